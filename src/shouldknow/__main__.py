@@ -1,0 +1,3 @@
+from shouldknow.ls_backend.cli import main
+
+main()

@@ -1,0 +1,250 @@
+"""Our own format: one instance a line, with its judgments and verdicts."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import IO, Any
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.files import Source, write_json_lines
+from shouldknow.analysis.formats.base import (
+    Format,
+    LooseJudgments,
+    Name,
+    ReadOptions,
+    SeenIds,
+    check_entities,
+)
+from shouldknow.analysis.records import (
+    Dataset,
+    Decision,
+    Entity,
+    FlagKind,
+    Instance,
+    Judgment,
+    Origin,
+    Span,
+    Verdict,
+)
+from shouldknow.analysis.words import check_span, instance_from_text, runs, spans_of, words_in
+
+VERSION = 1
+
+
+class _Record(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, value: Any) -> Any:
+        return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+class _Entity(_Record):
+    start: int
+    end: int
+    type: Name = ""
+
+
+class _Judgment(_Record):
+    annotator: Name = Field(min_length=1)
+    label: Name = Field(min_length=1)
+    highlights: list[Span] = []
+    why: str = ""
+    origin: Origin = Origin.IMPORTED
+    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    counts: bool = True
+
+
+class _Verdict(_Record):
+    decision: Decision
+    reviewer: Name = ""
+    label: Name | None = None
+    highlights: list[Span] | None = None
+    note: str = ""
+    flags: tuple[FlagKind, ...] = ()
+    model_label: Name | None = None
+    model_highlights: list[Span] = []
+
+
+class _Line(_Record):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue]
+
+    shouldknow: int = VERSION
+    id: Name = ""
+    text: str | None = None
+    words: list[str] | None = None
+    subject: _Entity | None = None
+    object: _Entity | None = None
+    query: str | None = None
+    label: Name = ""
+    group: Name = ""
+    meta: dict[str, JsonValue] = {}
+    judgments: list[_Judgment] = []
+    verdicts: list[_Verdict] = []
+    # What `export` derives from the rest; reading ignores it.
+    aggregate: JsonValue = None
+
+    @field_validator("shouldknow")
+    @classmethod
+    def _known_version(cls, version: int) -> int:
+        if version > VERSION:
+            raise ValueError(f"format version {version} is newer than this release reads. Upgrade shouldknow")
+        return version
+
+
+def _instance(line: _Line, default_id: str) -> Instance:
+    fields: dict[str, Any] = {
+        "query": line.query,
+        "label": line.label or None,
+        "group": line.group,
+        "meta": {**(line.model_extra or {}), **line.meta},
+    }
+    entities = {role: e for role, e in (("subject", line.subject), ("object", line.object)) if e}
+    if line.text is not None and line.words is not None:
+        raise InputError('"text" and "words" are both given, so the unit of the spans is unclear. Keep one.')
+    if line.text is not None:
+        fields |= {role: (e.start, e.end, e.type) for role, e in entities.items()}
+        return instance_from_text(line.id or default_id, line.text, **fields)
+    if line.words is None:
+        raise InputError('there is no "text" or "words". Add one of them.')
+    if not line.words or not all(line.words):
+        raise InputError('"words" is empty or holds an empty word. Fill it in, or remove the item.')
+    for role, entity in entities.items():
+        check_span((entity.start, entity.end), len(line.words), what=role, unit="words")
+        fields[role] = Entity(entity.start, entity.end, entity.type)
+    return Instance.from_words(line.id or default_id, line.words, **fields)
+
+
+def _positions(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
+    length, unit = (
+        (len(instance.words), "words") if instance.pretokenised else (len(instance.text), "characters")
+    )
+    spans = [span for span in spans if not 0 <= span[0] == span[1] <= length]
+    for span in spans:
+        check_span(span, length, what="highlight", unit=unit)
+    if instance.pretokenised:
+        return frozenset(position for span in spans for position in range(*span))
+    return words_in(instance, spans)
+
+
+def spans_in_file(instance: Instance, positions: Iterable[int]) -> list[Span]:
+    """Word positions as this format writes them for `instance`."""
+    return runs(positions) if instance.pretokenised else spans_of(instance, positions)
+
+
+def _judgments(records: list[_Judgment], instance: Instance) -> list[Judgment]:
+    return [
+        Judgment(instance.id, **dict(record) | {"highlights": _positions(instance, record.highlights)})
+        for record in records
+    ]
+
+
+def _verdict(record: _Verdict, instance: Instance) -> Verdict:
+    fields = dict(record)
+    fields["model_words"] = _positions(instance, fields.pop("model_highlights"))
+    if record.highlights is not None:
+        fields["highlights"] = _positions(instance, record.highlights)
+    return Verdict(instance.id, **fields)
+
+
+def read(source: Source, options: ReadOptions) -> Dataset:
+    instances, judgments, verdicts, seen = [], [], [], SeenIds()
+    for place, record in source.json_records():
+        with source.at(place):
+            line = _Line.model_validate(record)
+            instance = check_entities(_instance(line, default_id=str(len(instances) + 1)))
+            seen.add(instance.id, place)
+            judgments += _judgments(line.judgments, instance)
+            verdicts += [_verdict(verdict, instance) for verdict in line.verdicts]
+        instances.append(instance)
+    return Dataset(tuple(instances), tuple(judgments), tuple(verdicts))
+
+
+def read_judgments(source: Source) -> Iterator[LooseJudgments]:
+    """Lines of this format, which need only `id` and `judgments`, or one judgment a line with an `id`."""
+    for place, record in source.json_records():
+        with source.at(place):
+            line = _Line.model_validate(record)
+            if not line.id:
+                raise InputError('there is no "id". Add the id of the instance that was judged.')
+            records = [_Judgment.model_validate(record)] if "annotator" in record else line.judgments
+        if records:
+            yield LooseJudgments(line.id, place, partial(_join, line, records))
+
+
+def _join(line: _Line, records: list[_Judgment], instance: Instance) -> list[Judgment]:
+    if line.text is None and line.words is None:
+        return _judgments(records, instance)
+    own = _instance(line, instance.id)
+    if own.words != instance.words:
+        raise InputError(
+            f"the text of {line.id!r} differs from the data's. Check that the files belong together."
+        )
+    return _judgments(records, own)
+
+
+def _present(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value not in (None, "", {}, ())}
+
+
+def _entity_record(instance: Instance, entity: Entity | None) -> dict[str, Any] | None:
+    if entity is None:
+        return None
+    span = entity.start, entity.end
+    start, end = span if instance.pretokenised else instance.characters(*span)
+    return _present({"start": start, "end": end, "type": entity.type})
+
+
+def _judgment_record(instance: Instance, judgment: Judgment) -> dict[str, Any]:
+    return _present(
+        {
+            "annotator": judgment.annotator,
+            "label": judgment.label,
+            "highlights": spans_in_file(instance, judgment.highlights),
+            "why": judgment.why,
+            "origin": None if judgment.origin is Origin.IMPORTED else judgment.origin,
+            "seconds": judgment.seconds,
+            "counts": None if judgment.counts else False,
+        }
+    )
+
+
+def _verdict_record(instance: Instance, verdict: Verdict) -> dict[str, Any]:
+    return _present(
+        {
+            "decision": verdict.decision,
+            "reviewer": verdict.reviewer,
+            "label": verdict.label,
+            "highlights": None if verdict.highlights is None else spans_in_file(instance, verdict.highlights),
+            "note": verdict.note,
+            "flags": verdict.flags,
+            "model_label": verdict.model_label,
+            "model_highlights": spans_in_file(instance, verdict.model_words) or None,
+        }
+    )
+
+
+def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
+    return _present(
+        {
+            "id": instance.id,
+            **({"words": instance.words} if instance.pretokenised else {"text": instance.text}),
+            "subject": _entity_record(instance, instance.subject),
+            "object": _entity_record(instance, instance.object),
+            "query": instance.query,
+            "label": instance.label,
+            "group": instance.group,
+            "meta": dict(instance.meta),
+            "judgments": [_judgment_record(instance, j) for j in dataset.judgments_of(instance.id)] or None,
+            "verdicts": [_verdict_record(instance, v) for v in dataset.verdicts_of(instance.id)] or None,
+            "shouldknow": VERSION,
+        }
+    )
+
+
+def write(dataset: Dataset, stream: IO[str]) -> None:
+    write_json_lines(stream, (record_of(dataset, instance) for instance in dataset.instances))
+
+
+JSONL = Format("jsonl", lambda source: source.text.lstrip().startswith(("{", "[")), read, write)

@@ -1,0 +1,111 @@
+"""Between characters and words: splitting a text, and snapping highlights to whole words."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import Entity, Instance, Span
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTERS = rf"(?:(?=[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]])\X)+"
+# A word is a run of letters, joined across apostrophes and the separators inside a number.
+# Anything else that is not a space (a comma, an emoji, a Chinese character) stands alone.
+_WORD = regex.compile(rf"{_LETTERS}(?:(?:['’]|(?<=\d)[.,](?=\d)){_LETTERS})*|(?=\S)\X", regex.VERSION1)
+_PUNCTUATION = regex.compile(r"\p{P}+")
+
+CharacterEntity = tuple[int, int, str]
+
+
+def split_words(text: str, *, boundaries: Iterable[int] = ()) -> tuple[Span, ...]:
+    """The offsets of the words of `text`. No word crosses one of `boundaries`."""
+    cuts = sorted({0, len(text), *boundaries})
+    return tuple(m.span() for start, end in pairwise(cuts) for m in _WORD.finditer(text, start, end))
+
+
+def instance_from_text(
+    id: str,
+    text: str,
+    *,
+    subject: CharacterEntity | None = None,
+    object: CharacterEntity | None = None,
+    **fields: Any,
+) -> Instance:
+    """An instance from running text, its entities given as (start, end, type) in characters."""
+    given = {role: entity for role, entity in (("subject", subject), ("object", object)) if entity}
+    for role, (start, end, _) in given.items():
+        check_span((start, end), len(text), what=role, unit="characters")
+    offsets = split_words(text, boundaries=(edge for entity in given.values() for edge in entity[:2]))
+    if not offsets:
+        raise InputError("the text is empty. Fill it in, or remove the item.")
+    for role, (start, end, kind) in given.items():
+        covered = _touched(offsets, (start, end))
+        if not covered:
+            raise InputError(f"the {role} {start}–{end} covers only spaces. Correct its offsets.")
+        fields[role] = Entity(covered.start, covered.stop, kind)
+    return Instance(id, text, offsets, **fields)
+
+
+def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
+    start, end = span
+    if start < 0 or end <= start:
+        cause = "is empty" if end == start else "starts before the text" if start < 0 else "runs backwards"
+    elif end > length:
+        cause = f"runs past the end of the text ({length} {unit})"
+    else:
+        return
+    raise InputError(
+        f"the {what} {start}–{end} {cause}.\nOffsets count {unit} from 0, and the end is exclusive."
+    )
+
+
+def words_in(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
+    """The words that character spans touch, less the punctuation that a drag caught at either end."""
+    return frozenset(p for span in spans for p in _trim(instance, _touched(instance.offsets, span)))
+
+
+def spans_of(instance: Instance, positions: Iterable[int]) -> list[Span]:
+    """Character spans that `words_in` reads back as exactly `positions`."""
+    spans = []
+    for start, end in runs(positions):
+        core = _trim(instance, range(start, end))
+        spans += instance.offsets[start : core.start]
+        spans.append(instance.characters(core.start, core.stop))
+        spans += instance.offsets[core.stop : end]
+    return spans
+
+
+def runs(positions: Iterable[int]) -> list[Span]:
+    """Positions gathered into stretches of neighbours."""
+    found: list[Span] = []
+    for position in sorted(positions):
+        if found and found[-1][1] == position:
+            found[-1] = (found[-1][0], position + 1)
+        else:
+            found.append((position, position + 1))
+    return found
+
+
+def phrases(instance: Instance, positions: Iterable[int]) -> list[str]:
+    return [instance.text[slice(*instance.characters(*run))] for run in runs(positions)]
+
+
+def is_punctuation(word: str) -> bool:
+    return _PUNCTUATION.fullmatch(word) is not None
+
+
+def _touched(offsets: tuple[Span, ...], span: Span) -> range:
+    if span[1] <= span[0]:
+        return range(0)
+    first = bisect_right(offsets, span[0], key=lambda word: word[1])
+    return range(first, bisect_left(offsets, span[1], key=lambda word: word[0]))
+
+
+def _trim(instance: Instance, covered: range) -> range:
+    if instance.pretokenised or all(is_punctuation(instance.words[p]) for p in covered):
+        return covered
+    kept = [p for p in covered if not is_punctuation(instance.words[p]) or p in instance.entity_words]
+    return range(kept[0], kept[-1] + 1)

@@ -1,0 +1,1 @@
+"""What runs: models, explainers, the HTTP backend, jobs, the store and the command line."""

@@ -1,0 +1,5 @@
+"""Commands that train and explain models."""
+
+import typer
+
+app = typer.Typer()

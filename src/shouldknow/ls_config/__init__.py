@@ -1,0 +1,1 @@
+"""What Label Studio looks like: configs, instructions, the codec, projects and tabs."""
