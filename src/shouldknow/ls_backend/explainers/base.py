@@ -1,0 +1,74 @@
+"""What all explainers share: the prediction, the seed, the cache key and the record."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from shouldknow.analysis.records import Explanation, Instance, digest
+from shouldknow.ls_backend.models import Model
+
+
+@dataclass(frozen=True)
+class Attribution:
+    weights: np.ndarray
+    diagnostics: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explainer(ABC):
+    """A method of weighing words. Its fields are its settings."""
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raised whenever the same settings would give other weights."""
+    needs: ClassVar[type] = object
+    """What a model must offer, beyond predictions."""
+
+    seed: int = 0
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def key(self) -> str:
+        """Equal for explainers that give the same explanation of the same model and instance."""
+        return (
+            f"{self.name}/{self.version}/{json.dumps(self.settings, sort_keys=True, separators=(',', ':'))}"
+        )
+
+    def supports(self, model: Model) -> bool:
+        return isinstance(model, self.needs)
+
+    def explain(self, model: Model, instance: Instance) -> Explanation:
+        """Predict `instance`, and weigh each word for the class predicted."""
+        probabilities = model.predict([instance])[0]
+        return self._record(model, instance, probabilities, self.attribute(model, instance, probabilities))
+
+    @abstractmethod
+    def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
+        """One weight for each word, positive where it supports the most probable class."""
+
+    def generator(self, instance: Instance) -> np.random.Generator:
+        """Seeded by content, so that the order of the work and the process doing it make no difference."""
+        return np.random.default_rng(int(digest(self.seed, instance.content_key), 16))
+
+    def _record(
+        self, model: Model, instance: Instance, probabilities: np.ndarray, found: Attribution
+    ) -> Explanation:
+        unread = model.unread(instance)
+        return Explanation(
+            instance.id,
+            model.labels[probabilities.argmax()],
+            tuple(0.0 if n in unread else float(f"{weight:.6g}") for n, weight in enumerate(found.weights)),
+            dict(zip(model.labels, probabilities.tolist(), strict=True)),
+            model.version,
+            self.name,
+            self.settings,
+            unread,
+            {name: float(value) for name, value in found.diagnostics.items()},
+        )

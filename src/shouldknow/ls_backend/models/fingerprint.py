@@ -1,0 +1,32 @@
+"""A model's version, and its labels under the names that the data uses."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import digest
+from shouldknow.ls_backend.models.base import ModelInfo
+from shouldknow.ls_backend.models.spec import ModelSpec
+
+
+def identify(spec: ModelSpec, labels: Sequence[str], files: Iterable[Path], *extra: str) -> ModelInfo:
+    for name in spec.rename:
+        if name not in labels:
+            cause = f"the model has no label {name!r} to rename. Its labels are: {', '.join(labels)}."
+            raise InputError(cause, path=spec.source)
+    renamed = tuple(spec.rename.get(label, label) for label in labels)
+    if len(set(renamed)) < max(len(renamed), 2):
+        cause = f"a model needs two or more labels that all differ, and this has: {', '.join(renamed)}."
+        raise InputError(cause, path=spec.source)
+    stats = [(file, file.stat()) for file in files]
+    contents = sorted(_content(file, stat.st_size, stat.st_ctime_ns) for file, stat in stats)
+    return ModelInfo(digest(contents, renamed, spec.markers, extra)[:12], renamed)
+
+
+@lru_cache(maxsize=256)
+def _content(file: Path, size: int, changed: int) -> str:
+    """`size` and `changed` are here so that a rewritten file misses the cache."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

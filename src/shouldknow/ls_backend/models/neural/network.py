@@ -1,0 +1,60 @@
+"""What `NeuralModel` and the trainer ask of a network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from shouldknow.analysis.records import Instance
+from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True)
+class Batch:
+    ids: torch.Tensor
+    segments: torch.Tensor
+    present: torch.Tensor
+    """0 where a row is padded."""
+    anchors: torch.Tensor
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], device: torch.device, *, padding: int = 0) -> "Batch":
+        ids, segments, present = np.zeros((3, len(rows), max(len(row.ids) for row in rows)), np.int64)
+        ids += padding
+        for n, row in enumerate(rows):
+            length = len(row.ids)
+            ids[n, :length], segments[n, :length], present[n, :length] = row.ids, row.segments, 1
+        anchors = np.stack([row.anchors for row in rows])
+        return cls(*(torch.from_numpy(array).to(device) for array in (ids, segments, present, anchors)))
+
+
+class Network(torch.nn.Module):
+    unknown: int
+    """The id that stands for a hidden word."""
+
+    def split(self, instance: Instance) -> list[Pieces]:
+        """The windows in which the network reads `instance`."""
+        raise NotImplementedError
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        raise NotImplementedError
+
+    def forward(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
+        """Logits. `embeddings` stand in for `embed(batch.ids)`."""
+        raise NotImplementedError
+
+    def attend(self, batch: Batch) -> torch.Tensor:
+        """The attention that the classifier pays to each piece."""
+        raise NotImplementedError
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def batch(self, rows: Sequence[Row]) -> Batch:
+        return Batch.of(rows, self.device)

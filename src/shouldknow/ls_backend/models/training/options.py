@@ -1,0 +1,23 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass
+
+from shouldknow.ls_backend.models.card import Architecture
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    architecture: Architecture = Architecture.ENCODER
+    encoder: str = DEFAULT_ENCODER
+    """A Hugging Face name or folder."""
+    epochs: int | None = None
+    """None takes the architecture's default."""
+    learning_rate: float | None = None
+    batch_size: int = 16
+    word_dropout: float = 0.05
+    """The share of words hidden in training, so that the unknown token is familiar when explainers use it."""
+    seed: int = 0
+    allow_pickle: bool = False
+    allow_remote_code: bool = False
