@@ -223,3 +223,8 @@ class Dataset:
 
     def verdicts_of(self, instance_id: str) -> list[Verdict]:
         return self._attached[1].get(instance_id, [])
+
+    def known_label(self, instance_id: str) -> str | None:
+        """A manager's latest correction, or else the gold label."""
+        corrections = (v.label for v in reversed(self.verdicts_of(instance_id)) if v.label is not None)
+        return next(corrections, self.by_id[instance_id].label)

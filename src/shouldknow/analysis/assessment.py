@@ -1,0 +1,81 @@
+"""Everything that is concluded about one instance, the same on files and in a live project."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from shouldknow.analysis.alignment import Alignment, WordStatus, align, word_statuses
+from shouldknow.analysis.calibration import Calibration, supported_share
+from shouldknow.analysis.crowd.consensus import Consensus, aggregate
+from shouldknow.analysis.cuts import Rule, evidence
+from shouldknow.analysis.options import AnalysisOptions, Cut
+from shouldknow.analysis.records import Explanation, Instance, Judgment, Verdict
+
+
+@dataclass(frozen=True)
+class Assessment:
+    instance: Instance
+    judgments: tuple[Judgment, ...]
+    verdicts: tuple[Verdict, ...]
+    consensus: Consensus
+    explanation: Explanation | None
+    alignment: Alignment | None
+
+    @property
+    def truth(self) -> str | None:
+        """A manager's correction, else the gold label, else the crowd's."""
+        if self.consensus.corrected_label or self.instance.label is None:
+            return self.consensus.label
+        return self.instance.label
+
+    @property
+    def correct(self) -> bool | None:
+        return (
+            None if self.explanation is None or self.truth is None else self.explanation.label == self.truth
+        )
+
+    @cached_property
+    def evidence(self) -> frozenset[int]:
+        return evidence(self.instance, self.explanation) if self.explanation else frozenset()
+
+    @cached_property
+    def supported_share(self) -> float | None:
+        if self.explanation is None:
+            return None
+        marked = self.consensus.marked_by_anyone - self.explanation.unread
+        return supported_share(self.instance, self.explanation.weights, marked)
+
+    @cached_property
+    def shown_statuses(self) -> tuple[WordStatus, ...]:
+        """The statuses to colour for a reader.
+
+        The `best` cut picks the words that flatter the model most, and can hide what it leans on hardest.
+        A reader is shown the model's own evidence instead. Entities are drawn as entities.
+        """
+        marked = self.consensus.rationale - self.instance.entity_words
+        if self.explanation is None:
+            words = range(len(self.instance.words))
+            return tuple(WordStatus.KNOWN if p in marked else WordStatus.NEUTRAL for p in words)
+        return word_statuses(marked, self.evidence, self.explanation)
+
+
+def rule_for(options: AnalysisOptions) -> Rule:
+    """The rule for one instance alone. `global` needs the others, so here it stands for `best`."""
+    values = {Cut.TOP_K: options.top_k, Cut.MASS: options.mass}
+    return Rule(options.cut, values[options.cut]) if options.cut in values else Rule()
+
+
+def assess(
+    instance: Instance,
+    judgments: Sequence[Judgment],
+    explanation: Explanation | None,
+    *,
+    options: AnalysisOptions,
+    calibration: Calibration,
+    verdicts: Sequence[Verdict] = (),
+) -> Assessment:
+    consensus = aggregate(judgments, options=options, skills=calibration.skills, verdicts=verdicts)
+    alignment = (
+        align(instance, consensus.rationale, explanation, rule=rule_for(options)) if explanation else None
+    )
+    return Assessment(instance, tuple(judgments), tuple(verdicts), consensus, explanation, alignment)

@@ -1,0 +1,182 @@
+"""How far annotators agree: with each other, with the gold labels, and with an expert."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from math import fsum
+
+import krippendorff
+import numpy as np
+
+from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
+from shouldknow.analysis.crowd.consensus import aggregate, fit_crowd_skills, has_own_rationale, voting
+from shouldknow.analysis.errors import unknown_name
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.overlap import Overlap, mean, pairwise_f1
+from shouldknow.analysis.records import Dataset, Instance, Judgment
+
+_SHARED_ITEMS = 5
+"""Two annotators need this many items in common for a κ on labels."""
+
+Judged = Sequence[tuple[Instance, list[Judgment]]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The crowd's combined answers against a reference."""
+
+    items: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
+class ExpertComparison:
+    name: str
+    labels: Comparison
+    words: Comparison
+
+
+@dataclass(frozen=True)
+class Agreement:
+    items: int
+    annotators: int
+    judgments: int
+    words: int
+    words_any: int
+    words_all: int
+    label_alpha: float | None
+    word_alpha: float | None
+    label_kappa: float | None
+    word_kappa: float | None
+    pairwise_f1: float | None
+    ties: int
+    abstentions: int
+    not_counted: int
+    gold: Comparison | None
+    expert: ExpertComparison | None
+    by_annotator: list[AnnotatorFigures]
+
+
+def measure_agreement(dataset: Dataset, options: AnalysisOptions | None = None) -> Agreement:
+    """The quality of the judgments as people made them, before any verdict."""
+    options = options or AnalysisOptions()
+    judged = [(i, voters) for i in dataset.instances if (voters := voting(dataset.judgments_of(i.id)))]
+    read = [(i, [j for j in voters if has_own_rationale(j, options)]) for i, voters in judged]
+    rationales = [(i, [j.highlights for j in readers]) for i, readers in read if readers]
+    skills = fit_crowd_skills(dataset, options)
+    labels = {i.id: aggregate(voters, options=options, skills=skills).label for i, voters in judged}
+    gold = [(known, labels[i.id]) for i, _ in judged if (known := dataset.known_label(i.id)) is not None]
+    return Agreement(
+        items=len(judged),
+        annotators=len({j.annotator for _, voters in judged for j in voters}),
+        judgments=sum(len(voters) for _, voters in judged),
+        words=sum(len(instance.words) for instance, _ in judged),
+        words_any=sum(len(frozenset.union(*marks)) for _, marks in rationales),
+        words_all=sum(len(frozenset.intersection(*marks)) for _, marks in rationales),
+        label_alpha=_label_alpha(judged),
+        word_alpha=_word_alpha(read),
+        label_kappa=_label_kappa(judged),
+        word_kappa=_word_kappa(read),
+        pairwise_f1=mean(pairwise_f1(marks) for _, marks in rationales),
+        ties=sum(label is None for label in labels.values()),
+        abstentions=sum(j.counts and j.abstains for j in dataset.judgments),
+        not_counted=sum(not j.counts for j in dataset.judgments),
+        gold=_compare_labels(gold, options.negative_label) if gold else None,
+        expert=_against_expert(dataset, options.expert, options) if options.expert else None,
+        by_annotator=annotator_figures(dataset),
+    )
+
+
+def _alpha(units: Iterable[tuple[int, ...]]) -> float | None:
+    """Krippendorff's α from each unit's count of answers per value."""
+    counts = np.array(sorted(unit for unit in units if sum(unit) > 1))
+    if not len(counts) or np.count_nonzero(counts.sum(axis=0)) < 2:
+        return None
+    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
+
+
+def _label_alpha(judged: Judged) -> float | None:
+    labels = sorted({j.label for _, voters in judged for j in voters})
+    tallies = (Counter(j.label for j in voters) for _, voters in judged)
+    return _alpha(tuple(tally[label] for label in labels) for tally in tallies)
+
+
+def _word_alpha(read: Judged) -> float | None:
+    units = []
+    for instance, readers in read:
+        marks = Counter(position for j in readers for position in j.highlights)
+        units += [(marks[p], len(readers) - marks[p]) for p in range(len(instance.words))]
+    return _alpha(units)
+
+
+def _mean_kappa(tables: Iterable[Mapping[tuple[object, object], int]]) -> float | None:
+    """Cohen's κ for each pair of annotators, averaged by how much the pair has in common."""
+    weighted = []
+    for table in tables:
+        total = sum(table.values())
+        first: Counter[object] = Counter()
+        second: Counter[object] = Counter()
+        for (a, b), count in table.items():
+            first[a] += count
+            second[b] += count
+        chance = sum(first[answer] * second[answer] for answer in first) / total**2
+        observed = sum(count for (a, b), count in table.items() if a == b) / total
+        if chance < 1:
+            weighted.append(((observed - chance) / (1 - chance), total))
+    return fsum(k * n for k, n in weighted) / sum(n for _, n in weighted) if weighted else None
+
+
+def _label_kappa(judged: Judged) -> float | None:
+    tables: dict[tuple[str, str], Counter[tuple[object, object]]] = defaultdict(Counter)
+    for _, voters in judged:
+        for a, b in combinations(voters, 2):
+            tables[a.annotator, b.annotator][a.label, b.label] += 1
+    return _mean_kappa(table for table in tables.values() if table.total() >= _SHARED_ITEMS)
+
+
+def _word_kappa(read: Judged) -> float | None:
+    tables: dict[tuple[str, str], Counter[tuple[object, object]]] = defaultdict(Counter)
+    for instance, readers in read:
+        for a, b in combinations(readers, 2):
+            table = tables[a.annotator, b.annotator]
+            table[True, True] += len(a.highlights & b.highlights)
+            table[True, False] += len(a.highlights - b.highlights)
+            table[False, True] += len(b.highlights - a.highlights)
+            table[False, False] += len(instance.words) - len(a.highlights | b.highlights)
+    return _mean_kappa(tables.values())
+
+
+def _compare_labels(pairs: Sequence[tuple[str, str | None]], negative: str) -> Comparison:
+    """Micro scores over the positive classes. A tie is no answer: it costs recall, not precision."""
+    if not pairs:
+        return Comparison(0, None, None, None)
+    scores = Overlap.of_counts(
+        shared=sum(truth == given != negative for truth, given in pairs),
+        truth=sum(truth != negative for truth, _ in pairs),
+        given=sum(given not in (negative, None) for _, given in pairs),
+    )
+    return Comparison(len(pairs), scores.precision, scores.recall, scores.f1)
+
+
+def _against_expert(dataset: Dataset, name: str, options: AnalysisOptions) -> ExpertComparison:
+    names = sorted({judgment.annotator for judgment in dataset.judgments})
+    if name not in names:
+        raise unknown_name("annotator", name, names)
+    crowd = replace(dataset, judgments=tuple(j for j in dataset.judgments if j.annotator != name))
+    skills = fit_crowd_skills(crowd, options)
+    labels, words = [], []
+    for own in dataset.judgments:
+        if own.annotator != name or own.abstains:
+            continue
+        consensus = aggregate(crowd.judgments_of(own.instance_id), options=options, skills=skills)
+        if consensus.votes:
+            labels.append((own.label, consensus.label))
+        if consensus.rationales and own.highlights:
+            words.append(Overlap.of(own.highlights, consensus.rationale))
+    means = (mean(getattr(scores, figure) for scores in words) for figure in ("precision", "recall", "f1"))
+    return ExpertComparison(
+        name, _compare_labels(labels, options.negative_label), Comparison(len(words), *means)
+    )

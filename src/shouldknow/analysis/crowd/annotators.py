@@ -1,0 +1,123 @@
+"""How each annotator works, and which of them a manager should look at."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+from math import sqrt
+from statistics import median
+
+from shouldknow.analysis.crowd.consensus import voting
+from shouldknow.analysis.overlap import Overlap, mean
+from shouldknow.analysis.records import Dataset, Instance, Judgment, Origin
+
+_ENOUGH = 10
+"""Judgments before anything is held against someone."""
+_LOW_AGREEMENT = 0.5
+_MOST_OF_THE_TEXT = 0.7
+_TIMES_THE_PEERS = 1.5
+_NEARLY_ALL = 0.95
+_Z = 1.645
+
+
+class Concern(StrEnum):
+    DISAGREES = "disagrees_with_peers"
+    HIGHLIGHTS_EVERYTHING = "highlights_everything"
+    ACCEPTS_EVERYTHING = "accepts_every_prefill"
+
+    @property
+    def sentence(self) -> str:
+        return {
+            Concern.DISAGREES: "Mostly chooses other labels than their peers",
+            Concern.HIGHLIGHTS_EVERYTHING: "Highlights nearly the whole text",
+            Concern.ACCEPTS_EVERYTHING: "Accepts nearly every pre-fill untouched",
+        }[self]
+
+
+@dataclass(frozen=True)
+class AnnotatorFigures:
+    name: str
+    judgments: int
+    counted: int
+    accuracy: float | None
+    """Against the gold label, or a manager's correction of it."""
+    label_agreement: float | None
+    word_f1: float | None
+    median_seconds: float | None
+    highlighted_share: float | None
+    accepted_share: float | None
+    concerns: tuple[Concern, ...]
+
+
+@dataclass
+class _Tally:
+    """One annotator's results, an entry per judgment that has one."""
+
+    judgments: list[Judgment] = field(default_factory=list)
+    correct: list[float] = field(default_factory=list)
+    agreeing: list[float] = field(default_factory=list)
+    word_f1: list[float | None] = field(default_factory=list)
+    shares: list[float] = field(default_factory=list)
+    peer_shares: list[float] = field(default_factory=list)
+
+    def add(self, judgment: Judgment, instance: Instance, truth: str | None, peers: list[Judgment]) -> None:
+        self.judgments.append(judgment)
+        if judgment.abstains:
+            return
+        if truth is not None:
+            self.correct.append(judgment.label == truth)
+        if peers:
+            self.agreeing.append(sum(peer.label == judgment.label for peer in peers) / len(peers))
+        own = judgment.highlights
+        self.word_f1.append(mean(Overlap.of(p.highlights, own).f1 for p in peers if p.highlights or own))
+        context = len(instance.words) - len(instance.entity_words)
+        if own and context:
+            self.shares.append(len(own - instance.entity_words) / context)
+            self.peer_shares += [
+                len(p.highlights - instance.entity_words) / context for p in peers if p.highlights
+            ]
+
+    def figures(self, name: str) -> AnnotatorFigures:
+        prefilled = (Origin.ACCEPTED, Origin.EDITED)
+        accepted = [j.origin is Origin.ACCEPTED for j in self.judgments if j.origin in prefilled]
+        seconds = [j.seconds for j in self.judgments if j.seconds is not None]
+        wide = max(_MOST_OF_THE_TEXT, min(_NEARLY_ALL, _TIMES_THE_PEERS * (mean(self.peer_shares) or 0)))
+        raised = {
+            Concern.DISAGREES: len(self.agreeing) >= _ENOUGH and _upper_bound(self.agreeing) < _LOW_AGREEMENT,
+            Concern.HIGHLIGHTS_EVERYTHING: len(self.shares) >= _ENOUGH and median(self.shares) >= wide,
+            Concern.ACCEPTS_EVERYTHING: len(accepted) >= _ENOUGH
+            and sum(accepted) >= _NEARLY_ALL * len(accepted),
+        }
+        return AnnotatorFigures(
+            name=name,
+            judgments=len(self.judgments),
+            counted=sum(judgment.counts for judgment in self.judgments),
+            accuracy=mean(self.correct),
+            label_agreement=mean(self.agreeing),
+            word_f1=mean(self.word_f1),
+            median_seconds=median(seconds) if seconds else None,
+            highlighted_share=mean(self.shares),
+            accepted_share=mean(accepted),
+            concerns=tuple(concern for concern, holds in raised.items() if holds),
+        )
+
+
+def _upper_bound(outcomes: list[float]) -> float:
+    """Wilson's one-sided 95% bound on a rate, so that a short run of bad luck names nobody."""
+    n = len(outcomes)
+    rate = sum(outcomes) / n
+    spread = _Z * sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n**2))
+    return (rate + _Z**2 / (2 * n) + spread) / (1 + _Z**2 / n)
+
+
+def annotator_figures(dataset: Dataset) -> list[AnnotatorFigures]:
+    """A row for everyone who judged, whether or not their judgments count; those of concern first."""
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    for instance in dataset.instances:
+        judgments = dataset.judgments_of(instance.id)
+        voters = voting(judgments)
+        truth = dataset.known_label(instance.id)
+        for judgment in judgments:
+            peers = [peer for peer in voters if peer.annotator != judgment.annotator]
+            tallies[judgment.annotator].add(judgment, instance, truth, peers)
+    rows = [tally.figures(name) for name, tally in tallies.items()]
+    return sorted(rows, key=lambda row: (not row.concerns, -row.judgments, row.name))

@@ -1,0 +1,37 @@
+"""Precision, recall and F1 between sets, and means that may have nothing to average."""
+
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from itertools import combinations
+from math import fsum
+
+
+@dataclass(frozen=True)
+class Overlap:
+    precision: float
+    recall: float
+    f1: float
+
+    @classmethod
+    def of_counts(cls, *, shared: int, truth: int, given: int) -> "Overlap":
+        if not shared:
+            return cls(0.0, 0.0, 0.0)
+        return cls(shared / given, shared / truth, 2 * shared / (truth + given))
+
+    @classmethod
+    def of(cls, truth: Set[object], given: Set[object]) -> "Overlap":
+        return cls.of_counts(shared=len(truth & given), truth=len(truth), given=len(given))
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that exist, whatever their order."""
+    present = [value for value in values if value is not None]
+    return fsum(present) / len(present) if present else None
+
+
+def pairwise_f1(
+    rationales: Sequence[frozenset[int]], *, without: frozenset[int] = frozenset()
+) -> float | None:
+    """Mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
+    kept = [rationale - without for rationale in rationales]
+    return mean(Overlap.of(a, b).f1 for a, b in combinations(kept, 2) if a or b)

@@ -1,0 +1,28 @@
+"""The report that people read: one HTML file that needs no network."""
+
+from shouldknow.analysis.diagnosis import Diagnosis
+from shouldknow.analysis.report.sentence import render_sentence, templates
+
+_LISTED = 200
+
+
+def number(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{value:.0%}"
+
+
+def render_page(diagnosis: Diagnosis, *, title: str) -> str:
+    flagged = [(item, flags) for item in diagnosis.items if (flags := diagnosis.flags.get(item.instance.id))]
+    flagged.sort(key=lambda pair: (-pair[1][0].priority, pair[0].instance.id))
+    return templates.get_template("report.html").render(
+        title=title,
+        summary=diagnosis.summary,
+        flagged=flagged[:_LISTED],
+        gaps=[(i, v) for i in diagnosis.items for v in i.verdicts if v.decision == "guideline_gap"],
+        sentence=render_sentence,
+        number=number,
+        percent=percent,
+    )
