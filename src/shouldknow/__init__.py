@@ -1,0 +1,45 @@
+"""Find what a text model does not know. The names here are the Python API; all else is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shouldknow.analysis.crowd.agreement import measure_agreement
+    from shouldknow.analysis.diagnosis import diagnose
+    from shouldknow.analysis.errors import ShouldKnowError
+    from shouldknow.analysis.formats import read_data, write_data
+    from shouldknow.analysis.formats.explanations import read_explanations
+    from shouldknow.analysis.options import AnalysisOptions
+    from shouldknow.analysis.report import write_report
+    from shouldknow.ls_backend.api import connect
+
+__all__ = [
+    "AnalysisOptions",
+    "ShouldKnowError",
+    "connect",
+    "diagnose",
+    "measure_agreement",
+    "read_data",
+    "read_explanations",
+    "write_data",
+    "write_report",
+]
+
+_HOMES = {
+    "AnalysisOptions": "analysis.options",
+    "ShouldKnowError": "analysis.errors",
+    "connect": "ls_backend.api",
+    "diagnose": "analysis.diagnosis",
+    "measure_agreement": "analysis.crowd.agreement",
+    "read_data": "analysis.formats",
+    "read_explanations": "analysis.formats.explanations",
+    "write_data": "analysis.formats",
+    "write_report": "analysis.report",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that the command line does not load the whole product to print its help.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

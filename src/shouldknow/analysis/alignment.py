@@ -44,9 +44,7 @@ class Scope:
     seed: int
 
     @classmethod
-    def of(
-        cls, instance: Instance, rationale: Set[int], explanation: Explanation, *, context: bool
-    ) -> "Scope | None":
+    def of(cls, instance: Instance, rationale: Set[int], explanation: Explanation, *, context: bool) -> "Scope | None":
         """The words that the model read, without the entities if `context`. None if people marked none."""
         left_out = explanation.unread | instance.entity_words if context else explanation.unread
         if rationale <= left_out:
@@ -117,14 +115,10 @@ def align(
     words = score(whole, rule)
     inner = Scope.of(instance, rationale, explanation, context=True)
     context = score(inner, context_rule or rule) if inner else None
-    # Entity weights dwarf the rest, so a context word is judged by the context's own cut.
-    selected = (words.selected & instance.entity_words) | context.selected if context else words.selected
-    return Alignment(words, context, word_statuses(rationale, selected, explanation))
+    return Alignment(words, context, word_statuses(rationale, words.selected, explanation))
 
 
-def word_statuses(
-    rationale: Set[int], selected: Set[int], explanation: Explanation
-) -> tuple[WordStatus, ...]:
+def word_statuses(rationale: Set[int], selected: Set[int], explanation: Explanation) -> tuple[WordStatus, ...]:
     def status(position: int, weight: float) -> WordStatus:
         if position in explanation.unread:
             return WordStatus.UNREAD

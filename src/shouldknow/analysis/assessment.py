@@ -30,9 +30,7 @@ class Assessment:
 
     @property
     def correct(self) -> bool | None:
-        return (
-            None if self.explanation is None or self.truth is None else self.explanation.label == self.truth
-        )
+        return None if self.explanation is None or self.truth is None else self.explanation.label == self.truth
 
     @cached_property
     def evidence(self) -> frozenset[int]:
@@ -75,7 +73,5 @@ def assess(
     verdicts: Sequence[Verdict] = (),
 ) -> Assessment:
     consensus = aggregate(judgments, options=options, skills=calibration.skills, verdicts=verdicts)
-    alignment = (
-        align(instance, consensus.rationale, explanation, rule=rule_for(options)) if explanation else None
-    )
+    alignment = align(instance, consensus.rationale, explanation, rule=rule_for(options)) if explanation else None
     return Assessment(instance, tuple(judgments), tuple(verdicts), consensus, explanation, alignment)

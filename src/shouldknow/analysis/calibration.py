@@ -26,9 +26,7 @@ class Calibration(BaseModel):
 
 def supported_share(instance: Instance, weights: Sequence[float], marked: Set[int]) -> float | None:
     """The share of positive context weight that lies on `marked`. None if either side has no context."""
-    positive = {
-        p: weight for p, weight in enumerate(weights) if weight > 0 and p not in instance.entity_words
-    }
+    positive = {p: weight for p, weight in enumerate(weights) if weight > 0 and p not in instance.entity_words}
     if not positive or marked <= instance.entity_words:
         return None
     return round(fsum(weight for p, weight in positive.items() if p in marked) / fsum(positive.values()), 9)

@@ -73,11 +73,7 @@ def evidence(instance: Instance, explanation: Explanation) -> frozenset[int]:
     This is what gets pre-filled, so it errs towards few: each wrong word costs an annotator a click.
     """
     weights = np.array(explanation.weights)
-    weights[
-        [p for p, word in enumerate(instance.words) if p in instance.entity_words or is_punctuation(word)]
-    ] = 0
+    weights[[p for p, word in enumerate(instance.words) if p in instance.entity_words or is_punctuation(word)]] = 0
     most = max(_EVIDENCE_WORDS, round(_EVIDENCE_SHARE * len(weights)))
-    threshold = max(
-        rule.thresholds(weights)[0] for rule in (Rule(Cut.MASS, _EVIDENCE_MASS), Rule(Cut.TOP_K, most))
-    )
+    threshold = max(rule.thresholds(weights)[0] for rule in (Rule(Cut.MASS, _EVIDENCE_MASS), Rule(Cut.TOP_K, most)))
     return frozenset(np.flatnonzero(weights >= threshold).tolist())

@@ -7,7 +7,7 @@ from shouldknow.analysis.alignment import Alignment, Scope, align
 from shouldknow.analysis.assessment import Assessment, assess
 from shouldknow.analysis.calibration import calibrate
 from shouldknow.analysis.cuts import Rule, fit_global_cuts
-from shouldknow.analysis.flags import raise_flags
+from shouldknow.analysis.flags import most_urgent_first, raise_flags
 from shouldknow.analysis.options import AnalysisOptions, Cut
 from shouldknow.analysis.records import Dataset, Explanation, Flag, stable_fraction
 from shouldknow.analysis.summary import Summary, summarise
@@ -22,6 +22,10 @@ class Diagnosis:
     flags: Mapping[str, list[Flag]]
     """By instance id, most urgent first. Only flagged instances are here."""
     summary: Summary
+
+    @property
+    def flagged(self) -> list[tuple[Assessment, list[Flag]]]:
+        return most_urgent_first((item, self.flags.get(item.instance.id, [])) for item in self.items)
 
 
 def diagnose(
@@ -50,17 +54,13 @@ def diagnose(
     under_global = _align_under_global_cut([item for item in items if item.alignment])
     if options.cut is Cut.GLOBAL:
         items = [replace(item, alignment=under_global.get(item.instance.id)) for item in items]
-    summary = summarise(
-        dataset, items, flags, list(under_global.values()), options=options, calibration=calibration
-    )
+    summary = summarise(dataset, items, flags, list(under_global.values()), options=options, calibration=calibration)
     return Diagnosis(tuple(items), flags, summary)
 
 
 def _align_under_global_cut(items: list[Assessment]) -> dict[str, Alignment]:
     """Each instance under the one cut that suits the instances outside its fold."""
-    cases = [
-        (item.instance, item.consensus.rationale, item.explanation) for item in items if item.explanation
-    ]
+    cases = [(item.instance, item.consensus.rationale, item.explanation) for item in items if item.explanation]
     folds = [int(stable_fraction("fold", instance.split_key) * _FOLDS) for instance, _, _ in cases]
 
     def fit(*, context: bool) -> dict[int, Rule]:

@@ -101,7 +101,7 @@ def describe_invalid(error: ValidationError) -> str:
         return f"{key!r} is not a known key. Check its spelling."
     if problem["type"] == "model_type":
         message = "expected an object with named keys"
-    elif problem["type"] == "recursion_loop":
+    elif "recursion" in problem["type"]:
         message = "it is nested too deeply to be data"
         key = key.split(".")[0]
     else:

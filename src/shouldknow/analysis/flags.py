@@ -19,7 +19,7 @@ _QUOTED_CHARACTERS = 60
 _UPHELD_BY = {
     FlagKind.WRONG_REASONS: {Decision.MODEL_WRONG},
     FlagKind.MODEL_DISAGREES: {Decision.MODEL_WRONG},
-    FlagKind.LABEL_DOUBTFUL: {Decision.LABEL_WRONG, Decision.GUIDELINE_GAP},
+    FlagKind.LABEL_DOUBTFUL: {Decision.GUIDELINE_GAP},
     FlagKind.PEOPLE_DISAGREE: {Decision.LABEL_WRONG, Decision.RATIONALE_WRONG, Decision.GUIDELINE_GAP},
 }
 
@@ -36,10 +36,17 @@ def raise_flags(item: Assessment, *, options: AnalysisOptions, calibration: Cali
     return sorted(unsettled, key=lambda flag: -flag.priority)
 
 
+def most_urgent_first(items: Iterable[tuple[Assessment, list[Flag]]]) -> list[tuple[Assessment, list[Flag]]]:
+    """Those of `items` that have a flag."""
+    return sorted((pair for pair in items if pair[1]), key=lambda pair: (-pair[1][0].priority, pair[0].instance.id))
+
+
 def upholds(verdict: Verdict, kind: FlagKind, instance: Instance) -> bool:
     """Whether the manager found the fault that a flag of this kind points to."""
-    if kind is FlagKind.LABEL_DOUBTFUL and verdict.label == instance.label:
-        return False
+    if kind is FlagKind.LABEL_DOUBTFUL and verdict.label is not None:
+        return verdict.label != instance.label
+    if kind is FlagKind.MODEL_DISAGREES and verdict.label is not None:
+        return verdict.label != verdict.model_label
     return verdict.decision in _UPHELD_BY[kind]
 
 
@@ -119,7 +126,5 @@ def _count(votes: int, total: int) -> str:
 
 def _quote(instance: Instance, positions: Iterable[int]) -> str:
     found = phrases(instance, positions)
-    cut = (
-        p if len(p) <= _QUOTED_CHARACTERS else p[:_QUOTED_CHARACTERS] + "…" for p in found[:_QUOTED_PHRASES]
-    )
+    cut = (p if len(p) <= _QUOTED_CHARACTERS else p[:_QUOTED_CHARACTERS] + "…" for p in found[:_QUOTED_PHRASES])
     return ", ".join(f"“{phrase}”" for phrase in cut) + (" and more" if len(found) > _QUOTED_PHRASES else "")

@@ -31,11 +31,11 @@ class AnalysisOptions(BaseModel):
     count_accepted: bool = False
     """Let a pre-fill that was accepted untouched into the human rationale."""
     cut: Cut = Cut.BEST
-    top_k: int = Field(5, ge=1)
-    mass: float = Field(0.6, gt=0, le=1)
-    false_alarm_rate: float = Field(0.05, ge=0, le=1)
+    top_k: int = Field(default=5, ge=1)
+    mass: float = Field(default=0.6, gt=0, le=1)
+    false_alarm_rate: float = Field(default=0.05, ge=0, le=1)
     """How often an annotator, put in the model's place, may be flagged as right for the wrong reasons."""
-    wrong_reasons_below: float | None = Field(None, ge=0, le=1)
+    wrong_reasons_below: float | None = Field(default=None, ge=0, le=1)
     """A fixed threshold for that flag, in place of the calibrated one."""
     negative_label: str = NO_RELATION
     expert: str | None = None

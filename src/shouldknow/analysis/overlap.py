@@ -29,9 +29,7 @@ def mean(values: Iterable[float | None]) -> float | None:
     return fsum(present) / len(present) if present else None
 
 
-def pairwise_f1(
-    rationales: Sequence[frozenset[int]], *, without: frozenset[int] = frozenset()
-) -> float | None:
+def pairwise_f1(rationales: Sequence[frozenset[int]], *, without: frozenset[int] = frozenset()) -> float | None:
     """Mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
     kept = [rationale - without for rationale in rationales]
     return mean(Overlap.of(a, b).f1 for a, b in combinations(kept, 2) if a or b)

@@ -179,9 +179,7 @@ def _flag_figures(dataset: Dataset, flags: Mapping[str, list[Flag]]) -> dict[Fla
     for verdict in dataset.verdicts:
         for kind in verdict.flags:
             outcomes[kind].append(upholds(verdict, kind, dataset.by_id[verdict.instance_id]))
-    return {
-        kind: FlagFigures(still_open[kind], len(outcomes[kind]), sum(outcomes[kind])) for kind in FlagKind
-    }
+    return {kind: FlagFigures(still_open[kind], len(outcomes[kind]), sum(outcomes[kind])) for kind in FlagKind}
 
 
 def _anchoring(items: Sequence[Assessment]) -> Anchoring:

@@ -57,9 +57,7 @@ def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
         cause = f"runs past the end of the text ({length} {unit})"
     else:
         return
-    raise InputError(
-        f"the {what} {start}–{end} {cause}.\nOffsets count {unit} from 0, and the end is exclusive."
-    )
+    raise InputError(f"the {what} {start}–{end} {cause}.\nOffsets count {unit} from 0, and the end is exclusive.")
 
 
 def words_in(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
@@ -69,7 +67,7 @@ def words_in(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
 
 def spans_of(instance: Instance, positions: Iterable[int]) -> list[Span]:
     """Character spans that `words_in` reads back as exactly `positions`."""
-    spans = []
+    spans: list[Span] = []
     for start, end in runs(positions):
         core = _trim(instance, range(start, end))
         spans += instance.offsets[start : core.start]

@@ -177,6 +177,4 @@ def _against_expert(dataset: Dataset, name: str, options: AnalysisOptions) -> Ex
         if consensus.rationales and own.highlights:
             words.append(Overlap.of(own.highlights, consensus.rationale))
     means = (mean(getattr(scores, figure) for scores in words) for figure in ("precision", "recall", "f1"))
-    return ExpertComparison(
-        name, _compare_labels(labels, options.negative_label), Comparison(len(words), *means)
-    )
+    return ExpertComparison(name, _compare_labels(labels, options.negative_label), Comparison(len(words), *means))

@@ -72,9 +72,7 @@ class _Tally:
         context = len(instance.words) - len(instance.entity_words)
         if own and context:
             self.shares.append(len(own - instance.entity_words) / context)
-            self.peer_shares += [
-                len(p.highlights - instance.entity_words) / context for p in peers if p.highlights
-            ]
+            self.peer_shares += [len(p.highlights - instance.entity_words) / context for p in peers if p.highlights]
 
     def figures(self, name: str) -> AnnotatorFigures:
         prefilled = (Origin.ACCEPTED, Origin.EDITED)
@@ -84,8 +82,7 @@ class _Tally:
         raised = {
             Concern.DISAGREES: len(self.agreeing) >= _ENOUGH and _upper_bound(self.agreeing) < _LOW_AGREEMENT,
             Concern.HIGHLIGHTS_EVERYTHING: len(self.shares) >= _ENOUGH and median(self.shares) >= wide,
-            Concern.ACCEPTS_EVERYTHING: len(accepted) >= _ENOUGH
-            and sum(accepted) >= _NEARLY_ALL * len(accepted),
+            Concern.ACCEPTS_EVERYTHING: len(accepted) >= _ENOUGH and sum(accepted) >= _NEARLY_ALL * len(accepted),
         }
         return AnnotatorFigures(
             name=name,

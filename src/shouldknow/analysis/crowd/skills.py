@@ -50,9 +50,7 @@ def fit_skills(votes: Iterable[Vote]) -> Skills:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         truths = DawidSkene(n_iter=_ITERATIONS).fit_predict_proba(table)
-    expected = (
-        truths.loc[table["task"], classes].groupby([table["worker"].values, table["label"].values]).sum()
-    )
+    expected = truths.loc[table["task"], classes].groupby([table["worker"].values, table["label"].values]).sum()
     confusions: dict[str, dict[str, dict[str, float]]] = {}
     for annotator, rows in expected.groupby(level=0):
         counts = rows.droplevel(0).reindex(classes, fill_value=0.0)

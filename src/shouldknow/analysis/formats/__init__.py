@@ -41,9 +41,7 @@ def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> 
     with writing(path) as stream:
         write(dataset, stream)
     if format != "jsonl" and dataset.judgments:
-        log.warning(
-            "%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments)
-        )
+        log.warning("%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments))
 
 
 def _join(dataset: Dataset, source: Source) -> Dataset:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class _Line(BaseModel):
-    shouldknow: int = Field(VERSION, le=VERSION)
+    shouldknow: int = Field(default=VERSION, le=VERSION)
     id: Name
     label: Name
     weights: tuple[FiniteFloat, ...]
@@ -32,9 +32,7 @@ class _Line(BaseModel):
     def explanation(self, instance: Instance) -> Explanation:
         remedy = "Give one weight per word, in the order that `shouldknow explain` lists them."
         if len(self.weights) != len(instance.words):
-            raise InputError(
-                f"{self.id!r} has {len(instance.words)} words but {len(self.weights)} weights. {remedy}"
-            )
+            raise InputError(f"{self.id!r} has {len(instance.words)} words but {len(self.weights)} weights. {remedy}")
         if self.words is not None and [w.lower() for w in self.words] != [w.lower() for w in instance.words]:
             raise InputError(f"the words of {self.id!r} differ from the data's. {remedy}")
         if not self.unread <= set(range(len(self.weights))):
@@ -59,9 +57,7 @@ def read_explanations(path: Path | str, dataset: Dataset) -> dict[str, Explanati
         cause = "no explanation has the id of an instance in the data. Check that the files belong together."
         raise InputError(cause, path=path)
     if strays:
-        log.warning(
-            "%s: left out %d explanations that match no instance, such as %r.", path, len(strays), strays[0]
-        )
+        log.warning("%s: left out %d explanations that match no instance, such as %r.", path, len(strays), strays[0])
     return found
 
 

@@ -51,7 +51,7 @@ class _Judgment(_Record):
     highlights: list[Span] = []
     why: str = ""
     origin: Origin = Origin.IMPORTED
-    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    seconds: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     counts: bool = True
 
 
@@ -117,9 +117,7 @@ def _instance(line: _Line, default_id: str) -> Instance:
 
 
 def _positions(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
-    length, unit = (
-        (len(instance.words), "words") if instance.pretokenised else (len(instance.text), "characters")
-    )
+    length, unit = (len(instance.words), "words") if instance.pretokenised else (len(instance.text), "characters")
     spans = [span for span in spans if not 0 <= span[0] == span[1] <= length]
     for span in spans:
         check_span(span, length, what="highlight", unit=unit)
@@ -135,8 +133,8 @@ def spans_in_file(instance: Instance, positions: Iterable[int]) -> list[Span]:
 
 def _judgments(records: list[_Judgment], instance: Instance) -> list[Judgment]:
     return [
-        Judgment(instance.id, **dict(record) | {"highlights": _positions(instance, record.highlights)})
-        for record in records
+        Judgment(instance.id, highlights=_positions(instance, r.highlights), **r.model_dump(exclude={"highlights"}))
+        for r in records
     ]
 
 
@@ -149,7 +147,8 @@ def _verdict(record: _Verdict, instance: Instance) -> Verdict:
 
 
 def read(source: Source, options: ReadOptions) -> Dataset:
-    instances, judgments, verdicts, seen = [], [], [], SeenIds()
+    instances: list[Instance] = []
+    judgments, verdicts, seen = [], [], SeenIds()
     for place, record in source.json_records():
         with source.at(place):
             line = _Line.model_validate(record)
@@ -178,9 +177,7 @@ def _join(line: _Line, records: list[_Judgment], instance: Instance) -> list[Jud
         return _judgments(records, instance)
     own = _instance(line, instance.id)
     if own.words != instance.words:
-        raise InputError(
-            f"the text of {line.id!r} differs from the data's. Check that the files belong together."
-        )
+        raise InputError(f"the text of {line.id!r} differs from the data's. Check that the files belong together.")
     return _judgments(records, own)
 
 

@@ -43,9 +43,7 @@ class _Sentence(BaseModel):
     def instance(self, suffix: str, head: int, tail: int, label: str) -> Instance:
         subject, object = self.entities[head], self.entities[tail]
         id = f"{self.orig_id}:{suffix}"
-        return Instance.from_words(
-            id, self.tokens, subject=subject, object=object, label=label, group=self.orig_id
-        )
+        return Instance.from_words(id, self.tokens, subject=subject, object=object, label=label, group=self.orig_id)
 
     def instances(self, negative_types: set[tuple[str, str]]) -> Iterator[Instance]:
         for number, relation in enumerate(self.relations):
@@ -79,9 +77,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     used_ids: set[str] = set()
     for instance in dataset.instances:
         if instance.types is None or instance.label is None:
-            raise InputError(
-                f"spert holds only labelled pairs of entities, and {instance.id!r} is not one. Use jsonl."
-            )
+            raise InputError(f"spert holds only labelled pairs of entities, and {instance.id!r} is not one. Use jsonl.")
         key = instance.group, instance.words
         if key not in sentences:
             name = instance.group if instance.group and instance.group not in used_ids else instance.id

@@ -80,7 +80,5 @@ def read_judgments(source: Source) -> list[LooseJudgments]:
                 loose.append(LooseJudgments(id, place, found[id, task, worker].join))
             rows, marked = found[id, task, worker], _MARKS[mark.lower()]
             if rows.marks.setdefault(int(index), marked) != marked or rows.label != label:
-                raise InputError(
-                    f"this row contradicts an earlier one by {worker} for {id!r}. Correct one of them."
-                )
+                raise InputError(f"this row contradicts an earlier one by {worker} for {id!r}. Correct one of them.")
     return loose

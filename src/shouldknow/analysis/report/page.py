@@ -15,12 +15,10 @@ def percent(value: float | None) -> str:
 
 
 def render_page(diagnosis: Diagnosis, *, title: str) -> str:
-    flagged = [(item, flags) for item in diagnosis.items if (flags := diagnosis.flags.get(item.instance.id))]
-    flagged.sort(key=lambda pair: (-pair[1][0].priority, pair[0].instance.id))
     return templates.get_template("report.html").render(
         title=title,
         summary=diagnosis.summary,
-        flagged=flagged[:_LISTED],
+        flagged=diagnosis.flagged[:_LISTED],
         gaps=[(i, v) for i in diagnosis.items for v in i.verdicts if v.decision == "guideline_gap"],
         sentence=render_sentence,
         number=number,

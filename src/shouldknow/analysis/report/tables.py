@@ -1,6 +1,7 @@
 """The parts of a report that programs and spreadsheets read."""
 
 import csv
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +43,11 @@ def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
     }
 
 
-def flag_rows(diagnosis: Diagnosis) -> list[dict[str, Any]]:
+def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str, Any]]:
     """One row per open flag, most urgent first."""
     rows = []
-    for item in diagnosis.items:
-        for flag in diagnosis.flags.get(item.instance.id, ()):
+    for item, flags in flagged:
+        for flag in flags:
             known = item_record(item, []) | vars(flag) | {"kind": flag.kind.value, "text": item.instance.text}
             rows.append({column: known[column] for column in FLAG_COLUMNS})
     return sorted(rows, key=lambda row: (-row["priority"], row["id"]))
@@ -62,15 +63,13 @@ def write_flags(diagnosis: Diagnosis, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(FLAG_COLUMNS)
-        writer.writerows(map(_cell, row.values()) for row in flag_rows(diagnosis))
+        writer.writerows(map(_cell, row.values()) for row in flag_rows(diagnosis.flagged))
 
 
 def _cell(value: object) -> object:
     """A value that a spreadsheet shows as it is, and never runs as a formula."""
     if isinstance(value, float):
         return round(value, 3)
-    if isinstance(value, str) and (
-        value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
-    ):
+    if isinstance(value, str) and (value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)):
         return "'" + value
     return value

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.ls_backend.cli import models
+from shouldknow.ls_backend.cli import data, diagnose, models, project_setup, project_work, services
 
 app = typer.Typer(
     help="Find what a text model does not know, by comparing its reasons with people's.",
@@ -14,7 +14,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(models.app)
+for commands in (services, project_work, data, models, diagnose):
+    app.add_typer(commands.app)
+app.add_typer(project_setup.app, name="project")
 
 
 def main() -> None:

@@ -7,8 +7,27 @@ import typer
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A data file; its format is detected.")]
 Judgments = Annotated[Path | None, typer.Option(metavar="FILE", help="Judgments to join to the data by id.")]
-Negatives = Annotated[
-    bool, typer.Option(help="Add unrelated pairs of entities as no_relation (SpERT files).")
-]
+Negatives = Annotated[bool, typer.Option(help="Add unrelated pairs of entities as no_relation (SpERT files).")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write the report into.")]
+ProjectFileOption = Annotated[
+    str | None,
+    typer.Option("--project-file", metavar="FILE", help="A project file, or conll04, tacred or semeval2010."),
+]
+
+_CONNECTION = "Connection"
+ProjectId = Annotated[
+    int | None,
+    typer.Option("--project", metavar="ID", min=1, max=2**31 - 1, help="Its number; not needed if there is one."),
+]
+Home = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where shouldknow keeps its state (~/.shouldknow).", rich_help_panel=_CONNECTION),
+]
+Url = Annotated[
+    str | None, typer.Option(help="Label Studio's address, or LABEL_STUDIO_URL.", rich_help_panel=_CONNECTION)
+]
+Token = Annotated[
+    str | None, typer.Option(help="Your token there, or LABEL_STUDIO_API_KEY.", rich_help_panel=_CONNECTION)
+]

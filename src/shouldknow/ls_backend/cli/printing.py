@@ -1,0 +1,138 @@
+"""Results as a person reads them in a terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from shouldknow.analysis.crowd.agreement import Agreement
+from shouldknow.analysis.report.page import number, percent
+from shouldknow.analysis.summary import Summary
+
+if TYPE_CHECKING:
+    from shouldknow.ls_backend.loop.status import AnnotatorStatus, Status
+
+_LISTED = 30
+_PIPE_WIDTH = 160
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+    for name in header:
+        table.add_column(name, overflow="fold")
+    rows = list(rows)
+    for row in rows[:_LISTED]:
+        table.add_row(*map(str, row))
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = console.width if console.is_terminal else _PIPE_WIDTH
+    console.print(table)
+    if len(rows) > _LISTED:
+        print(f"And {len(rows) - _LISTED} more; --json lists them all.")
+
+
+def print_agreement(figures: Agreement) -> None:
+    print(f"{figures.judgments} judgments of {figures.items} items by {figures.annotators} annotators.")
+    print(f"Of {figures.words} words, anyone highlighted {figures.words_any} and all did {figures.words_all}.")
+    print(f"Labels: α {number(figures.label_alpha)}, κ {number(figures.label_kappa)}, {figures.ties} tied")
+    print(
+        f"Words:  α {number(figures.word_alpha)}, κ {number(figures.word_kappa)}, "
+        f"pairwise F1 {number(figures.pairwise_f1)}"
+    )
+    compared = {"labels against gold": figures.gold}
+    if expert := figures.expert:
+        compared |= {
+            f"labels against {expert.name}": expert.labels,
+            f"words against {expert.name}": expert.words,
+        }
+    for name, c in compared.items():
+        if c:
+            print(f"The crowd's {name}: precision {number(c.precision)}, recall {number(c.recall)}, F1 {number(c.f1)}")
+    print_table(
+        (
+            "Annotator",
+            "Judged",
+            "Right",
+            "Labels as peers",
+            "Words as peers",
+            "Seconds",
+            "Marked",
+            "Kept",
+            "Concerns",
+        ),
+        (
+            (
+                *(
+                    row.name,
+                    row.judgments,
+                    percent(row.accuracy),
+                    percent(row.label_agreement),
+                    number(row.word_f1),
+                ),
+                "–" if row.median_seconds is None else round(row.median_seconds),
+                *(percent(row.highlighted_share), percent(row.accepted_share)),
+                "; ".join(concern.sentence for concern in row.concerns),
+            )
+            for row in figures.by_annotator
+        ),
+    )
+
+
+def print_summary(summary: Summary) -> None:
+    counts = summary.counts
+    print(
+        f"{counts.explained} of {counts.instances} items explained, {counts.judged} judged, {counts.flagged} flagged."
+    )
+    print_table(
+        ("Predictions", "Items", "Context F1", "floor", "ceiling", "F1", "floor", "ceiling"),
+        (
+            (
+                *(name, scores.items),
+                *map(number, (scores.context_f1, scores.floor.context_f1, scores.ceiling.context_f1)),
+                *map(number, (scores.f1, scores.floor.f1, scores.ceiling.f1)),
+            )
+            for name, scores in summary.alignment.items()
+        ),
+    )
+
+
+def print_status(status: "Status") -> None:
+    progress, queue = status.progress, status.queue
+    jobs = {
+        "redis": f"{queue.waiting} jobs waiting, {queue.workers} workers",
+        "none": "no Redis; jobs run in the backend's process",
+        "unreachable": "Redis cannot be reached",
+    }
+    flags = ", ".join(f"{count} {kind.heading.lower()}" for kind, count in status.flags.items() if count)
+    lines = {
+        "Project": f"{status.project}, {status.title}",
+        "Progress": f"{progress.complete} of {progress.items} items complete; "
+        f"{progress.judgments} judgments, {progress.not_counted} not counted",
+        "Model": f"{status.model_version}; {progress.unexplained} items to explain" if status.model_version else "none",
+        "Quality": f"{progress.training_tasks} training tasks, {progress.honeypots} honeypots",
+        "Flags": flags or "none open",
+        "Review": f"{status.cards_waiting} waiting in project {status.review_project}; {progress.verdicts} verdicts",
+        "Queue": jobs[queue.kind],
+        "Failed": len(status.failed_jobs) or "nothing",
+    }
+    for name, line in lines.items():
+        print(f"{name:<9} {line}")
+    for failure in status.failed_jobs[:_LISTED]:
+        print(f"{'':<9} {failure.subject} ({failure.attempts}×): {failure.message}")
+    if status.annotators:
+        header = ("Annotator", "Judged", "As peers", "Training", "Honeypots", "Counts", "Concerns")
+        print_table(header, map(_annotator_row, status.annotators))
+
+
+def _annotator_row(row: "AnnotatorStatus") -> Sequence[object]:
+    standing, figures = row.standing, row.figures
+    return (
+        row.name,
+        figures.judgments if figures else 0,
+        percent(figures.label_agreement if figures else None),
+        f"{standing.training_correct} of {standing.training_answered}" if standing.training_answered else "–",
+        f"{standing.honeypots_correct} of {standing.honeypots_answered}" if standing.honeypots_answered else "–",
+        f"no: {row.barred}" if row.barred else "yes",
+        "; ".join(concern.sentence for concern in figures.concerns) if figures else "",
+    )

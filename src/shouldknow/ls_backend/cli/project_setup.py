@@ -1,0 +1,177 @@
+"""The `project` commands: write a project file, make a project from one, or attach to an existing one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.formats import read_data
+from shouldknow.ls_backend.cli.model_options import (
+    AllowPickle,
+    AllowRemoteCode,
+    MarkerScheme,
+    OptionalModelSource,
+    Rename,
+    model_spec,
+)
+from shouldknow.ls_backend.cli.options import (
+    AsJson,
+    Home,
+    Judgments,
+    ProjectFileOption,
+    ProjectId,
+    Token,
+    Url,
+)
+from shouldknow.ls_backend.models import Markers
+
+if TYPE_CHECKING:
+    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.store.records import ProjectRecord
+
+app = typer.Typer(help="Set up a Label Studio project.", no_args_is_help=True)
+
+LabelSource = Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Data to take the labels from.")]
+Title = Annotated[str | None, typer.Option(help="The project's title.")]
+ControlName = Annotated[str | None, typer.Option(metavar="NAME", help="The control to use, of several.")]
+
+
+@app.command()
+def init(
+    data: LabelSource = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("project.yaml"),
+    judgments: Judgments = None,
+    project_file: ProjectFileOption = None,
+    title: Title = None,
+) -> None:
+    """Write a commented project file, from the data or from a ready one."""
+    from shouldknow.ls_config.scheme import infer_project_file, read_project_file, write_project_file
+
+    if out.exists():
+        raise InputError("already exists. Remove it, or name another file with --out.", path=out)
+    if project_file:
+        file = read_project_file(project_file)
+    elif data:
+        file = infer_project_file(read_data(data, judgments=judgments), title=data.stem)
+    else:
+        raise InputError("Give DATA to take the labels from, or a ready file as --project-file.")
+    write_project_file(file.changed(title=title), out)
+    print(f"Wrote {out}. Check its questions, then run: shouldknow project create --project-file {out}")
+
+
+@app.command()
+def create(
+    data: LabelSource = None,
+    project_file: ProjectFileOption = None,
+    judgments: Judgments = None,
+    project: Annotated[int | None, typer.Option(metavar="ID", help="Update this project, whatever its title.")] = None,
+    title: Title = None,
+    overlap: Annotated[int | None, typer.Option(help="Judgments that complete a task (3).")] = None,
+    blind_share: Annotated[float | None, typer.Option(help="Tasks with no pre-fill, from 0 to 1 (0.2).")] = None,
+    type_filter: Annotated[
+        bool | None,
+        typer.Option("--type-filter/--no-type-filter", help="Offer only relations that fit the types."),
+    ] = None,
+    explainer: Annotated[str | None, typer.Option(metavar="NAME", help="The explainer to align.")] = None,
+    reset_config: Annotated[
+        bool, typer.Option("--reset-config", help="Replace edits made to the labeling config.")
+    ] = False,
+    model: OptionalModelSource = None,
+    markers: MarkerScheme = Markers.NONE,
+    rename: Rename = None,
+    allow_pickle: AllowPickle = False,
+    allow_remote_code: AllowRemoteCode = False,
+    as_json: AsJson = False,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Make a project and its review project, or update the one that has this title."""
+    from shouldknow.ls_backend.loop import creating
+    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.models import describe_model
+    from shouldknow.ls_backend.settings import Settings
+    from shouldknow.ls_config.scheme import infer_project_file, read_project_file
+
+    workspace = Workspace(Settings.load(home=home, url=url, token=token))
+    spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code) if model is not None else None
+    existing = workspace.find(project) if project is not None else None
+    if project_file is None and data and data.suffix.lower() in (".yaml", ".yml"):
+        project_file = str(data)
+    if project_file:
+        file = read_project_file(project_file)
+    elif data:
+        labels = describe_model(spec).labels if spec else ()
+        file = infer_project_file(read_data(data, judgments=judgments), title=data.stem, extra_labels=labels)
+        existing = existing or creating.find_by_title(workspace, title or file.title)
+        file = existing.file.with_labels_of(file) if existing else file
+    elif existing:
+        file = existing.file
+    else:
+        raise InputError("Give DATA to take the labels from, a --project-file, or a --project to update.")
+    file = file.changed(
+        title=title, overlap=overlap, blind_share=blind_share, filter_by_type=type_filter, explainer=explainer
+    )
+    if existing := existing or creating.find_by_title(workspace, file.title):
+        record = creating.update_project(workspace, existing.id, file, spec, reset_config=reset_config)
+    else:
+        record = creating.create_project(workspace, file, spec)
+    _announce(workspace, record, "Updated" if existing else "Created", as_json)
+
+
+@app.command()
+def attach(
+    id: Annotated[int | None, typer.Argument(metavar="ID", help="The project's number in Label Studio.")] = None,
+    project: ProjectId = None,
+    prefill: Annotated[bool, typer.Option("--prefill", help="Connect the backend, to pre-fill tasks.")] = False,
+    flags: Annotated[bool, typer.Option("--flags", help="Write flag columns and tabs into it.")] = False,
+    text: ControlName = None,
+    choices: ControlName = None,
+    highlights: ControlName = None,
+    project_file: ProjectFileOption = None,
+    model: OptionalModelSource = None,
+    markers: MarkerScheme = Markers.NONE,
+    rename: Rename = None,
+    allow_pickle: AllowPickle = False,
+    allow_remote_code: AllowRemoteCode = False,
+    as_json: AsJson = False,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Analyse a project that you made. Nothing in it changes without --prefill or --flags."""
+    from shouldknow.ls_backend.loop.creating import attach_project
+    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.settings import Settings
+    from shouldknow.ls_backend.store.records import Attachment
+    from shouldknow.ls_config.editor.controls import ControlNames
+    from shouldknow.ls_config.scheme import read_project_file
+
+    number = id or project
+    if number is None:
+        raise InputError("Give the project's number, as in `shouldknow project attach 7`.")
+    workspace = Workspace(Settings.load(home=home, url=url, token=token))
+    names = ControlNames(text=text, choices=choices, highlights=highlights)
+    record = attach_project(
+        workspace,
+        number,
+        Attachment(controls=names, prefill=prefill, flags=flags),
+        read_project_file(project_file) if project_file else None,
+        model_spec(model, markers, rename, allow_pickle, allow_remote_code) if model is not None else None,
+    )
+    _announce(workspace, record, "Attached", as_json)
+
+
+def _announce(workspace: "Workspace", record: "ProjectRecord", verb: str, as_json: bool) -> None:
+    from shouldknow.analysis.report.tables import as_json as to_json
+
+    assert record.review_id is not None
+    link, review = workspace.studio.link(record.id), workspace.studio.link(record.review_id)
+    if as_json:
+        answer: dict[str, Any] = {"project": record.id, "url": link, "review_project": record.review_id}
+        print(to_json(answer | {"review_url": review}))
+    else:
+        print(f"{verb} project {record.id}, {record.file.title}: {link}\nIts review project: {review}")
+    if workspace.settings.backend_url is None:
+        typer.echo("No backend has run yet. `shouldknow up` starts one, and connects the project.", err=True)

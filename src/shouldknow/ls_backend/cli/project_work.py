@@ -1,0 +1,108 @@
+"""Commands on a live project."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import shouldknow
+from shouldknow.analysis.formats import read_data
+from shouldknow.ls_backend.cli.options import (
+    AsJson,
+    Home,
+    Judgments,
+    Negatives,
+    OutFolder,
+    ProjectId,
+    Token,
+    Url,
+)
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_data(
+    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="The items to annotate.")] = None,
+    project: ProjectId = None,
+    judgments: Judgments = None,
+    negatives: Negatives = False,
+    training: Annotated[Path | None, typer.Option(metavar="DATA", help="Labelled items to train people on.")] = None,
+    honeypots: Annotated[Path | None, typer.Option(metavar="DATA", help="Labelled items to mix in as checks.")] = None,
+    honeypot_share: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of DATA's gold labels that serve as checks.")
+    ] = 0,
+    as_json: AsJson = False,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Add tasks, with any judgments as annotations. Importing twice adds nothing."""
+    from shouldknow.analysis.report.tables import as_json as to_json
+
+    work = read_data(data, judgments=judgments, negatives=negatives) if data else None
+    target = shouldknow.connect(url, token, home=home).project(project)
+    added = target.import_data(work, honeypots=honeypots, training=training, honeypot_share=honeypot_share)
+    if as_json:
+        print(to_json(added))
+    else:
+        print(
+            f"Added {added.tasks} tasks, {added.judgments} judgments, {added.honeypots} honeypots and "
+            f"{added.training} training tasks; {added.already_there} items were already there.\n{target.url}"
+        )
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The jsonl file to write.")],
+    project: ProjectId = None,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Write every item with its judgments, verdicts, and aggregated label and rationale."""
+    count = shouldknow.connect(url, token, home=home).project(project).export(out)
+    typer.echo(f"Wrote {count} items to {out}.", err=True)
+
+
+@app.command()
+def sync(project: ProjectId = None, home: Home = None, url: Url = None, token: Token = None) -> None:
+    """Read a whole project, explain what is new, and bring its flags up to date."""
+    target = shouldknow.connect(url, token, home=home).project(project)
+    target.sync()
+    state = target.status()
+    print(
+        f"Project {state.project}: {state.progress.complete} of {state.progress.items} items complete, "
+        f"{sum(state.flags.values())} flags open, {len(state.failed_jobs)} failures."
+    )
+
+
+@app.command()
+def status(
+    project: ProjectId = None,
+    as_json: AsJson = False,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Show progress, the queue, failed jobs, annotators and open flags."""
+    from shouldknow.analysis.report.tables import as_json as to_json
+    from shouldknow.ls_backend.cli.printing import print_status
+
+    state = shouldknow.connect(url, token, home=home).project(project).status()
+    if as_json:
+        print(to_json(state))
+    else:
+        print_status(state)
+
+
+@app.command()
+def report(out: OutFolder, project: ProjectId = None, home: Home = None, url: Url = None, token: Token = None) -> None:
+    """Write the report of `diagnose` for a live project."""
+    from shouldknow.ls_backend.cli.printing import print_summary
+
+    target = shouldknow.connect(url, token, home=home).project(project)
+    diagnosis = target.diagnose()
+    shouldknow.write_report(diagnosis, out, title=target.status().title)
+    print_summary(diagnosis.summary)
+    print(f"Report: {out / 'report.html'}")

@@ -1,0 +1,80 @@
+"""The whole loop from one command: train while the servers start, then fill a project and flag it."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from shouldknow import sample
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
+from shouldknow.ls_backend.api import Project
+from shouldknow.ls_backend.loop import creating
+from shouldknow.ls_backend.loop.companions import connect_backend
+from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.models import ModelSpec, describe_model
+from shouldknow.ls_backend.models.training import labelled, train
+from shouldknow.ls_backend.settings import Settings
+from shouldknow.ls_config.ml_backend import fetch_predictions
+from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Demo:
+    work: Dataset
+    training: list[Instance]
+    """What to train on when no model is given."""
+    title: str | None = None
+    """None for the bundled sample, which has its own project file."""
+
+    @classmethod
+    def bundled(cls) -> "Demo":
+        return cls(sample.work_sample(), list(sample.training_sample().instances))
+
+    @classmethod
+    def of_files(cls, data: Path, judgments: Path | None, training: Path | None) -> "Demo":
+        work = read_data(data, judgments=judgments)
+        instances = labelled(read_data(training or data, negatives=True).instances)
+        if training is None:
+            # A model that has seen every item would be right about all of them.
+            instances = [instance for instance in instances if stable_fraction("demo", instance.split_key) < 0.5]
+        content = digest([(instance.id, instance.content_key) for instance in work.instances])[:4]
+        return cls(work, instances, title=f"Demo: {data.stem[:26]} ({content})")
+
+    def model(self, settings: Settings) -> ModelSpec:
+        """A model trained on this demo's data, once."""
+        if len({instance.label for instance in self.training}) < 2:
+            raise InputError("The data has too few labels to train on. Give --model, or labelled data as --train.")
+        name = digest([(instance.content_key, instance.label) for instance in self.training])[:12]
+        folder = settings.folder("models") / f"demo-{name}"
+        if not folder.exists():
+            log.info("Training a model on %d items while Label Studio starts.", len(self.training))
+            import torch
+
+            # Label Studio is starting on one core, and threads that fight over it are slower than fewer.
+            torch.set_num_threads(max(1, torch.get_num_threads() - 1))
+            train(self.training, folder)
+        return ModelSpec(source=str(folder))
+
+    def project_file(self, model: ModelSpec) -> ProjectFile:
+        if self.title is None:
+            return read_project_file(sample.PROJECT_FILE)
+        inferred = infer_project_file(self.work, title=self.title, extra_labels=describe_model(model).labels)
+        # One judgment completes a task, so that someone alone sees a flag follow from their own work.
+        return inferred.model_copy(update={"overlap": 1})
+
+    def load(self, workspace: Workspace, model: ModelSpec) -> Project:
+        file = self.project_file(model)
+        record = creating.find_by_title(workspace, file.title) or creating.create_project(workspace, file, model)
+        if record.model != model:
+            creating.update_project(workspace, record.id, record.file, model)
+        project = Project(workspace, record.id)
+        added = project.import_data(self.work)
+        project.sync()
+        with workspace.open(record.id) as opened:
+            connected = connect_backend(opened)
+        if connected and added.tasks:
+            fetch_predictions(workspace.studio, record.id)
+        return project

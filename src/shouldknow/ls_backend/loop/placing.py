@@ -1,0 +1,47 @@
+"""Putting our tasks into Label Studio."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from shouldknow.ls_backend.loop.companions import connect_backend, set_up_training
+from shouldknow.ls_backend.loop.reading import read_tasks
+from shouldknow.ls_backend.loop.workspace import OpenProject
+from shouldknow.ls_backend.store.records import Role, TaskRecord
+from shouldknow.ls_config.editor.screen import KEY, task_data
+
+
+def payload(project: OpenProject, task: TaskRecord, *, labels: Sequence[str] = ()) -> dict[str, Any]:
+    """A task to import. Every role gets the same keys, so that none stands out."""
+    blank = project.columns.cleared if project.home_of(task.role) == project.record.id else {"note": ""}
+    return {"data": task_data(project.file, task.instance, also=labels) | blank | {KEY: task.key}}
+
+
+def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[str, Any]]]) -> None:
+    """Import tasks that share a project, and read them back."""
+    if not placements:
+        return
+    records = [record for record, _ in placements]
+    if records[0].role is Role.TRAINING:
+        _begin_training(project)
+    elif any(record.answer for record in records) and records[0].role is not Role.HINT:
+        # In sequence, honeypots added after the work would all come at the end of it.
+        project.studio.update_project(project.record.id, sampling="Uniform sampling")
+    home = project.home_of(records[0].role)
+    assert home is not None
+    # The store comes first: if the import is cut short, its tasks are found again by their keys.
+    project.store.save_tasks(records)
+    after = min(project.studio.import_tasks(home, [task for _, task in placements])) - 1
+    while page := project.studio.page(home, after=after):
+        read_tasks(project, home, page)
+        after = page[-1].id
+
+
+def _begin_training(project: OpenProject) -> None:
+    record = project.record
+    if not record.standings.training_tasks:
+        at_work = (s for task in project.store.work() for s in task.submissions if not s.imported)
+        record.exempt = frozenset(submission.judgment.annotator for submission in at_work)
+        project.save()
+    if record.training_id is None:
+        set_up_training(project)
+        connect_backend(project)

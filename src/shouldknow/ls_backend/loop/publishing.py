@@ -1,0 +1,29 @@
+"""Writing the most urgent flags into Label Studio, and clearing those that no longer hold."""
+
+from typing import Any
+
+from shouldknow.analysis.flags import most_urgent_first
+from shouldknow.ls_backend.loop.assessing import assess_instances
+from shouldknow.ls_backend.loop.reading import WORK_ROLES
+from shouldknow.ls_backend.loop.reviewing import show_cards
+from shouldknow.ls_backend.loop.workspace import OpenProject
+
+
+def publish_flags(project: OpenProject) -> None:
+    record = project.record
+    assert record.review_id is not None
+    flagged = most_urgent_first(assess_instances(project, project.store.most_urgent(project.file.open_flags)))
+    cards = show_cards(project, flagged)
+    wanted: dict[int, dict[str, Any] | None] = {}
+    if record.attachment is None or record.attachment.flags:
+        task_of = {task.instance.id: task.task_id for task in project.store.work(cards)}
+        for item, flags in flagged:
+            link = project.studio.link(record.review_id, task=cards[item.instance.id])
+            # A task with several drawn relations shows the most urgent.
+            wanted.setdefault(task_of[item.instance.id] or 0, project.columns.flagged(item, flags, link))
+    shown = {task.task_id or 0: task.shown_flag for task in project.store.showing_flags()}
+    for task_id, values in (dict.fromkeys(shown.keys() - wanted.keys()) | wanted).items():
+        if values != shown.get(task_id):
+            project.studio.merge_data(record.id, task_id, values or project.columns.cleared)
+            tasks = project.store.tasks_by_id([task_id], WORK_ROLES)
+            project.store.save_tasks(task.model_copy(update={"shown_flag": values}) for task in tasks)

@@ -1,0 +1,89 @@
+"""Where a project stands, from the store and the queue alone, so that it answers when servers do not."""
+
+from dataclasses import dataclass
+
+from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
+from shouldknow.analysis.crowd.standing import Standing
+from shouldknow.analysis.records import FlagKind
+from shouldknow.ls_backend.loop.assessing import dataset_of
+from shouldknow.ls_backend.loop.warm_models import method_of
+from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.queues import QueueState, queue_state
+from shouldknow.ls_backend.store.records import Failure, ProjectRecord, Role
+
+
+@dataclass(frozen=True)
+class Progress:
+    items: int
+    complete: int
+    judgments: int
+    not_counted: int
+    unexplained: int
+    verdicts: int
+    training_tasks: int
+    honeypots: int
+
+
+@dataclass(frozen=True)
+class AnnotatorStatus:
+    name: str
+    barred: str | None
+    """Why their judgments do not count."""
+    standing: Standing
+    figures: AnnotatorFigures | None
+
+
+@dataclass(frozen=True)
+class Status:
+    project: int
+    title: str
+    review_project: int | None
+    training_project: int | None
+    model_version: str | None
+    progress: Progress
+    flags: dict[FlagKind, int]
+    """Open flags on complete tasks."""
+    cards_waiting: int
+    annotators: list[AnnotatorStatus]
+    queue: QueueState
+    failed_jobs: list[Failure]
+    shouldknow: int = 1
+
+
+def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
+    store, standings = workspace.store.of(record.id), record.standings
+    tasks = store.work()
+    dataset = dataset_of(workspace, record, tasks)
+    figures = {row.name: row for row in annotator_figures(dataset)}
+    at_work = {s.judgment.annotator for task in tasks for s in task.submissions if not s.imported}
+    flags = store.count_flags()
+    return Status(
+        project=record.id,
+        title=record.file.title,
+        review_project=record.review_id,
+        training_project=record.training_id,
+        model_version=record.model_version,
+        progress=Progress(
+            items=len(tasks),
+            complete=store.count_complete(),
+            judgments=len(dataset.judgments),
+            not_counted=sum(not judgment.counts for judgment in dataset.judgments),
+            unexplained=len(store.unexplained(method_of(record))) if record.model else 0,
+            verdicts=len(dataset.verdicts),
+            training_tasks=standings.training_tasks,
+            honeypots=sum(task.role is not Role.TRAINING for task in store.with_known_answers()),
+        ),
+        flags={kind: flags[kind] for kind in FlagKind},
+        cards_waiting=len(store.cards()),
+        annotators=[
+            AnnotatorStatus(
+                name,
+                standings.barred(name, record.file.quality, imported=name in figures and name not in at_work),
+                standings.annotators.get(name, Standing()),
+                figures.get(name),
+            )
+            for name in dict.fromkeys([*figures, *standings.annotators])
+        ],
+        queue=queue_state(workspace.settings),
+        failed_jobs=list(store.failures().values()),
+    )

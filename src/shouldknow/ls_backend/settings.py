@@ -1,0 +1,100 @@
+"""Where things are: from arguments, else the environment, else what `up` or `serve` last saved."""
+
+import json
+import secrets
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.files import describe_invalid, writing
+
+_SAVED = "services.json"
+_SECRETS = "secrets.json"
+
+
+class Secrets(BaseModel):
+    """Made once per home folder."""
+
+    shouldknow: Literal[1] = 1
+    install: str = Field(default_factory=lambda: secrets.token_hex(4))
+    """Names this folder's queues in Redis."""
+    backend: str = Field(default_factory=secrets.token_urlsafe, repr=False)
+    webhook: str = Field(default_factory=secrets.token_urlsafe, repr=False)
+    """Every Label Studio user can read this one, so it opens the webhook and nothing else."""
+    redis: str = Field(default_factory=secrets.token_hex, repr=False)
+    studio_password: str = Field(default_factory=lambda: secrets.token_hex(8), repr=False)
+    studio_token: str = Field(default_factory=lambda: secrets.token_hex(20), repr=False)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SHOULDKNOW_", env_ignore_empty=True)
+
+    home: Path = Path("~/.shouldknow")
+    url: str | None = Field(default=None, validation_alias="LABEL_STUDIO_URL")
+    token: SecretStr | None = Field(default=None, validation_alias="LABEL_STUDIO_API_KEY")
+    redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    store_url: SecretStr | None = None
+    backend_url: str | None = None
+    """The backend's address as Label Studio sees it."""
+    sweep_seconds: float = Field(default=120, gt=0)
+
+    @classmethod
+    def given(cls, *, home: Path | str | None = None, url: str | None = None, token: str | None = None) -> "Settings":
+        """The arguments and the environment alone."""
+        try:
+            settings = cls()
+        except ValidationError as error:
+            raise InputError(describe_invalid(error), path="the SHOULDKNOW_ variables") from None
+        settings.home = Path(home or settings.home).expanduser().absolute()
+        settings.url = (url or settings.url or "").rstrip("/") or None
+        settings.token = SecretStr(token) if token else settings.token
+        return settings
+
+    @classmethod
+    def load(cls, *, home: Path | str | None = None, url: str | None = None, token: str | None = None) -> "Settings":
+        settings = cls.given(home=home, url=url, token=token)
+        saved = settings.saved()
+        settings.url = settings.url or saved.get("url")
+        # A saved token goes only to the server that it was saved for.
+        if settings.token is None and settings.url == saved.get("url") and saved.get("token"):
+            settings.token = SecretStr(saved["token"])
+        if settings.redis_url is None and saved.get("redis_url"):
+            settings.redis_url = SecretStr(saved["redis_url"])
+        settings.backend_url = settings.backend_url or saved.get("backend_url")
+        return settings
+
+    def saved(self) -> dict[str, Any]:
+        path = self.home / _SAVED
+        return json.loads(path.read_text()) if path.is_file() else {}
+
+    def save(self, **values: object) -> None:
+        """Leave these for the other commands to find."""
+        with self.lock("settings"):
+            merged = self.saved() | values | {"shouldknow": 1}
+            with writing(self.home / _SAVED, private=True) as stream:
+                json.dump(merged, stream, indent=2)
+
+    def secrets(self) -> Secrets:
+        path = self.home / _SECRETS
+        with self.lock("settings"):
+            if not path.exists():
+                with writing(path, private=True) as stream:
+                    stream.write(Secrets().model_dump_json(indent=2))
+        return Secrets.model_validate_json(path.read_text())
+
+    def folder(self, name: str) -> Path:
+        try:
+            # The store in here holds answers that annotators must not see.
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.home / name).mkdir(exist_ok=True)
+        except OSError as error:
+            cause = f"cannot be used as the home folder ({error.strerror}). Choose another with --home."
+            raise InputError(cause, path=self.home) from None
+        return self.home / name
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self.folder("locks") / f"{name}.lock")

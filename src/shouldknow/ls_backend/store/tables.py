@@ -1,0 +1,58 @@
+"""The store's tables, as the latest migration leaves them."""
+
+from sqlalchemy import JSON, Boolean, Column, Index, Integer, MetaData, String, Table, Text
+
+metadata = MetaData()
+
+
+def _project_id() -> Column[int]:
+    return Column("project_id", Integer, primary_key=True, autoincrement=False)
+
+
+def _key(name: str) -> Column[str]:
+    return Column(name, String, primary_key=True)
+
+
+def _record() -> Column[str]:
+    return Column("record", Text, nullable=False)
+
+
+projects = Table(
+    "projects",
+    metadata,
+    _project_id(),
+    Column("review_id", Integer),
+    Column("training_id", Integer),
+    _record(),
+)
+tasks = Table(
+    "tasks",
+    metadata,
+    _project_id(),
+    _key("key"),
+    Column("role", String, nullable=False),
+    Column("instance_id", String, nullable=False),
+    Column("content_key", String, nullable=False),
+    Column("task_id", Integer),
+    Column("judged", Boolean, nullable=False),
+    Column("has_answer", Boolean, nullable=False),
+    Column("shows_flag", Boolean, nullable=False),
+    _record(),
+    Index("tasks_by_instance", "project_id", "instance_id"),
+    Index("tasks_by_task", "project_id", "task_id"),
+)
+outcomes = Table(
+    "outcomes",
+    metadata,
+    _project_id(),
+    _key("instance_id"),
+    Column("complete", Boolean, nullable=False),
+    Column("priority", Integer),
+    Column("outcome", JSON, nullable=False),
+    Index("outcomes_by_priority", "project_id", "priority"),
+)
+cards = Table("cards", metadata, _project_id(), _key("key"), _record())
+verdicts = Table("verdicts", metadata, _project_id(), _key("instance_id"), _key("source"), _record())
+prefills = Table("prefills", metadata, _project_id(), _key("content_key"), _key("model_version"), _record())
+failures = Table("failures", metadata, _project_id(), _key("subject"), _record())
+explanations = Table("explanations", metadata, _key("content_key"), _key("method"), _record())

@@ -1,0 +1,107 @@
+"""What an annotator sees: the labeling config, the instructions, and each task's data."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from shouldknow.analysis.alignment import WordStatus
+from shouldknow.analysis.crowd.standing import KnownAnswer
+from shouldknow.analysis.records import CANT_TELL, ENTITIES_WRONG, Instance, Judgment, Span
+from shouldknow.analysis.report.sentence import render_sentence
+from shouldknow.analysis.words import instance_from_text, words_in
+from shouldknow.ls_config.rendering import templates
+from shouldknow.ls_config.scheme.model import Example, ProjectFile
+
+KEY = "item"
+"""The key of a task's data that ties it to the store. Its value says nothing about the task."""
+
+_HOTKEYS = "123456789qwetyuiopasdfgjklzvbnm"
+_FIXED = {ENTITIES_WRONG: ("Entities are wrong", "x"), CANT_TELL: ("Can't tell", "c")}
+_NAME = re.compile(r"\{(subject|object)\}")
+
+
+def labeling_config(file: ProjectFile) -> str:
+    no_highlights = [file.negative, ENTITIES_WRONG, CANT_TELL]
+    return templates.get_template("annotate.xml").render(no_highlights=no_highlights)
+
+
+def instructions(file: ProjectFile, *, training: bool = False) -> str:
+    return templates.get_template("instructions.html").render(
+        file=file,
+        training=training,
+        definitions=[(ask(file, name), label.definition) for name, label in file.labels.items()],
+        examples=[(example, *_worked(file, example)) for example in file.examples],
+    )
+
+
+def task_data(file: ProjectFile, instance: Instance, *, also: Iterable[str] = ()) -> dict[str, Any]:
+    """The data that the config shows. `also` are labels to offer whatever the entity types."""
+    offered = {*file.offered(instance), *also}
+    labels = [name for name in file.label_names if name in offered]
+    relation = file.task == "relation"
+    question = file.question or ("What does the text say?" if relation else "Which label fits the text?")
+    names = _names(instance)
+    heading = _NAME.sub(lambda match: names[match[1]], question)
+    return {
+        "text": instance.text,
+        "html": str(render_sentence(instance)),
+        "question": f"{instance.query} — {heading}" if instance.query else heading,
+        "options": [
+            option(name, ask(file, name, instance), hotkey)
+            for name, hotkey in _with_hotkeys(file, [*labels, *[ENTITIES_WRONG] * relation, CANT_TELL])
+        ],
+    }
+
+
+def option(value: str, html: Markup, hotkey: str | None = None) -> dict[str, str]:
+    # The editor would take $name for a reference to the task's data.
+    return {"value": value, "html": str(html).replace("$", "&#36;")} | ({"hotkey": hotkey} if hotkey else {})
+
+
+def ask(file: ProjectFile, label: str, instance: Instance | None = None) -> Markup:
+    """A label as the annotator is asked it."""
+    if label in _FIXED:
+        return escape(_FIXED[label][0])
+    question = file.labels[label].question if label in file.labels else ""
+    question = question or ("No relation, or none of these" if label == file.negative else label)
+    names = _names(instance)
+    return Markup(_NAME.sub(lambda match: Markup("<b>{}</b>").format(names[match[1]]), str(escape(question))))
+
+
+def hint_note(file: ProjectFile, instance: Instance, answer: KnownAnswer, mistake: Judgment) -> str:
+    return templates.get_template("hint_note.html").render(
+        annotator=mistake.annotator,
+        given=None if mistake.label == answer.label else ask(file, mistake.label, instance),
+        right=ask(file, answer.label, instance),
+        answer=answer,
+    )
+
+
+def _with_hotkeys(file: ProjectFile, labels: Iterable[str]) -> Iterator[tuple[str, str | None]]:
+    free = iter(_HOTKEYS)
+    for name in labels:
+        yield name, _FIXED[name][1] if name in _FIXED else "0" if name == file.negative else next(free, None)
+
+
+def _names(instance: Instance | None) -> dict[str, str]:
+    entities = {"subject": instance and instance.subject, "object": instance and instance.object}
+    return {role: instance.name(e) if instance and e else f"the {role}" for role, e in entities.items()}
+
+
+def _worked(file: ProjectFile, example: Example) -> tuple[Markup, Markup]:
+    def find(part: str) -> Span:
+        match = re.search(rf"(?<!\w){re.escape(part)}(?!\w)", example.text)
+        start = match.start() if match else example.text.index(part)
+        return start, start + len(part)
+
+    subject, object = ((*find(name), "") if name else None for name in (example.subject, example.object))
+    instance = instance_from_text("example", example.text, subject=subject, object=object)
+    marked = words_in(instance, map(find, example.highlight))
+    statuses = [WordStatus.KNOWN if p in marked else WordStatus.NEUTRAL for p in range(len(instance.words))]
+    # The instructions page has no stylesheet of ours, so the classes become plain tags.
+    html = re.sub(
+        r'<span class="sk-known">([^<]*)</span>', r"<mark>\1</mark>", str(render_sentence(instance, statuses))
+    )
+    return Markup(re.sub(r"<span [^>]*>([^<]*)</span>", r"<b>\1</b>", html)), ask(file, example.label, instance)

@@ -1,0 +1,68 @@
+"""The parts of Label Studio's JSON that we read."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, field_validator, model_validator
+
+Result = list[dict[str, Any]]
+
+
+class _Payload(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, value: Any) -> Any:
+        return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+class _WithResult(_Payload):
+    id: int
+    result: Result = []
+
+    @field_validator("result", mode="before")
+    @classmethod
+    def _only_objects(cls, result: Any) -> Any:
+        """The server stores whatever list a script sends."""
+        return [entry for entry in result if isinstance(entry, dict)] if isinstance(result, list) else []
+
+
+class Prediction(_WithResult):
+    model_version: str = ""
+
+
+class Annotation(_WithResult):
+    completed_by: int | None = None
+    was_cancelled: bool = False
+    lead_time: float | None = None
+    parent_prediction: int | None = None
+    created_at: datetime
+    updated_at: datetime
+
+    @field_validator("completed_by", mode="before")
+    @classmethod
+    def _user_id(cls, user: Any) -> Any:
+        return user.get("id") if isinstance(user, dict) else user
+
+
+class Task(_Payload):
+    id: int
+    data: dict[str, Any] = {}
+    annotations: list[Annotation] = []
+    predictions: list[Prediction] = []
+    overlap: int = 1
+    is_labeled: bool = False
+    created_at: datetime | None = None
+
+    @property
+    def answers(self) -> list[Annotation]:
+        """The annotations that are not skips, the latest changed last."""
+        return sorted((a for a in self.annotations if not a.was_cancelled), key=lambda a: (a.updated_at, a.id))
+
+
+class StudioProject(_Payload):
+    id: int
+    title: str = ""
+    label_config: str = ""
+    created_at: datetime
+    maximum_annotations: int = 1
+    model_version: str = ""

@@ -1,0 +1,86 @@
+"""What a manager sees of a flagged item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.records import Decision, Flag, FlagKind
+from shouldknow.analysis.report.sentence import render_sentence
+from shouldknow.analysis.words import phrases
+from shouldknow.ls_config.editor.screen import ask, option
+from shouldknow.ls_config.rendering import templates
+from shouldknow.ls_config.scheme import ProjectFile
+from shouldknow.ls_config.tabs import flag_values
+
+DECISIONS = {
+    Decision.MODEL_WRONG: "The model is wrong",
+    Decision.LABEL_WRONG: "The label is wrong",
+    Decision.RATIONALE_WRONG: "The rationale is wrong",
+    Decision.REASON_ACCEPTABLE: "The model's reason is acceptable",
+    Decision.GUIDELINE_GAP: "The guideline has a gap",
+    Decision.DISMISS: "Dismiss",
+}
+CARD_KEYS = ("priority", "alignment", "note", "html", "card", "label_options", "members")
+"""The keys of `card_data` from which the others follow."""
+_LABEL_HOTKEYS = "qwetyuiop"
+
+
+@dataclass(frozen=True)
+class Member:
+    """An item on a card, as it stood when shown. The card carries this, so its verdict stands alone."""
+
+    id: str
+    flags: tuple[FlagKind, ...]
+    model_label: str | None
+    model_words: tuple[int, ...]
+    people_label: str | None
+
+
+MEMBERS = TypeAdapter(list[Member])
+
+
+def review_config(*, reusable: bool) -> str:
+    """With `reusable`, a manager can turn an item into a training task or a honeypot."""
+    return templates.get_template("review.xml").render(decisions=DECISIONS, reusable=reusable)
+
+
+def review_instructions() -> str:
+    return templates.get_template("review_instructions.html").render()
+
+
+def card_data(file: ProjectFile, group: Sequence[tuple[Assessment, list[Flag]]]) -> dict[str, Any]:
+    (lead, flags), similar = group[0], [item for item, _ in group[1:]]
+    instance = lead.instance
+    members = [
+        Member(
+            item.instance.id,
+            tuple(flag.kind for flag in raised),
+            item.explanation.label if item.explanation else None,
+            tuple(sorted(item.evidence)),
+            item.consensus.label,
+        )
+        for item, raised in group
+    ]
+    offered = {*file.offered(instance), *lead.consensus.votes, instance.label, members[0].model_label}
+    labels = [name for name in file.label_names if name in offered]
+    hotkeys = dict(zip(labels, _LABEL_HOTKEYS, strict=False))
+    return {
+        "text": instance.text,
+        **flag_values(lead, flags),
+        "similar": len(similar),
+        "note": templates.get_template("flag_note.html").render(flags=flags, link=None),
+        "html": str(render_sentence(instance, lead.shown_statuses)),
+        "card": templates.get_template("review_card.html").render(
+            item=lead,
+            similar=similar,
+            ask=lambda label: ask(file, label, instance),
+            quote=lambda words: phrases(instance, words - instance.entity_words),
+            sentence=render_sentence,
+            negative=file.negative,
+        ),
+        "label_options": [option(name, ask(file, name, instance), hotkeys.get(name)) for name in labels],
+        "members": MEMBERS.dump_json(members).decode(),
+    }

@@ -1,0 +1,45 @@
+"""A first project file, worked out from the data."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import ABSTENTIONS, NO_RELATION, Dataset
+from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Group, Label, ProjectFile
+from shouldknow.ls_config.scheme.yaml_file import READY, read_project_file
+
+
+def infer_project_file(dataset: Dataset, *, title: str, extra_labels: Iterable[str] = ()) -> ProjectFile:
+    """The data's labels, grouped by the entity types that they were seen with."""
+    gold = [(instance.label, instance.types) for instance in dataset.instances if instance.label]
+    # Annotators' slips would put every label in every group, so they speak only for labels without gold.
+    in_gold = {label for label, _ in gold}
+    judged = [(j.label, dataset.by_id[j.instance_id].types) for j in dataset.judgments if j.label not in in_gold]
+    names = sorted(({label for label, _ in gold + judged} | set(extra_labels)) - ABSTENTIONS - {NO_RELATION})
+    if not names:
+        raise InputError("The data has no labels to offer. List them in a project file, or give a --model.")
+    by_types = defaultdict(set)
+    for label, types in gold + judged:
+        if types and all(types) and label in names:
+            by_types[types].add(label)
+    relation = any(instance.types for instance in dataset.instances)
+    title = title[:TITLE_LENGTH].strip()
+    ready = next((f for f in map(read_project_file, READY) if relation and set(names) <= f.labels.keys()), None)
+    return ProjectFile(
+        title=title if len(title) >= 3 else f"Project {title}".strip(),
+        task="relation" if relation else "classification",
+        labels={name: ready.labels[name] if ready else _label(name, relation) for name in names}
+        | ({NO_RELATION: Label()} if NO_RELATION in in_gold and not relation else {}),
+        groups=tuple(
+            Group(subject=(subject,), object=(object,), labels=tuple(sorted(labels)))
+            for (subject, object), labels in sorted(by_types.items())
+        ),
+        rules=ready.rules if ready else (),
+        examples=tuple(e for e in ready.examples if e.label in (*names, NO_RELATION)) if ready else (),
+    )
+
+
+def _label(name: str, relation: bool) -> Label:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_:/]+", " ", name).lower().strip() or name
+    return Label(question=f"{{subject}} {words} {{object}}?" if relation else words.capitalize())

@@ -1,0 +1,121 @@
+"""The Data Manager: the columns that carry a flag, and the tabs that sort by them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.records import Flag, FlagKind
+from shouldknow.ls_config.client import Studio
+from shouldknow.ls_config.rendering import templates
+
+_PLUMBING = ("html", "options", "question", "note", "item", "card", "members", "label_options")
+_BUILT_IN = (
+    *("inner_id", "completed_at", "cancelled_annotations", "total_predictions", "annotations_results"),
+    *(
+        "annotations_ids",
+        "predictions_model_versions",
+        "predictions_results",
+        "file_upload",
+        "storage_filename",
+    ),
+    *("created_at", "updated_at", "updated_by", "avg_lead_time", "draft_exists"),
+)
+_PROGRESS = ("total_annotations", "annotators", "predictions_score")
+_FLAG_KEYS = ("flag", "reason", "priority", "alignment", "review")
+_WIDTHS = {"text": 380, "flag": 220, "reason": 420, "priority": 120, "alignment": 130, "similar": 110}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The keys of a task's data that we write. In someone else's project they carry our name."""
+
+    own: bool = True
+
+    def key(self, name: str) -> str:
+        return name if self.own else f"shouldknow_{name}"
+
+    @property
+    def cleared(self) -> dict[str, Any]:
+        blank = {self.key(name): None if name in ("priority", "alignment") else "" for name in _FLAG_KEYS}
+        return blank | ({"note": ""} if self.own else {})
+
+    def flagged(self, item: Assessment, flags: Sequence[Flag], review_link: str) -> dict[str, Any]:
+        values = {self.key(name): value for name, value in flag_values(item, flags).items()}
+        values[self.key("review")] = review_link
+        if self.own:
+            values["note"] = templates.get_template("flag_note.html").render(flags=flags, link=review_link)
+        return values
+
+    def shown(self, data: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The flag that a task carries now."""
+        return {key: data.get(key) for key in self.cleared} if data.get(self.key("flag")) else None
+
+
+def flag_values(item: Assessment, flags: Sequence[Flag]) -> dict[str, Any]:
+    alignment = item.alignment and (item.alignment.context or item.alignment.words)
+    return {
+        "flag": "; ".join(flag.kind.heading for flag in flags),
+        "reason": " ".join(flag.reason for flag in flags),
+        "priority": flags[0].priority,
+        "alignment": round(alignment.f1, 2) if alignment else None,
+    }
+
+
+def add_work_tabs(studio: Studio, project: int, columns: Columns) -> None:
+    plumbing = [f"data.{key}" for key in _PLUMBING if columns.own]
+    flag = f"data.{columns.key('flag')}"
+    hidden = [*plumbing, *_PROGRESS, f"data.{columns.key('review')}"]
+    tabs = {
+        kind.heading: _tab(columns, hidden, _filter(flag, "contains", "String", kind.heading), by_priority=True)
+        for kind in FlagKind
+    }
+    if columns.own:
+        tabs = {"All tasks": _tab(columns, [*plumbing, *(f"data.{key}" for key in _FLAG_KEYS[1:])])} | tabs
+    _add_missing(studio, project, tabs)
+
+
+def add_review_tabs(studio: Studio, project: int) -> None:
+    hidden = [f"data.{key}" for key in _PLUMBING]
+    waiting, done = (_filter("total_annotations", operator, "Number", 0) for operator in ("equal", "greater"))
+    tabs = {
+        "To review": _tab(Columns(), [*hidden, *_PROGRESS], waiting, by_priority=True),
+        "Reviewed": _tab(Columns(), [*hidden, "predictions_score"], done),
+    }
+    _add_missing(studio, project, tabs)
+
+
+def add_training_tabs(studio: Studio, project: int) -> None:
+    _add_missing(studio, project, {"Training": _tab(Columns(), [f"data.{key}" for key in _PLUMBING])})
+
+
+def _filter(column: str, operator: str, type: str, value: object) -> dict[str, Any]:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": type, "value": value}
+
+
+def _tab(
+    columns: Columns, hidden: Sequence[str], *filters: dict[str, Any], by_priority: bool = False
+) -> dict[str, Any]:
+    explore = [f"tasks:{name}" for name in (*_BUILT_IN, *hidden)]
+    beside_editor = [*_PROGRESS, *(f"data.{columns.key(name)}" for name in _FLAG_KEYS), "data.similar"]
+    return {
+        "type": "list",
+        "target": "tasks",
+        "filters": {"conjunction": "and", "items": list(filters)},
+        "ordering": [f"-tasks:data.{columns.key('priority')}"] if by_priority else [],
+        "columnsDisplayType": {f"tasks:data.{columns.key(name)}": "Number" for name in ("priority", "alignment")},
+        "columnsWidth": {f"tasks:data.{columns.key(name)}": width for name, width in _WIDTHS.items()},
+        "hiddenColumns": {
+            "explore": explore,
+            "labeling": sorted({*explore, *(f"tasks:{n}" for n in beside_editor)}),
+        },
+    }
+
+
+def _add_missing(studio: Studio, project: int, tabs: Mapping[str, dict[str, Any]]) -> None:
+    """Tabs that are already there stay as people have arranged them."""
+    with studio.calling("add the tabs") as sdk:
+        present = {(view.data or {}).get("title") for view in sdk.views.list(project=project)}
+        for title, tab in tabs.items():
+            if title not in present:
+                sdk.views.create(project=project, data=tab | {"title": title})

@@ -1,0 +1,85 @@
+"""A person at Label Studio, with a mouse and a keyboard."""
+
+import secrets
+
+from playwright.sync_api import expect
+
+_FIND = """([selector, phrase]) => {
+  const walker = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const start = walker.currentNode.data.indexOf(phrase);
+    if (start < 0) continue;
+    const range = document.createRange();
+    range.setStart(walker.currentNode, start);
+    range.setEnd(walker.currentNode, start + phrase.length);
+    const boxes = [...range.getClientRects()].filter(box => box.width);
+    return [boxes[0].toJSON(), boxes.at(-1).toJSON()];
+  }
+}"""
+SENTENCE = ".sk-text .lsf-htx-richtext"
+
+
+class Person:
+    def __init__(self, site, browser, name):
+        self.site, self.email = site, f"scripted-{name}-{secrets.token_hex(2)}@example.com"
+        context = browser.new_context(base_url=site.url, viewport={"width": 1500, "height": 860})
+        context.set_default_timeout(60_000)
+        # The tips make the server fetch from the internet, and nothing else may leave this machine either.
+        context.route(lambda url: "heidi-tips" in url or not url.startswith(site.url), lambda route: route.abort())
+        self.page = context.new_page()
+        self.page.goto(site.api("GET", "invite")["invite_url"])
+        self.page.fill("#email", self.email)
+        self.page.fill("#password", secrets.token_hex(8))
+        self.page.select_option("#how_find_us", index=1)
+        self.page.click("button[type=submit]")
+        self.page.wait_for_url("**/projects/**")
+
+    @property
+    def sentence(self):
+        return self.page.locator(SENTENCE)
+
+    @property
+    def highlights(self):
+        return self.page.locator(f"{SENTENCE} .htx-highlight")
+
+    def start_labeling(self, project_id):
+        """Press "Label All Tasks", and return the instructions that open."""
+        self.page.goto(f"/projects/{project_id}/data")
+        self.page.get_by_role("button", name="Label All Tasks").click()
+        dialog = self.page.locator(".lsf-modal-ls__content, .ant-modal-content, .lsf-modal__content").first
+        expect(dialog).to_contain_text("The rules")
+        text = dialog.inner_text()
+        self.page.keyboard.press("Escape")
+        expect(dialog).to_be_hidden()
+        expect(self.sentence).to_be_visible()
+        return text
+
+    def open_tab(self, project_id, title):
+        self.page.goto(f"/projects/{project_id}/data")
+        self.page.locator(".lsf-tabs-dm__item, .lsf-tabs__item").filter(has_text=title).click()
+
+    def row(self, words):
+        return self.page.locator(".lsf-table-row").filter(has_text=words)
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+
+    def drag_over(self, phrase):
+        first, last = self.page.evaluate(_FIND, [SENTENCE, phrase])
+        # A little inside the words at both ends, as a hand would land.
+        self.page.mouse.move(first["left"] + 2, first["top"] + first["height"] / 2)
+        self.page.mouse.down()
+        self.page.mouse.move(last["right"] - 2, last["top"] + last["height"] / 2, steps=4)
+        self.page.mouse.up()
+        expect(self.highlights.filter(has_text=phrase)).to_be_visible()
+
+    def remove_highlight(self, phrase):
+        self.highlights.filter(has_text=phrase).click()
+        self.press("Backspace")
+        expect(self.highlights.filter(has_text=phrase)).to_have_count(0)
+
+    def submit(self):
+        with self.page.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST") as answer:
+            self.press("Control+Enter")
+        assert answer.value.ok
+        return answer.value.json()
