@@ -32,7 +32,7 @@ class Person:
         self.page.fill("#password", secrets.token_hex(8))
         self.page.select_option("#how_find_us", index=1)
         self.page.click("button[type=submit]")
-        self.page.wait_for_url("**/projects/**")
+        self.page.wait_for_url(lambda url: "signup" not in url)
 
     @property
     def sentence(self):

@@ -28,7 +28,7 @@ def raise_flags(item: Assessment, *, options: AnalysisOptions, calibration: Cali
     """The flags that hold for an instance and that no verdict has settled, most urgent first."""
     raised = (
         _label_doubtful(item),
-        _model_disagrees(item),
+        _model_disagrees(item, options.negative_label),
         _wrong_reasons(item, calibration.wrong_reasons_below, options.negative_label),
         _people_disagree(item),
     )
@@ -76,7 +76,7 @@ def _label_doubtful(item: Assessment) -> Flag | None:
     return Flag(item.instance.id, FlagKind.LABEL_DOUBTFUL, round(priority), reason + ".")
 
 
-def _model_disagrees(item: Assessment) -> Flag | None:
+def _model_disagrees(item: Assessment, negative_label: str) -> Flag | None:
     consensus, explanation = item.consensus, item.explanation
     if explanation is None or not consensus.leaders or explanation.label in consensus.leaders:
         return None
@@ -84,7 +84,9 @@ def _model_disagrees(item: Assessment) -> Flag | None:
     sure = "" if confidence is None else f" ({confidence:.0%} sure)"
     votes = sum(consensus.votes.get(label, 0) for label in consensus.leaders)
     who = "a manager" if consensus.corrected_label else _count(votes, sum(consensus.votes.values()))
-    reason = f"The model says {explanation.label}{sure}, but {who} chose {' or '.join(consensus.leaders)}."
+    words = _quote(item.instance, item.evidence) if explanation.label != negative_label else ""
+    why = f", going by {words}" if words else ""
+    reason = f"The model says {explanation.label}{sure}{why}, but {who} chose {' or '.join(consensus.leaders)}."
     priority = 40 + 50 * min(max(0.5 if confidence is None else confidence, 0), 1)
     return Flag(item.instance.id, FlagKind.MODEL_DISAGREES, round(priority), reason)
 

@@ -1,5 +1,6 @@
 """The Python API for live projects. The commands are thin calls to it."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,8 @@ class Project:
         store.clear_failures(store.failures())
         record = workspace.find(self.id)
         if pending := explaining.pending(workspace, record):
-            list(track(explaining.explain_missing(workspace, record, pending), "Explaining", total=len(pending)))
+            explained = chain.from_iterable(explaining.explain_missing(workspace, record, pending))
+            list(track(explained, "Explaining", total=len(pending)))
             with workspace.open(self.id) as project:
                 syncing.settle(project, None)
 

@@ -11,7 +11,7 @@ from shouldknow.ls_backend.queues import Job, JobQueue
 
 _BATCH = 64
 _BATCH_SECONDS = 3
-"""How long explaining ahead keeps a worker from an annotator's job, beyond the item in hand."""
+"""How long explaining ahead keeps a worker from an annotator's job, beyond the items in hand."""
 log = logging.getLogger(__name__)
 
 
@@ -31,8 +31,8 @@ def explain_ahead(workspace: Workspace, jobs: JobQueue, project: int) -> None:
     syncing.follow_model(workspace, project)
     record = workspace.find(project)
     deadline, done = time.monotonic() + _BATCH_SECONDS, []
-    for instance in explaining.explain_missing(workspace, record, explaining.pending(workspace, record, limit=_BATCH)):
-        done.append(instance.id)
+    for ids in explaining.explain_missing(workspace, record, explaining.pending(workspace, record, limit=_BATCH)):
+        done += ids
         if time.monotonic() > deadline:
             break
     if done:

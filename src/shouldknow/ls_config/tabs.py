@@ -23,7 +23,7 @@ _BUILT_IN = (
 )
 _PROGRESS = ("total_annotations", "annotators", "predictions_score")
 _FLAG_KEYS = ("flag", "reason", "priority", "alignment", "review")
-_WIDTHS = {"text": 380, "flag": 220, "reason": 420, "priority": 120, "alignment": 130, "similar": 110}
+_WIDTHS = {"text": 340, "flag": 170, "reason": 400, "priority": 120, "alignment": 130, "similar": 110}
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _tab(
     columns: Columns, hidden: Sequence[str], *filters: dict[str, Any], by_priority: bool = False
 ) -> dict[str, Any]:
     explore = [f"tasks:{name}" for name in (*_BUILT_IN, *hidden)]
-    beside_editor = [*_PROGRESS, *(f"data.{columns.key(name)}" for name in _FLAG_KEYS), "data.similar"]
+    beside_editor = ["id", *_PROGRESS, *(f"data.{columns.key(name)}" for name in _FLAG_KEYS), "data.similar"]
     return {
         "type": "list",
         "target": "tasks",

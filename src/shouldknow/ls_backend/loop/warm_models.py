@@ -1,5 +1,6 @@
 """Models that stay loaded between jobs and requests."""
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -35,6 +36,9 @@ class WarmModels:
         key = digest(record.model.model_dump_json(), record.model_version)
         with self._lock:
             if key not in self._loaded:
+                # Torch reads this when it is first imported. Its threads otherwise spin while they wait for each
+                # other, which is many times slower when Label Studio and a worker want the same cores.
+                os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
                 model = load_model(record.model)
                 if model.version != record.model_version:
                     cause = "has changed since the project last saw it. The next sync takes up the new version."

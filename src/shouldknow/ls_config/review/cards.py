@@ -79,7 +79,6 @@ def card_data(file: ProjectFile, group: Sequence[tuple[Assessment, list[Flag]]])
             ask=lambda label: ask(file, label, instance),
             quote=lambda words: phrases(instance, words - instance.entity_words),
             sentence=render_sentence,
-            negative=file.negative,
         ),
         "label_options": [option(name, ask(file, name, instance), hotkeys.get(name)) for name in labels],
         "members": MEMBERS.dump_json(members).decode(),

@@ -17,10 +17,8 @@
   </View>
   <View visibleWhen="choice-selected" whenTagName="label">
     <View visibleWhen="choice-unselected" whenTagName="label" whenChoiceValue="{{ no_highlights | join(',') }}">
-      <Header value="Highlight the words that show it" size="4"/>
-      <View className="sk-help">
-        <Header value="Drag over them. Press R before each further highlight. To remove one, click it and press Backspace." size="5"/>
-      </View>
+      <Header value="Highlight the words that show it" size="5"/>
+      <Header value="Drag over them. Press R before each further highlight. To remove one, click it and press Backspace." style="font-size: 13px; font-weight: 400; margin: 0 0 8px; opacity: .75"/>
       <Labels name="rationale" toName="text">
         <Label value="Rationale" background="#ffb000" hotkey="r" selected="true"/>
       </Labels>

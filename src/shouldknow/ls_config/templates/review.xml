@@ -14,18 +14,18 @@
   <View className="sk-aside">
     <HyperText name="card" value="$card" inline="true" selectionEnabled="false"/>
   </View>
-  <Header value="Your verdict" size="4"/>
+  <Header value="Your verdict" size="5"/>
   <Choices name="verdict" toName="text" choice="single-radio" showInline="true" required="true" requiredMessage="Choose a verdict.">
 {% for decision, wording in decisions.items() %}
     <Choice value="{{ decision.value }}" html="{{ wording }}" hotkey="{{ loop.index }}"/>
 {% endfor %}
   </Choices>
   <View visibleWhen="choice-selected" whenTagName="verdict" whenChoiceValue="label_wrong" className="sk-choices">
-    <Header value="Which label is right?" size="5"/>
+    <Header value="Which label is right?" style="font-size: 14px; margin: 8px 0"/>
     <Choices name="right_label" toName="text" value="$label_options" choice="single-radio" visibleWhen="choice-selected" whenTagName="verdict" whenChoiceValue="label_wrong" required="true" requiredMessage="Choose the right label."/>
   </View>
   <View visibleWhen="choice-selected" whenTagName="verdict" whenChoiceValue="rationale_wrong,label_wrong">
-    <Header value="Drag over the right words in the sentence. Press R before each further highlight." size="5"/>
+    <Header value="Drag over the right words in the sentence. Press R before each further highlight." style="font-size: 14px; margin: 8px 0"/>
     <Labels name="right_words" toName="text">
       <Label value="Right words" background="#2f7fc1" hotkey="r" selected="true"/>
     </Labels>

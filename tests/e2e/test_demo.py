@@ -1,0 +1,89 @@
+"""The demo as a newcomer starts it, with a real encoder."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from shouldknow import read_data, sample, write_data
+from shouldknow.ls_backend.services.processes import free_port
+from tests.conftest import ROOT
+from tests.e2e.harness import MODELS, Site, eventually, highlighted, started
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("demo")
+
+
+def demo(home, *args, **options):
+    ports = ("--port", free_port(), "--backend-port", free_port())
+    return started("demo", "--home", home, *ports, *args, log=home / "demo.log", **options)
+
+
+def project_of(site, title):
+    return next(p["id"] for p in site.api("GET", "projects/")["results"] if p["title"] == title)
+
+
+def test_the_demo_finds_the_planted_shortcut_and_starts_again_without_redis(home):
+    with demo(home):
+        site = Site(home)
+        assert site.secrets["studio_password"] in (home / "demo.log").read_text()
+        id = project_of(site, "shouldknow demo")
+        tasks = site.tasks(id)
+        blamed = {task["data"]["flag"] for task in tasks if "“reportedly”" in task["data"]["reason"].lower()}
+        assert blamed == {"Right for the wrong reasons", "Model disagrees"}
+        waiting = [task for task in tasks if not task["annotations"]]
+        assert 0.6 * len(waiting) < sum(bool(task["predictions"]) for task in waiting) < len(waiting)
+        assert "PROBLEM" not in site.cli("doctor").stdout
+
+    with demo(home, env={"PATH": str(home / "nothing")}):
+        said = (home / "demo.log").read_text()
+        assert "in process" in said or Path(sys.prefix, "redis").exists()
+        assert "Training" not in said
+        site = Site(home)
+        assert len(site.tasks(id)) == len(tasks)
+        task = next(t for t in waiting if t["predictions"] and highlighted(t["predictions"][0]["result"]))
+        site.annotate(task, "no_relation")
+        eventually(lambda: "Model disagrees" in site.flag(id, task["data"]["text"]))
+
+
+def test_the_demo_on_conll04_ends_with_flags(home, public_data):
+    data = ("--data", public_data / "conll04/conll04_dev.json")
+    with demo(home, *data, "--judgments", public_data / "xcrowd/raw_annotations_conll_dev.tsv"):
+        site = Site(home)
+        id = min(p["id"] for p in site.api("GET", "projects/")["results"] if "conll04_dev" in p["title"])
+        tasks = site.tasks(id)
+        assert sum(len(task["annotations"]) for task in tasks) == 1033
+        assert {"Right for the wrong reasons", "Model disagrees"} <= {task["data"]["flag"] for task in tasks}
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_runs_when_installed_outside_the_checkout(home, tmp_path, source):
+    uv, environment = Path(sys.executable).with_name("uv"), tmp_path / "environment"
+    target = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+        (target,) = tmp_path.glob("*.whl")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    python, program = environment / "bin/python", environment / "bin/shouldknow"
+    subprocess.run([uv, "pip", "install", "--quiet", "--no-deps", "--python", python, target], check=True)
+    # The dependencies are borrowed. The checkout is not: a path entry does not read that folder's .pth files.
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    where = subprocess.check_output([python, "-c", "import shouldknow as s; print(s.__file__)"], cwd=tmp_path)
+    assert Path(os.fsdecode(where)).is_relative_to(environment)
+
+    write_data(sample.work_sample(), tmp_path / "data.jsonl")
+    model = ("--model", f"{MODELS}:predict", "--explainer", "occlusion")
+    subprocess.run([program, "diagnose", "data.jsonl", *model, "--out", "report"], cwd=tmp_path, check=True)
+    explained = json.loads((tmp_path / "report/summary.json").read_text())["counts"]["explained"]
+    assert explained == len(read_data(tmp_path / "data.jsonl").instances)
+    with demo(home, program=[program], cwd=tmp_path):
+        site = Site(home)
+        assert any(task["data"]["flag"] for task in site.tasks(project_of(site, "shouldknow demo")))
