@@ -15,9 +15,7 @@ def tiny_tokenizer(words, *, family="bert", window=128):
     if family == "roberta":
         empty = transformers.RobertaTokenizer(model_max_length=window)
         alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet()
-        return empty.train_new_from_iterator(
-            [" ".join(words)] * 2, 600, initial_alphabet=alphabet, show_progress=False
-        )
+        return empty.train_new_from_iterator([" ".join(words)] * 2, 600, initial_alphabet=alphabet, show_progress=False)
     letters = string.ascii_lowercase + string.digits
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, *letters]
     pieces += [f"##{letter}" for letter in letters] + sorted({word.lower() for word in words})
@@ -39,8 +37,9 @@ def _save(auto_class, folder, words, family, window, **settings):
         family,
         vocab_size=len(tokenizer),
         max_position_embeddings=window + 2 * (family == "roberta"),
-        pad_token_id=tokenizer.pad_token_id,
-        **sizes | settings,
+        # The usual 0.02 would leave words too faint to learn from, or to change a random model's answer.
+        initializer_range=0.2,
+        **sizes | {"pad_token_id": tokenizer.pad_token_id} | settings,
     )
     torch.manual_seed(0)
     getattr(transformers, auto_class).from_config(config).save_pretrained(folder)
@@ -54,6 +53,6 @@ def tiny_encoder(folder, words, *, family="bert", window=128) -> Path:
 
 
 def tiny_classifier(folder, words, *, family="bert", window=128, labels=("bad", "good"), **settings) -> Path:
-    """A sequence classifier whose weights are large enough for its answers to depend on the text."""
-    settings = {"id2label": dict(enumerate(labels)), "initializer_range": 0.2} | settings
+    """A sequence classifier with random weights."""
+    settings = {"id2label": dict(enumerate(labels))} | settings
     return _save("AutoModelForSequenceClassification", folder, words, family, window, **settings)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from shouldknow.analysis.records import NO_RELATION, Instance
 
 
@@ -14,16 +16,17 @@ class TaskScores:
     f1: float
 
     def __str__(self) -> str:
-        return f"micro-F1 {self.f1:.3f} (precision {self.precision:.3f}, recall {self.recall:.3f}, {self.items} items)"
+        parts = f"precision {self.precision:.3f}, recall {self.recall:.3f}, {self.items} items"
+        return f"micro-F1 {self.f1:.3f} ({parts})"
 
 
-def task_scores(gold: Sequence[str], predicted: Sequence[str]) -> TaskScores:
+def task_scores(instances: Sequence[Instance], labels: Sequence[str], probabilities: np.ndarray) -> TaskScores:
     """Micro-averages over every class but `no_relation`. Without that class, all three are the accuracy."""
-    hits = sum(g == p != NO_RELATION for g, p in zip(gold, predicted, strict=True))
-    claimed, present = (sum(label != NO_RELATION for label in labels) for labels in (predicted, gold))
-    return TaskScores(
-        len(gold), hits / (claimed or 1), hits / (present or 1), 2 * hits / (claimed + present or 1)
-    )
+    gold = [instance.label for instance in instances]
+    predicted = [labels[column] for column in probabilities.argmax(axis=1)]
+    hits = sum(truth == given != NO_RELATION for truth, given in zip(gold, predicted, strict=True))
+    claimed, present = len(gold) - predicted.count(NO_RELATION), len(gold) - gold.count(NO_RELATION)
+    return TaskScores(len(gold), hits / (claimed or 1), hits / (present or 1), 2 * hits / (claimed + present or 1))
 
 
 def unseen_in(training: Iterable[Instance], evaluation: Iterable[Instance]) -> list[Instance]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from shouldknow.analysis.errors import InputError
-from shouldknow.ls_backend.explainers import EXPLAINERS
+from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS
 from shouldknow.ls_backend.models import Markers, ModelSpec
 
 _PANEL = "Model"
@@ -19,9 +19,7 @@ ModelSource = Annotated[str, _MODEL]
 OptionalModelSource = Annotated[str | None, _MODEL]
 MarkerScheme = Annotated[
     Markers,
-    typer.Option(
-        "--markers", help="How a model of your own expects entities to be marked.", rich_help_panel=_PANEL
-    ),
+    typer.Option("--markers", help="How a model of your own expects entities to be marked.", rich_help_panel=_PANEL),
 ]
 Rename = Annotated[
     list[str] | None,
@@ -34,17 +32,13 @@ Rename = Annotated[
 ]
 AllowPickle = Annotated[
     bool,
-    typer.Option(
-        "--allow-pickle", help="Load pickled files, which can run any code.", rich_help_panel=_PANEL
-    ),
+    typer.Option("--allow-pickle", help="Load pickled files, which can run any code.", rich_help_panel=_PANEL),
 ]
 AllowRemoteCode = Annotated[
     bool,
     typer.Option("--allow-remote-code", help="Run the code that comes with a model.", rich_help_panel=_PANEL),
 ]
-ExplainerName = Annotated[
-    str, typer.Option("--explainer", metavar="NAME", help=f"One of: {', '.join(EXPLAINERS)}.")
-]
+EXPLAINER_HELP = f"One of: {', '.join(EXPLAINERS)}. By default {DEFAULT_EXPLAINER}, or shap without gradients."
 
 
 def model_spec(
@@ -60,9 +54,7 @@ def model_spec(
     pairs = [entry.partition("=") for entry in rename or ()]
     for old, equals, new in pairs:
         if not (old and new):
-            raise InputError(
-                f"--rename {old + equals + new!r} is not a pair. Write it as in LABEL_0=negative."
-            )
+            raise InputError(f"--rename {old + equals + new!r} is not a pair. Write it as in LABEL_0=negative.")
     return ModelSpec(
         source=source,
         markers=markers,

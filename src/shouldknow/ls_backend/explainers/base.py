@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import Explanation, Instance, digest
 from shouldknow.ls_backend.models import Model
 
@@ -37,17 +38,38 @@ class Explainer(ABC):
     @property
     def key(self) -> str:
         """Equal for explainers that give the same explanation of the same model and instance."""
-        return (
-            f"{self.name}/{self.version}/{json.dumps(self.settings, sort_keys=True, separators=(',', ':'))}"
-        )
+        settings = json.dumps(self.settings, sort_keys=True, separators=(",", ":"))
+        return f"{self.name}/{self.version}/{settings}"
 
     def supports(self, model: Model) -> bool:
         return isinstance(model, self.needs)
 
+    def check(self, model: Model) -> None:
+        """Refuse a model that this explainer cannot explain, and name those that can."""
+        if not self.supports(model):
+            # Imported here because the registry imports every subclass of this class.
+            from shouldknow.ls_backend.explainers.registry import EXPLAINERS, get_explainer
+
+            able = ", ".join(name for name in EXPLAINERS if get_explainer(name).supports(model))
+            raise InputError(f"{self.name} needs to look inside the model, and cannot here. Choose from: {able}.")
+
     def explain(self, model: Model, instance: Instance) -> Explanation:
         """Predict `instance`, and weigh each word for the class predicted."""
+        self.check(model)
         probabilities = model.predict([instance])[0]
-        return self._record(model, instance, probabilities, self.attribute(model, instance, probabilities))
+        found, unread = self.attribute(model, instance, probabilities), model.unread(instance)
+        return Explanation(
+            instance.id,
+            model.labels[probabilities.argmax()],
+            # Rounded, so that words which tie but for the last bits of arithmetic do tie.
+            tuple(0.0 if n in unread else round(float(weight), 7) + 0.0 for n, weight in enumerate(found.weights)),
+            dict(zip(model.labels, probabilities.tolist(), strict=True)),
+            model.version,
+            self.name,
+            self.settings,
+            unread,
+            {name: float(value) for name, value in found.diagnostics.items()},
+        )
 
     @abstractmethod
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
@@ -56,19 +78,3 @@ class Explainer(ABC):
     def generator(self, instance: Instance) -> np.random.Generator:
         """Seeded by content, so that the order of the work and the process doing it make no difference."""
         return np.random.default_rng(int(digest(self.seed, instance.content_key), 16))
-
-    def _record(
-        self, model: Model, instance: Instance, probabilities: np.ndarray, found: Attribution
-    ) -> Explanation:
-        unread = model.unread(instance)
-        return Explanation(
-            instance.id,
-            model.labels[probabilities.argmax()],
-            tuple(0.0 if n in unread else float(f"{weight:.6g}") for n, weight in enumerate(found.weights)),
-            dict(zip(model.labels, probabilities.tolist(), strict=True)),
-            model.version,
-            self.name,
-            self.settings,
-            unread,
-            {name: float(value) for name, value in found.diagnostics.items()},
-        )

@@ -8,6 +8,8 @@ import numpy as np
 
 from shouldknow.analysis.records import Instance
 
+_LEAST = 1e-12
+
 
 @dataclass(frozen=True)
 class ModelInfo:
@@ -33,6 +35,29 @@ class Model(Protocol):
         """The words that play no part in the prediction because the model never sees them."""
 
 
+def log_odds(probabilities: np.ndarray, label: int) -> np.ndarray:
+    """Of one label against the rest. Unlike a probability, it keeps moving when the model is already sure."""
+    rest = np.delete(probabilities, label, axis=-1).sum(axis=-1)
+    return np.log(np.maximum(probabilities[..., label], _LEAST)) - np.log(np.maximum(rest, _LEAST))
+
+
+@dataclass(frozen=True)
+class Masker:
+    """`predict_masked` for one instance, perhaps on a faster copy of the model."""
+
+    predict: Callable[[np.ndarray], np.ndarray]
+    bits: int = 32
+
+
+@runtime_checkable
+class Tunable(Protocol):
+    shares_cores: bool
+    """Several threads may call the model at once, and gain by it."""
+
+    def masker(self, instance: Instance, probabilities: np.ndarray) -> Masker:
+        """The fastest copy that comes close to `probabilities`, the original's answer for `instance`."""
+
+
 @dataclass(frozen=True)
 class EmbeddedWindow:
     """A stretch of text as the vectors that a network reads. Tensors are (1, pieces, dimensions)."""
@@ -48,7 +73,8 @@ class EmbeddedWindow:
 
 @runtime_checkable
 class Differentiable(Protocol):
-    def embed(self, instance: Instance) -> Iterator[EmbeddedWindow]: ...
+    def embed(self, instance: Instance, *, bits: int = 32) -> Iterator[EmbeddedWindow]:
+        """`bits` may be those of the instance's `Masker`, to differentiate that faster copy."""
 
 
 @runtime_checkable

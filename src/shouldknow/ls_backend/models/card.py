@@ -13,7 +13,7 @@ from shouldknow.analysis.files import describe_invalid
 FORMAT = 1
 CARD = "shouldknow.json"
 WEIGHTS = "weights.safetensors"
-_REMEDY = "Copy the whole folder again, or train the model again."
+REMEDY = "Copy the whole folder again, or train the model again."
 
 
 class Architecture(StrEnum):
@@ -21,8 +21,11 @@ class Architecture(StrEnum):
     PA_LSTM = "pa-lstm"
 
 
-class Card(BaseModel):
+class _Versioned(BaseModel):
     format: int = FORMAT
+
+
+class Card(_Versioned):
     architecture: Architecture
     labels: tuple[str, ...] = Field(min_length=2)
     entity_types: tuple[str, ...]
@@ -33,20 +36,22 @@ class Card(BaseModel):
     @classmethod
     def read(cls, folder: Path) -> "Card":
         try:
-            card = cls.model_validate_json((folder / CARD).read_bytes())
+            text = (folder / CARD).read_bytes()
+            # The format is read first: a newer card may hold what this version would call invalid.
+            if _Versioned.model_validate_json(text).format > FORMAT:
+                raise InputError("was written by a newer shouldknow. Upgrade to use it.", path=folder)
+            card = cls.model_validate_json(text)
         except OSError as error:
-            raise InputError(f"cannot be read ({error.strerror}). {_REMEDY}", path=folder / CARD) from None
+            raise InputError(f"cannot be read ({error.strerror}). {REMEDY}", path=folder / CARD) from None
         except ValidationError as error:
-            raise InputError(f"{describe_invalid(error)} {_REMEDY}", path=folder / CARD) from None
-        if card.format > FORMAT:
-            raise InputError("was written by a newer shouldknow. Upgrade to use it.", path=folder)
+            raise InputError(f"{describe_invalid(error)} {REMEDY}", path=folder / CARD) from None
         for name in (WEIGHTS, *card.files):
             if not (folder / name).is_file():
-                raise InputError(f"{name} is missing. {_REMEDY}", path=folder)
+                raise InputError(f"{name} is missing. {REMEDY}", path=folder)
         try:
             safe_open(folder / WEIGHTS, framework="numpy")
         except SafetensorError:
-            raise InputError(f"{WEIGHTS} is damaged. {_REMEDY}", path=folder) from None
+            raise InputError(f"{WEIGHTS} is damaged. {REMEDY}", path=folder) from None
         return card
 
     def write(self, folder: Path) -> None:

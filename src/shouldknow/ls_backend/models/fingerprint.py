@@ -5,13 +5,20 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.formats.base import Name
 from shouldknow.analysis.records import digest
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.spec import ModelSpec
 
+_NAMES = TypeAdapter(list[Name])
 
-def identify(spec: ModelSpec, labels: Sequence[str], files: Iterable[Path], *extra: str) -> ModelInfo:
+
+def identify(spec: ModelSpec, classes: Sequence[object], files: Iterable[Path], *extra: str) -> ModelInfo:
+    # As the readers do, so that a class 0 or True matches the label "0" or "true" in the data.
+    labels = _NAMES.validate_python([c if isinstance(c, int | float) else str(c) for c in classes])
     for name in spec.rename:
         if name not in labels:
             cause = f"the model has no label {name!r} to rename. Its labels are: {', '.join(labels)}."

@@ -1,9 +1,12 @@
 """An instance as one string, with its entities marked as a model expects."""
 
+import logging
 from dataclasses import dataclass
 
 from shouldknow.analysis.records import Entity, Instance, Span
 from shouldknow.ls_backend.models.spec import Markers
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,17 @@ class MarkedText:
     closings: tuple[Span, ...]
 
 
-def marks_for(instance: Instance, scheme: Markers) -> list[Marks]:
-    return [_marks(scheme, entity, second) for second, entity in enumerate(instance.entities)]
+class Marking:
+    """The user's scheme, for a model that we did not train."""
+
+    def __init__(self, scheme: Markers) -> None:
+        self._scheme, self._warned = scheme, False
+
+    def apply(self, instance: Instance, words: list[str] | None = None) -> MarkedText:
+        if instance.entities and self._scheme is Markers.NONE and not self._warned:
+            self._warned = True
+            log.warning("The data has entities, but the model is not shown them. If it expects marks, set --markers.")
+        return mark(instance, [_marks(self._scheme, e, second) for second, e in enumerate(instance.entities)], words)
 
 
 def _marks(scheme: Markers, entity: Entity, second: int) -> Marks:
@@ -60,18 +72,14 @@ def mark(instance: Instance, marks: list[Marks], words: list[str] | None = None)
     for position, (start, end) in enumerate(instance.offsets):
         gap, copied = instance.text[copied:start], end
         word = instance.words[position] if words is None else words[position]
-        here = [
-            (n, entity, marks) for n, (entity, marks) in enumerate(entities) if position in entity.positions
-        ]
+        here = [(n, entity, marks) for n, (entity, marks) in enumerate(entities) if position in entity.positions]
         replaced = [(entity, marks) for _, entity, marks in here if marks.instead]
         if replaced and all(position > entity.start for entity, _ in replaced):
             offsets.append(offsets[-1])
             continue
         if replaced and word == instance.words[position]:
             word = " ".join(marks.instead for entity, marks in replaced if position == entity.start)
-        opening = [
-            (n, marks.before) for n, entity, marks in here if marks.before and position == entity.start
-        ]
+        opening = [(n, marks.before) for n, entity, marks in here if marks.before and position == entity.start]
         add(gap if word or opening else "")
         for n, before in opening:
             add(" " if length and not gap else "")

@@ -1,5 +1,6 @@
 """Where a model is and how to feed it: all that a project stores about its model."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -30,11 +31,11 @@ class ModelSpec(BaseModel):
 
     def resolved(self) -> "ModelSpec":
         """A copy that works from any working directory."""
-        path = Path(self.source).expanduser()
-        if path.exists():
-            return self.model_copy(update={"source": str(path.resolve())})
-        module, _, function = self.source.rpartition(":")
-        for file in (Path(module).expanduser(), Path(f"{module}.py")) if module else ():
-            if file.is_file():
-                return self.model_copy(update={"source": f"{file.resolve()}:{function}"})
+        # os.path, unlike pathlib, answers False for a name that is too long or is not ours to read.
+        if os.path.exists(path := os.path.expanduser(self.source)):  # noqa: PTH110, PTH111
+            return self.model_copy(update={"source": str(Path(path).resolve())})
+        module, _, function = path.rpartition(":")
+        for file in (module, module.replace(".", "/") + ".py") if module else ():
+            if os.path.isfile(file):  # noqa: PTH113
+                return self.model_copy(update={"source": f"{Path(file).resolve()}:{function}"})
         return self

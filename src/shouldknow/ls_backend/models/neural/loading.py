@@ -1,4 +1,4 @@
-"""Loading through transformers quietly, with its failures put into a line that a user can act on."""
+"""Loading through transformers, without its reports and progress bars."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,21 +7,22 @@ from typing import Any
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
-from shouldknow.analysis.errors import InputError, ShouldKnowError
+from shouldknow.analysis.errors import InputError
+from shouldknow.ls_backend.models.failures import blaming
 
 
 @contextmanager
 def loading(source: str, *, remedy: str) -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    try:
-        yield
-    except ShouldKnowError:
-        raise
-    except Exception as error:
-        # The tokenizers library raises bare Exception, so no narrower class will do.
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:160].rstrip(".:")
-        raise InputError(f"cannot be loaded ({reason}). {remedy}", path=source) from error
+    with blaming(source, remedy=remedy):
+        try:
+            yield
+        except ValueError as error:
+            if "trust_remote_code" not in str(error):
+                raise
+            cause = "needs to run code of its own. If you trust it, add --allow-remote-code."
+            raise InputError(cause, path=source) from None
 
 
 def load_tokenizer(source: str, *, allow_remote_code: bool) -> Any:

@@ -12,15 +12,16 @@ from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.marking import Marks, mark
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
-from shouldknow.ls_backend.models.neural.network import Batch, Network
+from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
+from shouldknow.ls_backend.models.neural.stack import Stack, first_states, stack_of
 from shouldknow.ls_backend.models.neural.tokenising import Splitter
 
 OUTSIDE, QUERY, BETWEEN, SUBJECT, OBJECT, FIRST_MARKER = range(6)
 _MARKS = [Marks("@", "@"), Marks("#", "#")]
 
 
-class MarkerNetwork(Network):
+class MarkerNetwork(Layered):
     """A learnt vector is added to each piece for its role: in an entity, between them, or a typed marker.
 
     A marker thus costs one piece, and the encoder's vocabulary stays as it is.
@@ -42,32 +43,21 @@ class MarkerNetwork(Network):
             torch.nn.Linear(width, len(card.labels)),
         )
 
-    @classmethod
-    def pretrained(
-        cls, source: str, card: Card, *, allow_pickle: bool, allow_remote_code: bool
-    ) -> "MarkerNetwork":
-        encoder = AutoModel.from_pretrained(
-            source,
-            use_safetensors=None if allow_pickle else True,
-            trust_remote_code=allow_remote_code,
-            dtype=torch.float32,
-            attn_implementation="eager",
-        )
-        network = cls(encoder, load_tokenizer(source, allow_remote_code=allow_remote_code), card)
-        with torch.no_grad():
-            network.roles.weight.zero_()
-            for name, number in network._types.items():
-                if ids := network.tokenizer.encode(name.replace("_", " ").lower(), add_special_tokens=False):
-                    row = FIRST_MARKER + 2 * number
-                    network.roles.weight[row : row + 2] = network.embed(torch.tensor(ids)).mean(dim=0)
-        return network
+    @torch.no_grad()
+    def start_roles(self) -> None:
+        """Before training, roles change nothing, except that a marker sounds like the name of its type."""
+        self.roles.weight.zero_()
+        for name, number in self._types.items():
+            if ids := self.tokenizer.encode(name.replace("_", " ").lower(), add_special_tokens=False):
+                row = FIRST_MARKER + 2 * number
+                self.roles.weight[row : row + 2] = self.embed(torch.tensor(ids)).mean(dim=0)
 
     @classmethod
     def restore(cls, folder: Path, card: Card, *, allow_remote_code: bool) -> "MarkerNetwork":
         """The network that `save` described, still without its weights."""
         config = AutoConfig.from_pretrained(folder, trust_remote_code=allow_remote_code)
         encoder = AutoModel.from_config(
-            config, trust_remote_code=allow_remote_code, attn_implementation="eager"
+            config, dtype=torch.float32, trust_remote_code=allow_remote_code, attn_implementation="eager"
         )
         return cls(encoder, load_tokenizer(str(folder), allow_remote_code=allow_remote_code), card)
 
@@ -96,12 +86,24 @@ class MarkerNetwork(Network):
 
     def forward(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
         states = self._encode(batch, embeddings).last_hidden_state
-        return self.head(states.take_along_dim(batch.anchors[:, :, None], dim=1).flatten(1))
+        return self.leave(states.take_along_dim(batch.anchors[:, :, None], dim=1))
 
     def attend(self, batch: Batch) -> torch.Tensor:
         last = self._encode(batch, None, output_attentions=True).attentions[-1].mean(dim=1)
         return last.take_along_dim(batch.anchors[:, :, None], dim=1).mean(dim=1)
 
+    def stack(self) -> Stack | None:
+        return stack_of(self.encoder)
+
+    def enter(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
+        return first_states(self.encoder, inputs_embeds=self._with_roles(batch, embeddings))
+
+    def leave(self, states: torch.Tensor) -> torch.Tensor:
+        return self.head(states.flatten(1))
+
     def _encode(self, batch: Batch, embeddings: torch.Tensor | None, **outputs: bool) -> Any:
-        inputs = (self.embed(batch.ids) if embeddings is None else embeddings) + self.roles(batch.segments)
+        inputs = self._with_roles(batch, embeddings)
         return self.encoder(inputs_embeds=inputs, attention_mask=batch.present, **outputs)
+
+    def _with_roles(self, batch: Batch, embeddings: torch.Tensor | None) -> torch.Tensor:
+        return (self.embed(batch.ids) if embeddings is None else embeddings) + self.roles(batch.segments)

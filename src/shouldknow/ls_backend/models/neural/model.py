@@ -1,23 +1,21 @@
-"""A network as a model: windows, masking, batching, gradients and attention."""
+"""A network as a model: windows, masking, and a faster copy for as long as it agrees."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import groupby
 
 import numpy as np
-import torch
 from scipy.special import softmax
 
 from shouldknow.analysis.records import Instance
-from shouldknow.ls_backend.models.base import EmbeddedWindow, ModelInfo
+from shouldknow.ls_backend.models.base import Masker, ModelInfo, log_odds
 from shouldknow.ls_backend.models.neural.network import Network, best_device
-from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
+from shouldknow.ls_backend.models.neural.runtimes import FasterRuntimes, Runner, run_original
 
-Runner = Callable[[Sequence[Row]], np.ndarray]
-"""From rows of one length to their logits."""
-
-_PIECES_AT_ONCE = {"cpu": 1024, "cuda": 32768}
+log = logging.getLogger(__name__)
 _INSTANCES_AT_ONCE = 2048
+_TOLERANCE = 0.5
+"""Log-odds. A copy further than this from the original on an instance is not used for that instance."""
 
 
 class NeuralModel:
@@ -26,65 +24,54 @@ class NeuralModel:
     def __init__(self, info: ModelInfo, network: Network) -> None:
         self.labels, self.version = info.labels, info.version
         self.network = network.to(best_device()).eval().requires_grad_(False)
-        self._windows = lru_cache(maxsize=32)(network.split)
+        self.shares_cores = self.network.device.type == "cpu"
+        self.windows = lru_cache(maxsize=32)(network.split)
+        self._original = partial(run_original, self.network)
+        self._faster = FasterRuntimes(self.network)
+        self._reported: set[int] = set()
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
         probabilities = np.empty((len(instances), len(self.labels)))
         for start in range(0, len(instances), _INSTANCES_AT_ONCE):
-            split = [self._windows(instance) for instance in instances[start : start + _INSTANCES_AT_ONCE]]
-            logits = self._logits([window.row() for windows in split for window in windows], self.run)
+            split = [self.windows(instance) for instance in instances[start : start + _INSTANCES_AT_ONCE]]
+            logits = self._original([window.row() for windows in split for window in windows])
             counts = np.array([len(windows) for windows in split])
             means = np.add.reduceat(logits, np.cumsum(counts) - counts) / counts[:, None]
             probabilities[start : start + len(split)] = softmax(means, axis=1)
         return probabilities
 
-    def predict_masked(
-        self, instance: Instance, keep: np.ndarray, *, remove: bool = False, run: Runner | None = None
-    ) -> np.ndarray:
-        windows = self._windows(instance)
-        logits = np.zeros((len(keep), len(self.labels)))
-        for window in windows:
-            # Most masks of a long text leave most windows as they were, and each distinct input runs once.
-            read = window.to_words(np.ones(len(window)), keep.shape[1]) > 0
-            _, distinct, copies = np.unique(keep[:, read], axis=0, return_index=True, return_inverse=True)
-            rows = list(window.masked(keep[distinct], self.network.unknown, remove=remove))
-            logits += self._logits(rows, run or self.run)[copies.ravel()]
-        return softmax(logits / len(windows), axis=1)
+    def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
+        return self._masked(self._original, instance, keep, remove=remove)
 
     def unread(self, instance: Instance) -> frozenset[int]:
-        read = sum(w.to_words(np.ones(len(w)), len(instance.words)) for w in self._windows(instance))
+        read = sum(window.covers(len(instance.words)) for window in self.windows(instance))
         return frozenset(np.flatnonzero(read == 0).tolist())
 
-    def embed(self, instance: Instance) -> Iterator[EmbeddedWindow]:
-        windows = self._windows(instance)
-        for window in windows:
-            ids = np.stack([window.ids, np.where(window.of_words, self.network.unknown, window.ids)])
-            embeddings, baseline = self.network.embed(torch.from_numpy(ids).to(self.network.device)).split(1)
-            to_words = partial(window.to_words, words=len(instance.words))
-            yield EmbeddedWindow(embeddings, baseline, partial(self._term, window, len(windows)), to_words)
+    def masker(self, instance: Instance, probabilities: np.ndarray, *, least_bits: int = 8) -> Masker:
+        # Each instance has its own check, so its weights never depend on what was explained before it.
+        label, whole = int(probabilities.argmax()), np.ones((1, len(instance.words)), bool)
+        for runtime in self._faster:
+            if runtime.bits < least_bits:
+                continue
+            masker = Masker(partial(self._masked, runtime.run, instance), runtime.bits)
+            gap = abs(log_odds(masker.predict(whole), label) - log_odds(probabilities, label)).item()
+            if gap <= _TOLERANCE:
+                return masker
+            if runtime.bits not in self._reported:
+                self._reported.add(runtime.bits)
+                log.warning(
+                    "The faster %d-bit copy of the model disagrees with the original on %r (by %.2f in "
+                    "log-odds). It is dropped for each item where that happens, which only costs time.",
+                    *(runtime.bits, instance.id, gap),
+                )
+        return Masker(partial(self.predict_masked, instance))
 
-    @torch.inference_mode()
-    def attention(self, instance: Instance) -> np.ndarray:
-        windows = self._windows(instance)
-        paid = [self.network.attend(self.network.batch([w.row()]))[0].cpu().numpy() for w in windows]
-        return np.mean(
-            [w.to_words(p, len(instance.words)) for w, p in zip(windows, paid, strict=True)], axis=0
-        )
-
-    @torch.inference_mode()
-    def run(self, rows: Sequence[Row]) -> np.ndarray:
-        return self.network(self.network.batch(rows)).float().cpu().numpy()
-
-    def _term(self, window: Pieces, windows: int, embeddings: torch.Tensor) -> torch.Tensor:
-        return self.network(self.network.batch([window.row()] * len(embeddings)), embeddings) / windows
-
-    def _logits(self, rows: Sequence[Row], run: Runner) -> np.ndarray:
-        """Rows run with others of their length, so no time goes to padding."""
-        logits = np.empty((len(rows), len(self.labels)))
-        by_length = sorted(range(len(rows)), key=lambda n: len(rows[n].ids))
-        for length, group in groupby(by_length, key=lambda n: len(rows[n].ids)):
-            numbers = list(group)
-            size = max(1, _PIECES_AT_ONCE[self.network.device.type] // length)
-            for start in range(0, len(numbers), size):
-                logits[numbers[start : start + size]] = run([rows[n] for n in numbers[start : start + size]])
-        return logits
+    def _masked(self, run: Runner, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
+        windows = self.windows(instance)
+        logits = np.zeros((len(keep), len(self.labels)))
+        for window in windows if len(keep) else ():
+            # Most masks of a long text leave most windows as they were, and each distinct input runs once.
+            seen = keep[:, window.covers(keep.shape[1])]
+            _, distinct, copies = np.unique(seen, axis=0, return_index=True, return_inverse=True)
+            logits += run(list(window.masked(keep[distinct], self.network.unknown, remove=remove)))[copies.ravel()]
+        return softmax(logits / len(windows), axis=1)

@@ -8,6 +8,7 @@ import torch
 
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
+from shouldknow.ls_backend.models.neural.stack import Stack
 
 
 def best_device() -> torch.device:
@@ -23,7 +24,7 @@ class Batch:
     anchors: torch.Tensor
 
     @classmethod
-    def of(cls, rows: Sequence[Row], device: torch.device, *, padding: int = 0) -> "Batch":
+    def of(cls, rows: Sequence[Row], device: torch.device, *, padding: int) -> "Batch":
         ids, segments, present = np.zeros((3, len(rows), max(len(row.ids) for row in rows)), np.int64)
         ids += padding
         for n, row in enumerate(rows):
@@ -36,6 +37,8 @@ class Batch:
 class Network(torch.nn.Module):
     unknown: int
     """The id that stands for a hidden word."""
+    padding: int | None = 0
+    """None for a network that takes one row at a time."""
 
     def split(self, instance: Instance) -> list[Pieces]:
         """The windows in which the network reads `instance`."""
@@ -57,4 +60,18 @@ class Network(torch.nn.Module):
         return next(self.parameters()).device
 
     def batch(self, rows: Sequence[Row]) -> Batch:
-        return Batch.of(rows, self.device)
+        return Batch.of(rows, self.device, padding=self.padding or 0)
+
+
+class Layered(Network):
+    """A network whose middle may be a stack that we can run faster: `forward` is `enter`, stack, `leave`."""
+
+    def stack(self) -> Stack | None:
+        raise NotImplementedError
+
+    def enter(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
+        raise NotImplementedError
+
+    def leave(self, states: torch.Tensor) -> torch.Tensor:
+        """Logits from the last states at the two anchors."""
+        raise NotImplementedError

@@ -38,6 +38,9 @@ class Pieces:
     def of_words(self) -> np.ndarray:
         return self.stop > self.first
 
+    def covers(self, words: int) -> np.ndarray:
+        return self.to_words(np.ones(len(self)), words) > 0
+
     def row(self) -> Row:
         return Row(self.ids, self.segments, _anchors(self.anchor))
 
@@ -49,9 +52,7 @@ class Pieces:
         for gone in hidden:
             stays = ~gone | (self.anchor > 0) | (leads & (not remove))
             stays[0] |= not stays.any()
-            yield Row(
-                np.where(gone, unknown, self.ids)[stays], self.segments[stays], _anchors(self.anchor[stays])
-            )
+            yield Row(np.where(gone, unknown, self.ids)[stays], self.segments[stays], _anchors(self.anchor[stays]))
 
     def to_words(self, values: np.ndarray, words: int) -> np.ndarray:
         """Sum the values of each word's pieces. A piece of several words is shared among them."""

@@ -45,17 +45,14 @@ class Splitter:
         self.window: int = min(positions, tokenizer.model_max_length, LONGEST_WINDOW)
 
     def tokenise(self, marked: MarkedText, query: str | None) -> Tokenised:
-        parts = [self._tokenizer.encode(marked.text, add_special_tokens=False)]
         if query:
-            parts.insert(0, self._tokenizer.encode(query, add_special_tokens=False))
-            parts[0].truncate(self.window // 2 - 2)
-        encoding = self._tokenizer.post_process(*parts)
-        ordinary = np.flatnonzero(np.array(encoding.special_tokens_mask) == 0)
-        asked = len(parts[0]) if query else 0
-        in_query, in_text = np.zeros((2, len(encoding)), bool)
-        in_query[ordinary[:asked]], in_text[ordinary[asked:]] = True, True
-        offsets = np.zeros((len(encoding), 2), int)
-        offsets[in_text] = np.array(parts[-1].offsets).reshape(-1, 2)
+            asked = self._tokenizer.encode(query, add_special_tokens=False).offsets
+            query = query[: asked[self.window // 2][0]] if len(asked) > self.window // 2 else query
+        encoding = self._tokenizer.encode(query, marked.text) if query else self._tokenizer.encode(marked.text)
+        sequences = np.array([-1 if number is None else number for number in encoding.sequence_ids])
+        in_text = sequences == (1 if query else 0)
+        in_query = (sequences == 0) & ~in_text
+        offsets = np.array(encoding.offsets).reshape(-1, 2)
         words = np.array(marked.offsets)
         first = np.searchsorted(words[:, 1], offsets[:, 0], side="right")
         stop = np.searchsorted(words[:, 0], offsets[:, 1], side="left")
@@ -65,17 +62,20 @@ class Splitter:
         return Tokenised(pieces, in_text, in_query, offsets)
 
     def windows(self, instance: Instance, tokenised: Tokenised) -> list[Pieces]:
-        """A long text is covered in equal windows. One with entities gets one window, around them."""
-        pieces = tokenised.pieces
-        if len(pieces) <= self.window:
-            return [pieces]
-        frame, body = np.flatnonzero(~tokenised.in_text), np.flatnonzero(tokenised.in_text)
-        room = self.window - len(frame)
-        if instance.entities:
-            reached = np.maximum.accumulate(pieces.stop[body])
-            starts = np.searchsorted(reached, [entity.start for entity in instance.entities], side="right")
-            distance = np.abs(np.arange(len(body))[:, None] - starts).min(axis=1)
-            stretches = [body[np.argsort(distance, kind="stable")[:room]]]
-        else:
-            stretches = np.array_split(body, -(-len(body) // room))
-        return [pieces.take(np.union1d(frame, stretch)) for stretch in stretches]
+        return cut_windows(instance, tokenised.pieces, tokenised.in_text, self.window)
+
+
+def cut_windows(instance: Instance, pieces: Pieces, in_text: np.ndarray, window: int) -> list[Pieces]:
+    """A long text is covered in equal windows. One with entities gets one window, around them."""
+    if len(pieces) <= window:
+        return [pieces]
+    frame, body = np.flatnonzero(~in_text), np.flatnonzero(in_text)
+    room = window - len(frame)
+    if instance.entities:
+        reached = np.maximum.accumulate(pieces.stop[body])
+        starts = np.searchsorted(reached, [entity.start for entity in instance.entities], side="right")
+        distance = np.abs(np.arange(len(body))[:, None] - starts).min(axis=1)
+        stretches = [body[np.argsort(distance, kind="stable")[:room]]]
+    else:
+        stretches = np.array_split(body, -(-len(body) // room))
+    return [pieces.take(np.union1d(frame, stretch)) for stretch in stretches]

@@ -1,10 +1,11 @@
 """The places a model can come from. A new kind is one module and one entry in `SOURCES`."""
 
+from contextlib import suppress
 from typing import Protocol
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.ls_backend.models.base import Model, ModelInfo
-from shouldknow.ls_backend.models.sources import trained
+from shouldknow.ls_backend.models.sources import function, hugging_face, scikit_learn, trained
 from shouldknow.ls_backend.models.spec import ModelSpec
 
 
@@ -14,7 +15,7 @@ class Source(Protocol):
     def load(self, spec: ModelSpec) -> Model: ...
 
 
-SOURCES: tuple[Source, ...] = (trained,)
+SOURCES: tuple[Source, ...] = (trained, scikit_learn, function, hugging_face)
 
 
 def describe_model(spec: ModelSpec) -> ModelInfo:
@@ -29,9 +30,10 @@ def load_model(spec: ModelSpec) -> Model:
 
 
 def _source(spec: ModelSpec) -> Source:
-    for source in SOURCES:
-        if source.recognises(spec.source):
-            return source
+    with suppress(OSError):
+        for source in SOURCES:
+            if source.recognises(spec.source):
+                return source
     raise InputError(
         "there is no model here. Give a folder from `shouldknow train`, a Hugging Face classifier's "
         "folder or name, a scikit-learn file, or module:function.",

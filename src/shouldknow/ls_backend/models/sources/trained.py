@@ -3,33 +3,39 @@
 from pathlib import Path
 
 from shouldknow.ls_backend.models.base import Model, ModelInfo
-from shouldknow.ls_backend.models.card import CARD, Card
+from shouldknow.ls_backend.models.card import CARD, REMEDY, WEIGHTS, Architecture, Card
 from shouldknow.ls_backend.models.fingerprint import identify
-from shouldknow.ls_backend.models.spec import ModelSpec
+from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
 
 def recognises(source: str) -> bool:
-    return (Path(source) / CARD).exists()
+    return (Path(source) / CARD).exists() or (Path(source) / WEIGHTS).exists()
 
 
 def describe(spec: ModelSpec) -> ModelInfo:
     folder = Path(spec.source)
     card = Card.read(folder)
+    # These models bring their own markers, so that setting must not change their version.
+    spec = spec.model_copy(update={"markers": Markers.NONE})
     return identify(spec, card.labels, (folder / name for name in card.files), *card.entity_types)
 
 
 def load(spec: ModelSpec) -> Model:
-    info = describe(spec)
+    info, folder = describe(spec), Path(spec.source)
+    card = Card.read(folder)
 
-    from safetensors.torch import load_model
+    from safetensors.torch import load_file
 
-    from shouldknow.ls_backend.models.card import WEIGHTS
+    from shouldknow.ls_backend.models.neural.inspectable import InspectableModel
     from shouldknow.ls_backend.models.neural.loading import loading
     from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
-    from shouldknow.ls_backend.models.neural.model import NeuralModel
+    from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
 
-    folder = Path(spec.source)
-    with loading(spec.source, remedy="Copy the whole folder again, or train the model again."):
-        network = MarkerNetwork.restore(folder, Card.read(folder), allow_remote_code=spec.allow_remote_code)
-        load_model(network, folder / WEIGHTS)
-    return NeuralModel(info, network)
+    with loading(spec.source, remedy=REMEDY):
+        network = (
+            PositionAwareLstm.restore(folder, card)
+            if card.architecture is Architecture.PA_LSTM
+            else MarkerNetwork.restore(folder, card, allow_remote_code=spec.allow_remote_code)
+        )
+        network.load_state_dict(load_file(folder / WEIGHTS))
+    return InspectableModel(info, network)

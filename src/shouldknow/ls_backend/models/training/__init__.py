@@ -7,10 +7,10 @@ from pathlib import Path
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.files import writing_folder
 from shouldknow.analysis.records import Instance
-from shouldknow.ls_backend.models.card import CARD, Card
+from shouldknow.ls_backend.models.card import CARD, Architecture, Card
 from shouldknow.ls_backend.models.training.options import DEFAULT_ENCODER, TrainingOptions
 
-__all__ = ["DEFAULT_ENCODER", "TrainingOptions", "labelled", "train"]
+__all__ = ["DEFAULT_ENCODER", "Architecture", "TrainingOptions", "labelled", "train"]
 _DEFAULTS = TrainingOptions()
 
 
@@ -30,11 +30,11 @@ def train(
     labels = tuple(sorted({instance.label for instance in instances if instance.label is not None}))
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
-        raise InputError(
-            f'Training needs two or more labels, and the data has {found}. Give items a "label".'
-        )
+        raise InputError(f'Training needs two or more labels, and the data has {found}. Give items a "label".')
     if (Path(out) / "config.json").exists() and not (Path(out) / CARD).exists():
         raise InputError("holds a model that shouldknow did not train. Choose another folder.", path=out)
+    if options.vectors and options.architecture is not Architecture.PA_LSTM:
+        raise InputError("Only the LSTM reads word vectors. Add --architecture pa-lstm, or leave out --vectors.")
     card = Card(
         architecture=options.architecture,
         labels=labels,

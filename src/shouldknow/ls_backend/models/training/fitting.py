@@ -2,12 +2,11 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
-from safetensors.torch import save_model
+from safetensors.torch import save_file
 from transformers import get_linear_schedule_with_warmup
 
 from shouldknow.analysis.errors import InputError
@@ -15,92 +14,64 @@ from shouldknow.analysis.records import NO_RELATION, Instance
 from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.card import WEIGHTS, Card
-from shouldknow.ls_backend.models.neural.loading import loading
-from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
 from shouldknow.ls_backend.models.neural.model import NeuralModel
-from shouldknow.ls_backend.models.neural.network import Network, best_device
+from shouldknow.ls_backend.models.neural.network import best_device
+from shouldknow.ls_backend.models.training.examples import Examples
 from shouldknow.ls_backend.models.training.options import TrainingOptions
+from shouldknow.ls_backend.models.training.recipes import RECIPES, Recipe
 from shouldknow.ls_backend.progress import track
 
 log = logging.getLogger(__name__)
-_NEGATIVES_PER_POSITIVE = 1.5
+_FEWEST_STEPS = 100
 
 
 def fit(
     instances: Sequence[Instance], dev: Sequence[Instance], card: Card, options: TrainingOptions, folder: Path
 ) -> None:
+    """Train a new network, and save it in `folder`."""
     torch.manual_seed(options.seed)
-    with loading(options.encoder, remedy="Give the name or folder of a Hugging Face encoder."):
-        network = MarkerNetwork.pretrained(
-            options.encoder,
-            card,
-            allow_pickle=options.allow_pickle,
-            allow_remote_code=options.allow_remote_code,
-        )
-    network.to(best_device())
-    rate = options.learning_rate or 1.5e-4 * 384 / max(network.encoder.config.hidden_size, 384) ** 1
-    table = network.encoder.get_input_embeddings().weight
-    body = [p for p in network.encoder.parameters() if p is not table]
-    new = [*network.head.parameters(), *network.roles.parameters()]
-    groups = [{"params": body, "lr": rate}, {"params": new, "lr": 5 * rate}]
-    _run(network, groups, instances, dev, card, options)
+    recipe = RECIPES[options.architecture](instances, card, options)
+    network = recipe.network.to(best_device())
+    examples = Examples(instances, network, options)
+    epochs = options.epochs or max(recipe.epochs, math.ceil(_FEWEST_STEPS / examples.steps))
+    best_f1, best = -1.0, {}
+    for epoch in _epochs(recipe, examples, card.labels, epochs):
+        # While the rate is still high, an epoch is not the best one, and scoring dev is not free.
+        if dev and epoch > epochs / 2:
+            scores = task_scores(dev, card.labels, NeuralModel(ModelInfo("", card.labels), network).predict(dev))
+            log.info("Epoch %d on dev: %s", epoch, scores)
+            if scores.f1 >= best_f1:
+                best_f1, best = scores.f1, _weights(network)
     network.save(folder)
-    save_model(network, str(folder / WEIGHTS))
+    save_file(best or _weights(network), folder / WEIGHTS)
 
 
-def _run(
-    network: Network,
-    groups: list,
-    instances: Sequence[Instance],
-    dev: Sequence[Instance],
-    card: Card,
-    options: TrainingOptions,
-) -> None:
-    rng = np.random.default_rng(options.seed)
-    epochs = options.epochs or 6
-    examples = [(instance, window) for instance in instances for window in network.split(instance)]
-    negative = np.array([instance.label == NO_RELATION for instance, _ in examples])
-    lengths = np.array([len(window) for _, window in examples])
-    targets = torch.tensor([card.labels.index(i.label or "") for i, _ in examples], device=network.device)
-    drawn = min(negative.sum(), max(int(_NEGATIVES_PER_POSITIVE * (~negative).sum()), 1000))
-    # Logits learnt on fewer negatives overrate the relations by this much.
-    shift = torch.tensor(
-        [math.log(drawn / negative.sum()) if label == NO_RELATION else 0.0 for label in card.labels],
-        device=network.device,
-    )
-    queue = np.resize(rng.permutation(np.flatnonzero(negative)), (epochs, drawn))
-    steps = math.ceil((drawn + (~negative).sum()) / options.batch_size)
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
-    schedule = get_linear_schedule_with_warmup(optimiser, steps * epochs // 10, steps * epochs)
-    trained = [p for group in groups for p in group["params"]]
-    best, best_state = -1.0, None
-    for epoch in range(epochs):
+def _epochs(recipe: Recipe, examples: Examples, labels: tuple[str, ...], epochs: int) -> Iterator[int]:
+    """Train, pausing after each epoch with its number."""
+    network, steps = recipe.network, epochs * examples.steps
+    optimiser = torch.optim.AdamW(recipe.groups, weight_decay=0.01, fused=True)
+    schedule = get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
+    learning = [parameter for group in recipe.groups for parameter in group["params"]]
+    # The loss allows for the negatives that sit an epoch out, so the logits fit the whole data's odds.
+    odds = [examples.negative_share if label == NO_RELATION else 1.0 for label in labels]
+    shift = torch.tensor(odds, device=network.device).log()
+    for epoch in range(1, epochs + 1):
         network.train().requires_grad_(False)
-        for parameter in trained:
+        for parameter in learning:
             parameter.requires_grad_(True)
-        chosen = np.concatenate([np.flatnonzero(~negative), queue[epoch]])
-        chosen = chosen[np.argsort(lengths[chosen] * rng.uniform(0.85, 1.15, len(chosen)))]
-        batches = np.array_split(chosen, steps)
-        for number in track(rng.permutation(steps), f"Epoch {epoch + 1} of {epochs}"):
-            rows = []
-            for instance, window in (examples[n] for n in batches[number]):
-                keep = rng.random((1, len(instance.words))) >= options.word_dropout
-                rows += window.masked(keep, network.unknown)
-            loss = torch.nn.functional.cross_entropy(
-                network(network.batch(rows)) + shift, targets[batches[number]], label_smoothing=0.02
-            )
+        for rows, gold in track(examples.epoch(), f"Epoch {epoch} of {epochs}", total=examples.steps):
+            targets = torch.tensor([labels.index(label) for label in gold], device=network.device)
+            logits = network(network.batch(rows)) + shift
+            loss = torch.nn.functional.cross_entropy(logits, targets, label_smoothing=0.02)
             if not loss.isfinite():
                 raise InputError("Training diverged. Lower --learning-rate.")
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(trained, 1.0)
+            torch.nn.utils.clip_grad_norm_(learning, 1.0)
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
-        if dev and epoch + 1 > epochs / 2:
-            predicted = NeuralModel(ModelInfo("", card.labels), network).predict(dev).argmax(axis=1)
-            scores = task_scores([i.label or "" for i in dev], [card.labels[n] for n in predicted])
-            log.info("Epoch %d on dev: %s", epoch + 1, scores)
-            if scores.f1 >= best:
-                best, best_state = scores.f1, {k: v.clone() for k, v in network.state_dict().items()}
-    if best_state:
-        network.load_state_dict(best_state)
+        yield epoch
+
+
+def _weights(network: torch.nn.Module) -> dict[str, torch.Tensor]:
+    return {name: tensor.cpu().contiguous().clone() for name, tensor in network.state_dict().items()}

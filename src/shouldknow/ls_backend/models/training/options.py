@@ -1,6 +1,7 @@
 """The settings of a training run."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from shouldknow.ls_backend.models.card import Architecture
 
@@ -12,6 +13,8 @@ class TrainingOptions:
     architecture: Architecture = Architecture.ENCODER
     encoder: str = DEFAULT_ENCODER
     """A Hugging Face name or folder."""
+    vectors: Path | None = None
+    """Word vectors for `pa-lstm`, in GloVe's format. Without them it takes the encoder's input table."""
     epochs: int | None = None
     """None takes the architecture's default."""
     learning_rate: float | None = None

@@ -1,0 +1,49 @@
+"""The data and the models that the benchmarks share. Models are trained on first use, and cached."""
+
+import argparse
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.records import Dataset, Instance, stable_fraction
+from shouldknow.analysis.task_scores import unseen_in
+from shouldknow.ls_backend.models import Model, ModelSpec, load_model
+from shouldknow.ls_backend.models.training import Architecture, TrainingOptions, train
+
+CACHE = Path(__file__).parent / "cache"
+_FOLDERS = {Architecture.ENCODER: "conll04-default", Architecture.PA_LSTM: "conll04-pa-lstm"}
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("shouldknow").setLevel(logging.INFO)
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="the folder that holds conll04/ and xcrowd/")
+    return arguments
+
+
+def split(data: Path, name: str, *, negatives: bool = False) -> list[Instance]:
+    """Dev and test come without the sentences that also occur in train."""
+    instances = read_data(data / "conll04" / f"conll04_{name}.json", negatives=negatives).instances
+    return list(instances) if name == "train" else unseen_in(split(data, "train"), instances)
+
+
+def judged(data: Path, items: int | None = None) -> Dataset:
+    """Dev with the crowd's judgments, in a fixed shuffled order, so that any first part is a fair sample."""
+    dataset = read_data(
+        data / "conll04" / "conll04_dev.json", judgments=data / "xcrowd" / "raw_annotations_conll_dev.tsv"
+    )
+    instances = [i for i in unseen_in(split(data, "train"), dataset.instances) if dataset.judgments_of(i.id)]
+    instances.sort(key=lambda instance: stable_fraction("benchmark", instance.id))
+    ids = {instance.id for instance in instances[:items]}
+    judgments = tuple(judgment for judgment in dataset.judgments if judgment.instance_id in ids)
+    return replace(dataset, instances=tuple(instances[:items]), judgments=judgments)
+
+
+def model(data: Path, architecture: Architecture = Architecture.ENCODER) -> Model:
+    folder = CACHE / _FOLDERS[architecture]
+    if not folder.exists():
+        instances, dev = (split(data, name, negatives=True) for name in ("train", "dev"))
+        train(instances, folder, dev=dev, options=TrainingOptions(architecture=architecture))
+    return load_model(ModelSpec(source=str(folder)))

@@ -1,0 +1,55 @@
+"""Which explainer to trust on CoNLL04 dev, and our default beside `shap.Explainer` (Partition)."""
+
+from collections.abc import Sequence
+
+from benchmarks import conll04
+from benchmarks.printing import print_table
+from benchmarks.stock import StockPartition
+from benchmarks.trials import trials
+from shouldknow.analysis.explainer_choice import Comparison, choose_explainer
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Dataset
+from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS, Explainer, get_explainer
+from shouldknow.ls_backend.models import Model
+
+
+def compare(model: Model, explainers: Sequence[Explainer], dataset: Dataset) -> Comparison:
+    columns = trials(model, explainers, dataset.instances)
+    (chance,) = trials(model, [get_explainer("random")], dataset.instances)
+    by_name = {explainer.name: column for explainer, column in zip(explainers, columns, strict=True)}
+    return choose_explainer(dataset, by_name, chance, AnalysisOptions())
+
+
+def show(comparison: Comparison) -> None:
+    rows = [
+        [
+            f"`{standing.name}`",
+            standing.alignment.context_f1,
+            standing.alignment.floor.context_f1,
+            standing.faithfulness.comprehensiveness,
+            standing.faithfulness.sufficiency,
+            f"{standing.seconds:.2f}",
+        ]
+        for standing in comparison.explainers
+    ]
+    print_table(["Explainer", "Context F1", "Floor", "Comprehensiveness", "Sufficiency", "Core-seconds"], rows)
+    scored = comparison.explainers[0].alignment.context_items
+    print(
+        f"\n{comparison.items} predicted relations, {scored} in context F1.", comparison.recommended, comparison.reason
+    )
+
+
+def main() -> None:
+    arguments = conll04.parser(__doc__)
+    arguments.add_argument("--items", type=int, help="judged items for our explainers; all by default")
+    arguments.add_argument("--partition-items", type=int, default=40)
+    args = arguments.parse_args()
+    model = conll04.model(args.data)
+    show(compare(model, [get_explainer(name) for name in EXPLAINERS], conll04.judged(args.data, args.items)))
+    if args.partition_items:
+        pair = [StockPartition(), get_explainer(DEFAULT_EXPLAINER)]
+        show(compare(model, pair, conll04.judged(args.data, args.partition_items)))
+
+
+if __name__ == "__main__":
+    main()

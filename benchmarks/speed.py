@@ -1,0 +1,106 @@
+"""Our explainers beside the stock libraries: time, and error against converged references, in one run."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks import conll04
+from benchmarks.printing import print_table
+from benchmarks.references import SENTENCES, references, sentences
+from benchmarks.stock import StockKernel, StockLime, StockPartition
+from shouldknow.analysis.faithfulness import units_of
+from shouldknow.analysis.records import Instance
+from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, Explainer, explain_all, get_explainer
+from shouldknow.ls_backend.explainers.lime import Lime
+from shouldknow.ls_backend.explainers.shap import Shap
+from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.cores import cores
+
+_WARM_UP = Instance.from_words("warm-up", ["one", "two", "three"])
+"""Pays for imports and compiled copies before the clock starts."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    title: str
+    explainer: Explainer
+    reference: str | None
+    """The field of `References` that it estimates."""
+
+
+def races() -> list[list[Entrant]]:
+    """The first entrant of each race is the stock library with its defaults."""
+    return [
+        [
+            Entrant("`KernelExplainer`", StockKernel(), "shap"),
+            Entrant("`KernelExplainer`, cut to our samples", StockKernel(samples=Shap.samples), "shap"),
+            Entrant("`shap`", Shap(), "shap"),
+            *(Entrant(f"`shap --samples {n}`", Shap(samples=n), "shap") for n in (600, 1000)),
+        ],
+        [
+            Entrant("`LimeTextExplainer`", StockLime(), "stock_lime"),
+            Entrant("`LimeTextExplainer`, cut to our samples", StockLime(samples=Lime.samples), "stock_lime"),
+            Entrant("`lime`", Lime(), "lime"),
+            *(Entrant(f"`lime --samples {n}`", Lime(samples=n), "lime") for n in (600, 1000)),
+        ],
+        [
+            Entrant("`shap.Explainer` (Partition)", StockPartition(), None),
+            Entrant(f"`{DEFAULT_EXPLAINER}`", get_explainer(DEFAULT_EXPLAINER), None),
+        ],
+    ]
+
+
+def run(model: Model, race: Sequence[Entrant], instances: Sequence[Instance]) -> Iterator[list[object]]:
+    seconds, calls, correlations = np.zeros((3, len(race), len(instances)))
+    for entrant in race:
+        entrant.explainer.explain(model, _WARM_UP)
+    # The entrants take turns on each sentence, so a slow minute on the machine is shared among them.
+    for column, instance in enumerate(instances):
+        converged = references(model, instance)
+        for row, entrant in enumerate(race):
+            started = time.perf_counter()
+            explanation = entrant.explainer.explain(model, instance)
+            seconds[row, column] = time.perf_counter() - started
+            calls[row, column] = explanation.diagnostics.get("calls", 0)
+            if entrant.reference:
+                weights = [explanation.weights[unit[0]] for unit in units_of(instance)]
+                correlations[row, column] = np.corrcoef(weights, getattr(converged, entrant.reference))[0, 1]
+    for entrant, took, made, found in zip(race, seconds, calls, correlations, strict=True):
+        quality = [found.mean(), found.min()] if entrant.reference else [None, None]
+        speed = f"{seconds[0].sum() / took.sum():.1f}"
+        yield [entrant.title, round(made.mean()) or None, f"{took.mean():.2f}", speed, *quality]
+
+
+def project(model: Model, instances: Sequence[Instance]) -> Iterator[list[object]]:
+    def timed(work: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    explainer = get_explainer(DEFAULT_EXPLAINER)
+    explainer.explain(model, _WARM_UP)
+    plain = timed(lambda: model.predict(instances))
+    explained = timed(lambda: list(explain_all(model, explainer, instances)))
+    yield ["Batched prediction", f"{plain:.1f}", "1.0"]
+    yield [f"`{DEFAULT_EXPLAINER}`, prediction included", f"{explained:.1f}", f"{explained / plain:.1f}"]
+
+
+def main() -> None:
+    arguments = conll04.parser(__doc__)
+    arguments.add_argument("--sentences", type=int, default=SENTENCES)
+    arguments.add_argument("--project", type=int, default=1000, help="sentences in the project")
+    args = arguments.parse_args()
+    model, instances = conll04.model(args.data), sentences(args.data, args.sentences)
+    print(f"{cores()} cores; sentences of {[len(units_of(instance)) for instance in instances]} units")
+    by_sentence = {i.text: i for name in ("test", "dev", "train") for i in conll04.split(args.data, name)}
+    print_table(
+        [f"{args.project} sentences", "Seconds", "Multiple"], project(model, list(by_sentence.values())[: args.project])
+    )
+    header = ["Explainer", "Model calls", "Seconds", "Times faster", "Correlation", "Lowest"]
+    print_table(header, (row for race in races() for row in run(model, race, instances)))
+
+
+if __name__ == "__main__":
+    main()

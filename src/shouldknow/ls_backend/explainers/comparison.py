@@ -1,0 +1,92 @@
+"""Running several explainers on the same instances, to learn which to trust."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from shouldknow.analysis.explainer_choice import Comparison, Trial, choose_explainer
+from shouldknow.analysis.faithfulness import faithfulness
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Dataset, Explanation, Instance
+from shouldknow.ls_backend.explainers.base import Explainer
+from shouldknow.ls_backend.explainers.bulk import for_each
+from shouldknow.ls_backend.explainers.game import masker_for
+from shouldknow.ls_backend.explainers.masking import MaskingExplainer
+from shouldknow.ls_backend.explainers.random import Random
+from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.base import Masker
+from shouldknow.ls_backend.progress import track
+
+
+def compare_explainers(
+    model: Model, explainers: Sequence[Explainer], dataset: Dataset, options: AnalysisOptions
+) -> tuple[Comparison, dict[str, Explanation]]:
+    """The comparison, and the recommended explainer's explanations by instance id."""
+    tried = try_all(model, [*explainers, Random()], dataset.instances)
+    *columns, chance = zip(*track(tried, "Comparing explainers", total=len(dataset.instances)), strict=True)
+    trials = {explainer.name: column for explainer, column in zip(explainers, columns, strict=True)}
+    comparison = choose_explainer(dataset, trials, chance, options)
+    return comparison, {t.explanation.instance_id: t.explanation for t in trials[comparison.recommended]}
+
+
+def try_all(model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance]) -> Iterator[list[Trial]]:
+    """For each instance, a trial of each explainer."""
+    # Imports and faster copies are paid for once, and would otherwise be charged to the first instance.
+    for explainer in explainers:
+        explainer.explain(model, instances[0])
+    return for_each(model, partial(_try, model, explainers), instances)
+
+
+def _try(model: Model, explainers: Iterable[Explainer], instance: Instance) -> list[Trial]:
+    shared, trials = _SharedCalls(model, instance), []
+    for explainer in explainers:
+        started = time.perf_counter() + shared.seconds_saved
+        explanation = explainer.explain(shared if isinstance(explainer, MaskingExplainer) else model, instance)
+        seconds = time.perf_counter() + shared.seconds_saved - started
+        trials.append(Trial(explanation, faithfulness(instance, explanation, shared.confidence), seconds))
+    return trials
+
+
+class _SharedCalls:
+    """A model for one instance that runs each mask once, whichever explainer or score asks for it.
+
+    It counts the time this saves, so that each explainer can be charged what it would cost alone.
+    """
+
+    shares_cores = False
+
+    def __init__(self, model: Model, instance: Instance) -> None:
+        self.labels, self.version = model.labels, model.version
+        self._model = model
+        probabilities = model.predict([instance])[0]
+        self._label = probabilities.argmax()
+        self._masker = masker_for(model, instance, probabilities, tuned=True)
+        self._known: dict[bytes, tuple[np.ndarray, float]] = {}
+        self.seconds_saved = 0.0
+
+    def predict(self, instances: Sequence[Instance]) -> np.ndarray:
+        return self._model.predict(instances)
+
+    def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
+        return self._model.predict_masked(instance, keep, remove=remove)
+
+    def unread(self, instance: Instance) -> frozenset[int]:
+        return self._model.unread(instance)
+
+    def masker(self, instance: Instance, probabilities: np.ndarray) -> Masker:
+        return Masker(self._recall, self._masker.bits)
+
+    def confidence(self, keep: np.ndarray) -> np.ndarray:
+        return self._recall(keep)[:, self._label]
+
+    def _recall(self, keep: np.ndarray) -> np.ndarray:
+        keys = [row.tobytes() for row in keep]
+        self.seconds_saved += sum(self._known[key][1] for key in keys if key in self._known)
+        if new := [n for n, key in enumerate(keys) if key not in self._known]:
+            started = time.perf_counter()
+            found = self._masker.predict(keep[new])
+            each = (time.perf_counter() - started) / len(new)
+            self._known.update({keys[n]: (row, each) for n, row in zip(new, found, strict=True)})
+        return np.array([self._known[key][0] for key in keys])

@@ -1,0 +1,65 @@
+"""Explainers that differentiate the prediction once, on Captum."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
+from shouldknow.analysis.records import Instance
+from shouldknow.ls_backend.explainers.base import Attribution, Explainer
+from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.base import Differentiable, EmbeddedWindow
+
+Margin = Callable[[Any], Any]
+
+
+def contrast(probabilities: np.ndarray) -> np.ndarray:
+    """Coefficients that turn logits into the predicted class's margin over its rivals.
+
+    At the input, the margin has the gradient of the log-odds. Being linear, it also adds up over windows.
+    """
+    label = probabilities.argmax()
+    rivals = np.maximum(probabilities, np.finfo(float).tiny)
+    rivals[label] = 0
+    return np.eye(len(rivals))[label] - rivals / rivals.sum()
+
+
+def margin_of(window: EmbeddedWindow, probabilities: np.ndarray) -> Margin:
+    coefficients = window.embeddings.new_tensor(contrast(probabilities))
+    return lambda embeddings: window.logits(embeddings) @ coefficients
+
+
+class _OneGradient(Explainer):
+    needs = Differentiable
+
+    @abstractmethod
+    def weigh(self, margin: Margin, embeddings: Any) -> Any:
+        """A weight for each piece."""
+
+    def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
+        weights = np.zeros(len(instance.words))
+        for window in cast(Differentiable, model).embed(instance):
+            pieces = self.weigh(margin_of(window, probabilities), window.embeddings.detach().requires_grad_())
+            weights += window.to_words(pieces[0].detach().cpu().numpy())
+        return Attribution(weights)
+
+
+class Gradient(_OneGradient):
+    """The length of the gradient: how much a word matters, but not whether for or against."""
+
+    name = "gradient"
+
+    def weigh(self, margin: Margin, embeddings: Any) -> Any:
+        from captum.attr import Saliency
+
+        return Saliency(margin).attribute(embeddings).norm(dim=2)
+
+
+class GradientTimesInput(_OneGradient):
+    name = "gradient-x-input"
+
+    def weigh(self, margin: Margin, embeddings: Any) -> Any:
+        from captum.attr import InputXGradient
+
+        return InputXGradient(margin).attribute(embeddings).sum(dim=2)

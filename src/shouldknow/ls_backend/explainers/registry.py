@@ -1,0 +1,47 @@
+"""The explainers by name. A new one is one module and one entry in `_KINDS`."""
+
+from dataclasses import fields
+
+from shouldknow.analysis.errors import InputError, unknown_name
+from shouldknow.ls_backend.explainers.attention import Attention
+from shouldknow.ls_backend.explainers.base import Explainer
+from shouldknow.ls_backend.explainers.between import Between
+from shouldknow.ls_backend.explainers.gradients import Gradient, GradientTimesInput
+from shouldknow.ls_backend.explainers.integrated_gradients import IntegratedGradients
+from shouldknow.ls_backend.explainers.lime import Lime
+from shouldknow.ls_backend.explainers.occlusion import Occlusion
+from shouldknow.ls_backend.explainers.random import Random
+from shouldknow.ls_backend.explainers.shap import Shap
+from shouldknow.ls_backend.models import Model
+
+_KINDS: dict[str, type[Explainer]] = {
+    kind.name: kind
+    for kind in (Between, Lime, Shap, IntegratedGradients, Gradient, GradientTimesInput, Attention, Occlusion, Random)
+}
+EXPLAINERS = tuple(_KINDS)
+DEFAULT_EXPLAINER = IntegratedGradients.name
+
+
+def get_explainer(name: str, *, seed: int = 0, samples: int | None = None, tuned: bool = True) -> Explainer:
+    """`samples` trades time for accuracy. Without `tuned`, only the original model and the libraries run."""
+    if name not in _KINDS:
+        raise unknown_name("explainer", name, EXPLAINERS)
+    if samples is not None and not _has(name, "samples"):
+        takers = ", ".join(other for other in EXPLAINERS if _has(other, "samples"))
+        raise InputError(f"{name} takes no samples. Leave out --samples, or choose from: {takers}.")
+    settings = {"samples": samples, "tuned": tuned}
+    return _KINDS[name](seed=seed, **{k: v for k, v in settings.items() if v is not None and _has(name, k)})
+
+
+def default_explainer(model: Model) -> str:
+    """`DEFAULT_EXPLAINER`, or for a model without gradients one that needs only its predictions."""
+    return DEFAULT_EXPLAINER if get_explainer(DEFAULT_EXPLAINER).supports(model) else Shap.name
+
+
+def prefill_explainer(model: Model) -> Explainer:
+    """An explainer that `model` supports and that is cheap enough for someone to wait on."""
+    return next(cheap for cheap in (IntegratedGradients(), Occlusion()) if cheap.supports(model))
+
+
+def _has(name: str, setting: str) -> bool:
+    return any(field.name == setting for field in fields(_KINDS[name]))

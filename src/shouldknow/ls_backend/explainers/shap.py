@@ -1,0 +1,66 @@
+"""SHAP: each word's Shapley value in the prediction's log-odds."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from shouldknow.ls_backend.explainers.game import Game
+from shouldknow.ls_backend.explainers.masking import MaskingExplainer
+from shouldknow.ls_backend.explainers.sampling import all_masks, budget, distinct, local_masks, paired
+from shouldknow.ls_backend.explainers.surrogate import MOST_SAMPLES, QUERIES, Surrogate
+
+_GLOBAL_GENERATOR = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shap(MaskingExplainer):
+    name = "shap"
+
+    samples: int = 112
+
+    def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
+        samples = budget(self.samples, game.size)
+        if not self.tuned:
+            return _kernel_explainer(game, samples, random)
+        ends = paired(np.zeros((1, game.size), bool))
+        empty, full = game(ends)
+        if 2**game.size <= samples:
+            shown = all_masks(game.size)[1:-1]
+            return shapley_regression(shown, game(shown) - empty, full - empty)
+        local = local_masks(game.size, max(QUERIES, samples // 2), random)
+        score: Callable[[np.ndarray], np.ndarray] = game
+        if samples <= MOST_SAMPLES:
+            # A surrogate learns more from masks that are unrelated than from complements.
+            flipped = local ^ (np.arange(len(local))[:, None] % 2 == 1)
+            asked = distinct(np.vstack([ends, flipped]), samples)
+            score = Surrogate(asked, game(asked))
+        else:
+            local = local[: samples // 2]
+        return shapley_regression(paired(local), score(paired(local)) - empty, full - empty)
+
+
+def _kernel_explainer(game: Game, samples: int, random: np.random.Generator) -> np.ndarray:
+    from shap import KernelExplainer
+
+    # The library draws from NumPy's global generator, so its users take turns and put it back.
+    with _GLOBAL_GENERATOR:
+        state = np.random.get_state()
+        np.random.seed(random.integers(2**32))
+        try:
+            explainer = KernelExplainer(game, np.zeros((1, game.size)))
+            return explainer.shap_values(np.ones(game.size), nsamples=samples, l1_reg=0)
+        finally:
+            np.random.set_state(state)
+
+
+def shapley_regression(shown: np.ndarray, gains: np.ndarray, total: float) -> np.ndarray:
+    """Shapley values from the gains, over hiding everything, of masks that are neither empty nor full."""
+    units, sizes = shown.shape[1], shown.sum(axis=1)
+    # The Shapley kernel's weight for a size is shared among the masks drawn at that size.
+    root = (sizes * (units - sizes) * np.bincount(sizes)[sizes]) ** -0.5
+    # Centred rows leave the sum of the values free, and the least solution puts it at zero.
+    centred = shown - sizes[:, None] / units
+    around = np.linalg.lstsq(centred * root[:, None], (gains - sizes * total / units) * root, rcond=1e-10)[0]
+    return around + total / units

@@ -1,0 +1,18 @@
+"""Failures in code that is not ours, put into a line that a user can act on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shouldknow.analysis.errors import InputError, ShouldKnowError
+
+
+@contextmanager
+def blaming(source: str, *, remedy: str, failure: str = "cannot be loaded") -> Iterator[None]:
+    try:
+        yield
+    except ShouldKnowError:
+        raise
+    except Exception as error:
+        # A user's function can raise anything, and the tokenizers library raises bare Exception.
+        reason = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:160].rstrip(".: ")
+        raise InputError(f"{failure} ({reason}). {remedy}", path=source) from error

@@ -1,0 +1,73 @@
+"""Any Hugging Face sequence classifier, fed as its own tokenizer would feed it."""
+
+from inspect import signature
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import Instance
+from shouldknow.ls_backend.models.marking import Marking
+from shouldknow.ls_backend.models.neural.loading import load_tokenizer
+from shouldknow.ls_backend.models.neural.network import Batch, Layered
+from shouldknow.ls_backend.models.neural.pieces import Pieces
+from shouldknow.ls_backend.models.neural.stack import Stack, first_states, stack_of
+from shouldknow.ls_backend.models.neural.tokenising import Splitter
+from shouldknow.ls_backend.models.spec import ModelSpec
+
+
+class ClassifierNetwork(Layered):
+    def __init__(self, folder: str, spec: ModelSpec) -> None:
+        super().__init__()
+        self.classifier, report = AutoModelForSequenceClassification.from_pretrained(
+            folder,
+            use_safetensors=None if spec.allow_pickle else True,
+            trust_remote_code=spec.allow_remote_code,
+            dtype=torch.float32,
+            attn_implementation="eager",
+            output_loading_info=True,
+        )
+        if report["missing_keys"]:
+            cause = f"has no weights for {min(report['missing_keys'])}. Save the whole classifier again."
+            raise InputError(cause, path=spec.source)
+        tokenizer = load_tokenizer(folder, allow_remote_code=spec.allow_remote_code)
+        self._splitter = Splitter(tokenizer, self.classifier.config)
+        self._marking = Marking(spec.markers)
+        takes_segments = "token_type_ids" in signature(self.classifier.forward).parameters
+        self._has_segments = takes_segments and "token_type_ids" in tokenizer.model_input_names
+        # A decoder has no token for the whole text, and decides at the last one.
+        self._decides_at = -1 if tokenizer.cls_token_id is None else 0
+        self.unknown, self.padding = self._splitter.unknown, self.classifier.config.pad_token_id
+
+    def split(self, instance: Instance) -> list[Pieces]:
+        tokenised = self._splitter.tokenise(self._marking.apply(instance), instance.query)
+        return self._splitter.windows(instance, tokenised)
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.classifier.get_input_embeddings()(ids)
+
+    def forward(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
+        return self.classifier(**self._inputs(batch, embeddings), attention_mask=batch.present).logits
+
+    def attend(self, batch: Batch) -> torch.Tensor:
+        outputs = self.classifier(**self._inputs(batch), attention_mask=batch.present, output_attentions=True)
+        return outputs.attentions[-1][:, :, self._decides_at].mean(dim=1)
+
+    def stack(self) -> Stack | None:
+        return stack_of(self.classifier.base_model)
+
+    def enter(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
+        return first_states(self.classifier.base_model, **self._inputs(batch, embeddings))
+
+    def leave(self, states: torch.Tensor) -> torch.Tensor:
+        model = self.classifier
+        if model.config.model_type == "bert":
+            states = model.base_model.pooler(states)
+        elif model.config.model_type == "distilbert":
+            states = model.pre_classifier(states[:, 0]).relu()
+        return model.classifier(states)
+
+    def _inputs(self, batch: Batch, embeddings: torch.Tensor | None = None) -> dict[str, Any]:
+        inputs = {"input_ids": batch.ids} if embeddings is None else {"inputs_embeds": embeddings}
+        return inputs | {"token_type_ids": batch.segments} if self._has_segments else inputs

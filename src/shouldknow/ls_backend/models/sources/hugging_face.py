@@ -1,0 +1,73 @@
+"""A Hugging Face sequence classifier, by folder or by name."""
+
+import json
+import re
+from pathlib import Path
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.ls_backend.models.base import Model, ModelInfo
+from shouldknow.ls_backend.models.failures import blaming
+from shouldknow.ls_backend.models.fingerprint import identify
+from shouldknow.ls_backend.models.spec import ModelSpec
+
+_SETTINGS = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "*.index.json")
+_SAFE, _PICKLED = "model*.safetensors", "pytorch_model*.bin"
+_REMEDY = "Save the classifier and its tokenizer again with save_pretrained."
+
+
+def recognises(source: str) -> bool:
+    if Path(source).exists():
+        return (Path(source) / "config.json").is_file()
+    return re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source) is not None
+
+
+def describe(spec: ModelSpec) -> ModelInfo:
+    return _describe(spec, _folder(spec))
+
+
+def load(spec: ModelSpec) -> Model:
+    folder = _folder(spec)
+    info = _describe(spec, folder)
+
+    from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork
+    from shouldknow.ls_backend.models.neural.inspectable import InspectableModel
+    from shouldknow.ls_backend.models.neural.loading import loading
+    from shouldknow.ls_backend.models.neural.model import NeuralModel
+
+    with loading(spec.source, remedy=_REMEDY):
+        network = ClassifierNetwork(str(folder), spec)
+    # BART and its kin find their decoder's input from ids, so they cannot be run on embeddings.
+    return (NeuralModel if network.classifier.config.is_encoder_decoder else InspectableModel)(info, network)
+
+
+def _folder(spec: ModelSpec) -> Path:
+    if Path(spec.source).is_dir():
+        return Path(spec.source)
+    from huggingface_hub import snapshot_download
+
+    patterns = [*_SETTINGS, _SAFE, *["*.py"] * spec.allow_remote_code]
+    failure = "is not a folder here, and cannot be fetched from Hugging Face"
+    with blaming(spec.source, failure=failure, remedy="Check the path or the name, and the connection."):
+        folder = Path(snapshot_download(spec.source, allow_patterns=patterns, ignore_patterns="*/*"))
+        if spec.allow_pickle and not any(folder.glob(_SAFE)):
+            snapshot_download(spec.source, revision=folder.name, allow_patterns=_PICKLED)
+    return folder
+
+
+def _describe(spec: ModelSpec, folder: Path) -> ModelInfo:
+    with blaming(spec.source, remedy=_REMEDY):
+        config = json.loads((folder / "config.json").read_bytes())
+        # transformers leaves out the labels when they are its own default two.
+        names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
+        labels = [names[str(number)] for number in range(len(names))]
+    weights = list(folder.glob(_SAFE)) or list(folder.glob(_PICKLED)) * spec.allow_pickle
+    if not any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ()):
+        cause = "is not a sequence classifier. To train one on it, give it to `shouldknow train --encoder`."
+    elif config.get("problem_type") in ("regression", "multi_label_classification"):
+        cause = "does not choose one label for a text. Give a single-label classifier."
+    elif not weights:
+        cause = "has no safetensors weights. If it has pickled ones that you trust, add --allow-pickle."
+    else:
+        settings = {file for pattern in _SETTINGS for file in folder.glob(pattern)}
+        return identify(spec, labels, [*weights, *settings])
+    raise InputError(cause, path=spec.source)

@@ -1,0 +1,52 @@
+"""Any function from texts to probabilities, as a model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import Instance
+from shouldknow.ls_backend.models.base import ModelInfo
+from shouldknow.ls_backend.models.failures import blaming
+from shouldknow.ls_backend.models.marking import Marking
+from shouldknow.ls_backend.models.spec import ModelSpec
+
+UNKNOWN = "[UNK]"
+_TEXTS_AT_ONCE = 64
+
+
+class TextModel:
+    def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Callable[[list[str]], Any]) -> None:
+        self.labels, self.version = info.labels, info.version
+        self._source, self._marking, self._classify = spec.source, Marking(spec.markers), classify
+
+    def predict(self, instances: Sequence[Instance]) -> np.ndarray:
+        return self._probabilities(self._text(instance) for instance in instances)
+
+    def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
+        hidden = "" if remove else UNKNOWN
+        versions = ([w if kept else hidden for w, kept in zip(instance.words, row, strict=True)] for row in keep)
+        return self._probabilities(self._text(instance, words) for words in versions)
+
+    def unread(self, instance: Instance) -> frozenset[int]:
+        return frozenset()
+
+    def _text(self, instance: Instance, words: list[str] | None = None) -> str:
+        text = self._marking.apply(instance, words).text
+        return f"{instance.query}\n\n{text}" if instance.query else text
+
+    def _probabilities(self, texts: Iterable[str]) -> np.ndarray:
+        texts, found = iter(texts), [np.empty((0, len(self.labels)))]
+        while batch := list(islice(texts, _TEXTS_AT_ONCE)):
+            with blaming(self._source, failure="failed on a list of texts", remedy="Check that it takes strings."):
+                rows = np.asarray(self._classify(batch), dtype=float)
+            if rows.shape != (len(batch), len(self.labels)):
+                cause = f"gave shape {rows.shape} for {len(batch)} texts and {len(self.labels)} labels."
+                raise InputError(f"{cause} Return a row for each text.", path=self._source)
+            if not ((rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=0.01)):
+                cause = "gave scores that are not probabilities. Make each row sum to 1, with softmax if need be."
+                raise InputError(cause, path=self._source)
+            found.append(rows)
+        return np.concatenate(found)

@@ -1,0 +1,74 @@
+"""For each architecture: the network before training, and how fast and how long it learns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModel
+
+from shouldknow.analysis.records import Instance
+from shouldknow.ls_backend.models.card import Architecture, Card
+from shouldknow.ls_backend.models.neural.loading import load_tokenizer, loading
+from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
+from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
+from shouldknow.ls_backend.models.training.options import TrainingOptions
+from shouldknow.ls_backend.models.training.word_vectors import from_encoder, read_glove
+
+_NARROW = 384
+_GLOVE_SPREAD = 0.4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: MarkerNetwork | PositionAwareLstm
+    groups: list[dict[str, Any]]
+    """The parameters that learn, with their rates, as torch's optimisers take them."""
+    epochs: int
+
+
+def _encoder(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
+    network = MarkerNetwork(*_pretrained(options), card)
+    network.start_roles()
+    # Wide encoders are unstable at a rate that a narrow one needs: this gives BERT-base 0.00004.
+    rate = options.learning_rate or 1.5e-4 * min(1, _NARROW / network.encoder.config.hidden_size) ** 2
+    # The table of pieces is half of a small encoder, and a few thousand sentences would barely move it.
+    table = network.encoder.get_input_embeddings().weight
+    body = [parameter for parameter in network.encoder.parameters() if parameter is not table]
+    new = [*network.head.parameters(), *network.roles.parameters()]
+    return Recipe(network, [{"params": body, "lr": rate}, {"params": new, "lr": 5 * rate}], epochs=6)
+
+
+def _pa_lstm(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
+    wanted = {form for instance in instances for word in instance.words for form in (word, word.lower())}
+    if options.vectors:
+        vectors = read_glove(options.vectors, wanted)
+    else:
+        encoder, tokenizer = _pretrained(options)
+        vectors = from_encoder(encoder.get_input_embeddings().weight.detach().numpy(), tokenizer, wanted)
+    table = np.stack(list(vectors.values()))
+    network = PositionAwareLstm(list(vectors), torch.from_numpy(table * _GLOVE_SPREAD / (table.std() or 1)), card)
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    return Recipe(network, [{"params": learning, "lr": options.learning_rate or 3e-3}], epochs=20)
+
+
+def _pretrained(options: TrainingOptions) -> tuple[Any, Any]:
+    remedy = "Give --encoder the folder or name of a Hugging Face encoder with safetensors weights."
+    with loading(options.encoder, remedy=remedy):
+        encoder = AutoModel.from_pretrained(
+            options.encoder,
+            use_safetensors=None if options.allow_pickle else True,
+            trust_remote_code=options.allow_remote_code,
+            dtype=torch.float32,
+            attn_implementation="eager",
+        )
+        if encoder.config.is_encoder_decoder:
+            raise ValueError("it has a decoder too")
+        return encoder, load_tokenizer(options.encoder, allow_remote_code=options.allow_remote_code)
+
+
+RECIPES: dict[Architecture, Callable[[Sequence[Instance], Card, TrainingOptions], Recipe]] = {
+    Architecture.ENCODER: _encoder,
+    Architecture.PA_LSTM: _pa_lstm,
+}

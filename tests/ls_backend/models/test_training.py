@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import Instance
+from shouldknow.analysis.task_scores import task_scores
+from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models.training import Architecture, train
+from shouldknow.ls_backend.models.training.examples import Examples
+from shouldknow.ls_backend.models.training.word_vectors import read_glove
+from tests.model_zoo import RELATIONS, REVIEWS, TRAINED, WORDS, encoder, model_of, quick_options
+
+
+def trained(instances, folder, *, dev=(), **changes):
+    train(instances, folder, dev=dev, options=quick_options(**changes))
+    return load_model(ModelSpec(source=str(folder)))
+
+
+def f1(model, instances):
+    return task_scores(instances, model.labels, model.predict(instances)).f1
+
+
+@pytest.mark.parametrize("kind", TRAINED)
+def test_each_architecture_learns_relations(kind):
+    assert f1(model_of(kind), RELATIONS) == 1
+
+
+@pytest.mark.parametrize("family", ["electra", "distilbert"])
+def test_other_encoders_train_through_the_same_path(tmp_path, family):
+    assert f1(trained(RELATIONS, tmp_path, encoder=str(encoder(family))), RELATIONS) == 1
+
+
+def test_an_encoder_saved_without_a_pooler_as_spanbert_is_trains(tmp_path):
+    import transformers
+
+    transformers.BertModel.from_pretrained(encoder(), add_pooling_layer=False).save_pretrained(tmp_path / "span")
+    transformers.AutoTokenizer.from_pretrained(encoder()).save_pretrained(tmp_path / "span")
+    assert f1(trained(RELATIONS, tmp_path / "model", encoder=str(tmp_path / "span")), RELATIONS) == 1
+
+
+@pytest.mark.parametrize("architecture", Architecture)
+def test_whole_texts_and_queries_are_learnt(tmp_path, architecture):
+    asked = [replace(r, id=f"{r.id}?", query="who visited Acme Labs today", label="asked") for r in REVIEWS]
+    model = trained(REVIEWS + asked, tmp_path, architecture=architecture, batch_size=4, epochs=25)
+    assert f1(model, REVIEWS + asked) == 1
+
+
+def test_the_seed_decides_the_model(tmp_path):
+    first, again, other = (trained(RELATIONS, tmp_path / str(n), epochs=1, seed=s) for n, s in enumerate((1, 1, 2)))
+    assert first.version == again.version != other.version
+
+
+def test_dev_chooses_the_epoch(tmp_path, caplog):
+    caplog.set_level("INFO", logger="shouldknow")
+    contrary = [replace(instance, label="works_for") for instance in RELATIONS]
+    model = trained(RELATIONS, tmp_path, dev=contrary, epochs=8)
+    assert f1(model, contrary) == max(record.args[1].f1 for record in caplog.records if "on dev" in record.msg)
+
+
+def test_plentiful_negatives_take_turns():
+    negatives = [Instance.from_words(str(n), [str(n)], label="no_relation") for n in range(2000)]
+    examples = Examples(negatives + REVIEWS, model_of("trained-bert").network, quick_options(word_dropout=0))
+    epochs = [{tuple(row.ids) for rows, _ in examples.epoch() for row in rows} for _ in range(2)]
+    assert examples.negative_share == 0.5
+    assert len(epochs[0] & epochs[1]) == len(REVIEWS)
+    assert len(epochs[0] | epochs[1]) == len(negatives) + len(REVIEWS)
+
+
+@pytest.mark.parametrize(
+    ("instances", "changes", "complaint"),
+    [
+        (RELATIONS[:1], {}, "two or more labels"),
+        (RELATIONS, {"learning_rate": 1e30}, "diverged"),
+        (RELATIONS, {"encoder": "/no/such/folder"}, "Give --encoder"),
+        (RELATIONS, {"vectors": "glove.txt"}, "--architecture pa-lstm"),
+    ],
+)
+def test_a_failed_run_leaves_nothing(tmp_path, instances, changes, complaint):
+    with pytest.raises(InputError, match=complaint):
+        train(instances, tmp_path / "model", options=quick_options(**changes))
+    assert not list(tmp_path.iterdir())
+
+
+def test_someone_elses_model_is_not_overwritten():
+    with pytest.raises(InputError, match="did not train"):
+        train(RELATIONS, encoder(), options=quick_options())
+
+
+def test_the_lstm_takes_glove_vectors_and_replaces_an_earlier_model(tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(len(WORDS), 12))
+    glove, folder = tmp_path / "glove.txt", tmp_path / "model"
+    glove.write_text("".join(f"{w} {' '.join(map(str, v))}\n" for w, v in zip(WORDS, vectors, strict=True)))
+    earlier = trained(RELATIONS, folder, epochs=1).version
+    model = trained(RELATIONS, folder, architecture=Architecture.PA_LSTM, vectors=glove, batch_size=8)
+    assert f1(model, RELATIONS) == 1
+    assert describe_model(ModelSpec(source=str(folder))).version == model.version != earlier
+
+
+def test_glove_files_may_have_a_header_crlf_and_words_with_spaces(tmp_path):
+    (tmp_path / "v").write_bytes(b"2 2\r\nthe 1 2 \r\n. . . 3 4\r\n\r\n")
+    assert {word: v.tolist() for word, v in read_glove(tmp_path / "v", {"the"}).items()} == {
+        "the": [1, 2],
+        ". . .": [3, 4],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("the 1 2\nof 1\n", "line 2"),
+        ("the one two\n", "line 1"),
+        ("the\n", "line 1"),
+        ("a 1 2\n", "no word"),
+        ("", "no word"),
+    ],
+)
+def test_a_faulty_glove_file_is_named(tmp_path, text, complaint):
+    (tmp_path / "v").write_text(text)
+    with pytest.raises(InputError, match=complaint):
+        read_glove(tmp_path / "v", {"the"})
