@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -28,27 +29,29 @@ class Entrant:
     explainer: Explainer
     reference: str | None
     """The field of `References` that it estimates."""
+    cut_down: bool = False
+    """Gets, on each sentence, as many samples as our default made model calls."""
 
 
 def races() -> list[list[Entrant]]:
-    """The first entrant of each race is the stock library with its defaults."""
+    """Each race is the stock library with its defaults, then ours, and last the library cut down."""
+    kernel = Entrant("`KernelExplainer`", StockKernel(), "shap")
+    lime = Entrant("`LimeTextExplainer`", StockLime(), "stock_lime")
     return [
-        [
-            Entrant("`KernelExplainer`", StockKernel(), "shap"),
-            Entrant("`KernelExplainer`, cut to our samples", StockKernel(samples=Shap.samples), "shap"),
-            Entrant("`shap`", Shap(), "shap"),
-            *(Entrant(f"`shap --samples {n}`", Shap(samples=n), "shap") for n in (600, 1000)),
-        ],
-        [
-            Entrant("`LimeTextExplainer`", StockLime(), "stock_lime"),
-            Entrant("`LimeTextExplainer`, cut to our samples", StockLime(samples=Lime.samples), "stock_lime"),
-            Entrant("`lime`", Lime(), "lime"),
-            *(Entrant(f"`lime --samples {n}`", Lime(samples=n), "lime") for n in (600, 1000)),
-        ],
+        [kernel, *_ours(Shap), replace(kernel, title=f"{kernel.title}, cut to our calls", cut_down=True)],
+        [lime, *_ours(Lime), replace(lime, title=f"{lime.title}, cut to our calls", cut_down=True)],
         [
             Entrant("`shap.Explainer` (Partition)", StockPartition(), None),
             Entrant(f"`{DEFAULT_EXPLAINER}`", get_explainer(DEFAULT_EXPLAINER), None),
         ],
+    ]
+
+
+def _ours(kind: type[Shap] | type[Lime]) -> list[Entrant]:
+    return [
+        Entrant(f"`{kind.name}`", kind(), kind.name),
+        Entrant(f"`{kind.name} --accuracy 0.9`", kind(accuracy=0.9), kind.name),
+        Entrant(f"`{kind.name} --accuracy 0.99 --samples 2048`", kind(accuracy=0.99, samples=2048), kind.name),
     ]
 
 
@@ -60,8 +63,9 @@ def run(model: Model, race: Sequence[Entrant], instances: Sequence[Instance]) ->
     for column, instance in enumerate(instances):
         converged = references(model, instance)
         for row, entrant in enumerate(race):
+            settings: dict[str, Any] = {"samples": int(calls[1, column])} if entrant.cut_down else {}
             started = time.perf_counter()
-            explanation = entrant.explainer.explain(model, instance)
+            explanation = replace(entrant.explainer, **settings).explain(model, instance)
             seconds[row, column] = time.perf_counter() - started
             calls[row, column] = explanation.diagnostics.get("calls", 0)
             if entrant.reference:

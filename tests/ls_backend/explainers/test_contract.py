@@ -36,7 +36,7 @@ AWKWARD = [
 
 
 def quick(name, seed=0):
-    return get_explainer(name, seed=seed, samples=48 if name in ("lime", "shap") else None)
+    return get_explainer(name, seed=seed, samples=70 if name in ("lime", "shap") else None)
 
 
 @pytest.mark.parametrize(("kind", "name"), PAIRS)

@@ -58,15 +58,23 @@ def test_shap_is_exact_on_a_short_text(tuned):
 
 def test_shap_converges_on_the_shapley_values():
     exact = np.cos(np.arange(30)) / 8 + np.r_[5 / 3, 5 / 3, 1 / 3, 1 / 3, np.zeros(26)]
-    for samples, error in ((None, 0.25), (1000, 0.05)):
-        weights = get_explainer("shap", samples=samples).explain(Formula(tangled), words(30)).weights
-        assert weights == pytest.approx(exact, abs=error)
+    quick, careful = (get_explainer("shap", accuracy=a).explain(Formula(tangled), words(30)) for a in (None, 1))
+    assert np.corrcoef(quick.weights, exact)[0, 1] > 0.95
+    assert careful.weights == pytest.approx(exact, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["lime", "shap"])
+def test_sampling_stops_early_on_a_simple_model_and_at_the_limit_on_a_hopeless_one(name):
+    simple, hopeless = Formula(lambda keep: keep[:, 3]), Formula(lambda keep: np.sin(keep @ np.arange(30) ** 3))
+    explainer = get_explainer(name, samples=300)
+    assert explainer.explain(simple, words(30)).diagnostics["calls"] < 70
+    assert explainer.explain(hopeless, words(30)).diagnostics["calls"] in (300, 301)
 
 
 def test_lime_comes_close_to_the_library_with_many_samples():
     shown = local_masks(30, 20_000, np.random.default_rng(0))
     weights = get_explainer("lime").explain(Formula(tangled), words(30)).weights
-    assert np.corrcoef(weights, lime_weights(shown, tangled(shown.astype(float))))[0, 1] > 0.99
+    assert np.corrcoef(weights, lime_weights(shown, tangled(shown.astype(float))))[0, 1] > 0.95
 
 
 @settings(max_examples=20)

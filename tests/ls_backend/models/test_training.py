@@ -41,10 +41,12 @@ def test_an_encoder_saved_without_a_pooler_as_spanbert_is_trains(tmp_path):
 
 
 @pytest.mark.parametrize("architecture", Architecture)
-def test_whole_texts_and_queries_are_learnt(tmp_path, architecture):
-    asked = [replace(r, id=f"{r.id}?", query="who visited Acme Labs today", label="asked") for r in REVIEWS]
-    model = trained(REVIEWS + asked, tmp_path, architecture=architecture, batch_size=4, epochs=25)
-    assert f1(model, REVIEWS + asked) == 1
+@pytest.mark.parametrize("decides", ["text", "query"])
+def test_whole_texts_and_queries_are_learnt(tmp_path, architecture, decides):
+    instances = (
+        REVIEWS if decides == "text" else [replace(REVIEWS[0], query=r.words[-1], label=r.label) for r in REVIEWS]
+    )
+    assert f1(trained(instances, tmp_path, architecture=architecture, batch_size=4, epochs=25), instances) == 1
 
 
 def test_the_seed_decides_the_model(tmp_path):

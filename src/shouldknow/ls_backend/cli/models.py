@@ -102,7 +102,10 @@ def explain(
     explainer: Annotated[str | None, typer.Option(metavar="NAME", help=EXPLAINER_HELP)] = None,
     samples: Annotated[
         int | None,
-        typer.Option(min=2, max=100_000, help="Model calls for lime and shap; steps for integrated-gradients."),
+        typer.Option(min=2, max=100_000, help="Most model calls for lime and shap; steps for integrated-gradients."),
+    ] = None,
+    accuracy: Annotated[
+        float | None, typer.Option(help="The correlation with converged weights at which lime and shap stop.")
     ] = None,
     tuned: Annotated[
         bool, typer.Option(help="Off runs only the original model and the libraries' own estimators.")
@@ -115,7 +118,7 @@ def explain(
     allow_remote_code: AllowRemoteCode = False,
 ) -> None:
     """Predict each item, and weigh each of its words."""
-    named = partial(get_explainer, seed=seed, samples=samples, tuned=tuned)
+    named = partial(get_explainer, seed=seed, samples=samples, accuracy=accuracy, tuned=tuned)
     method = None if explainer is None else named(explainer)
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     instances = read_data(data, negatives=negatives).instances

@@ -75,7 +75,9 @@ class _SharedCalls:
     def unread(self, instance: Instance) -> frozenset[int]:
         return self._model.unread(instance)
 
-    def masker(self, instance: Instance, probabilities: np.ndarray) -> Masker:
+    def masker(self, instance: Instance, probabilities: np.ndarray, *, least_bits: int = 8) -> Masker:
+        if least_bits > self._masker.bits:
+            return masker_for(self._model, instance, probabilities, tuned=True, least_bits=least_bits)
         return Masker(self._recall, self._masker.bits)
 
     def confidence(self, keep: np.ndarray) -> np.ndarray:

@@ -13,9 +13,11 @@ from shouldknow.ls_backend.models.base import Masker, Tunable, log_odds
 _MASKS_AT_ONCE = 512
 
 
-def masker_for(model: Model, instance: Instance, probabilities: np.ndarray, *, tuned: bool) -> Masker:
+def masker_for(
+    model: Model, instance: Instance, probabilities: np.ndarray, *, tuned: bool, least_bits: int = 8
+) -> Masker:
     if tuned and isinstance(model, Tunable):
-        return model.masker(instance, probabilities)
+        return model.masker(instance, probabilities, least_bits=least_bits)
     return Masker(partial(model.predict_masked, instance))
 
 

@@ -1,31 +1,25 @@
 """LIME: a linear model of the prediction, fitted on versions of the text with up to half of it hidden."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from shouldknow.ls_backend.explainers.game import Game
-from shouldknow.ls_backend.explainers.masking import MaskingExplainer
-from shouldknow.ls_backend.explainers.sampling import budget, distinct, local_masks
-from shouldknow.ls_backend.explainers.surrogate import MOST_SAMPLES, QUERIES, Surrogate
+from shouldknow.ls_backend.explainers.sampled import QUERIES, SampledExplainer
+from shouldknow.ls_backend.explainers.sampling import local_masks
 
 _KERNEL_WIDTH = 25
 """The library's own for text, on a cosine distance from 0 to 100."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Lime(MaskingExplainer):
+class Lime(SampledExplainer):
     name = "lime"
-
-    samples: int = 144
+    version = 2
 
     def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
-        samples = budget(self.samples, game.size)
-        shown = np.vstack([np.ones(game.size, bool), local_masks(game.size, max(QUERIES, samples - 1), random)])
-        if not self.tuned or samples > MOST_SAMPLES:
-            return lime_weights(shown[:samples], game(shown[:samples]))
-        asked = distinct(shown, samples)
-        return lime_weights(shown, Surrogate(asked, game(asked))(shown))
+        hiding = local_masks(game.size, QUERIES if self.tuned else self.samples - 1, random)
+        shown = np.vstack([np.ones(game.size, bool), hiding])
+        if not self.tuned:
+            return lime_weights(shown, game(shown))
+        return self.converge(game, shown, lambda scores: lime_weights(shown, scores(shown)))
 
 
 def lime_weights(shown: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -25,13 +25,18 @@ class MaskingExplainer(Explainer):
     tuned: bool = True
     """Use a faster copy of the model where one agrees with it, and our estimators over the libraries'."""
 
+    @property
+    def least_bits(self) -> int:
+        """The coarsest copy of the model that will do."""
+        return 8
+
     @abstractmethod
     def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
         """A weight for each of the game's two or more units."""
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
         label, words = int(probabilities.argmax()), len(instance.words)
-        masker = masker_for(model, instance, probabilities, tuned=self.tuned)
+        masker = masker_for(model, instance, probabilities, tuned=self.tuned, least_bits=self.least_bits)
         units = units_of(instance, unread=model.unread(instance))
         weights, calls = np.zeros(words), 0
         if len(units) > _LONG_TEXT:

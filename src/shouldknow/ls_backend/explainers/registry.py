@@ -1,6 +1,7 @@
 """The explainers by name. A new one is one module and one entry in `_KINDS`."""
 
 from dataclasses import fields
+from typing import Any
 
 from shouldknow.analysis.errors import InputError, unknown_name
 from shouldknow.ls_backend.explainers.attention import Attention
@@ -22,15 +23,22 @@ EXPLAINERS = tuple(_KINDS)
 DEFAULT_EXPLAINER = IntegratedGradients.name
 
 
-def get_explainer(name: str, *, seed: int = 0, samples: int | None = None, tuned: bool = True) -> Explainer:
-    """`samples` trades time for accuracy. Without `tuned`, only the original model and the libraries run."""
+def get_explainer(
+    name: str, *, seed: int = 0, samples: int | None = None, accuracy: float | None = None, tuned: bool = True
+) -> Explainer:
+    """`samples` and `accuracy` buy precision with time. Without `tuned`, the model runs only as it is."""
     if name not in _KINDS:
         raise unknown_name("explainer", name, EXPLAINERS)
-    if samples is not None and not _has(name, "samples"):
-        takers = ", ".join(other for other in EXPLAINERS if _has(other, "samples"))
-        raise InputError(f"{name} takes no samples. Leave out --samples, or choose from: {takers}.")
-    settings = {"samples": samples, "tuned": tuned}
-    return _KINDS[name](seed=seed, **{k: v for k, v in settings.items() if v is not None and _has(name, k)})
+    settings: dict[str, Any] = {"tuned": tuned} if _has(name, "tuned") else {}
+    for setting, value in (("samples", samples), ("accuracy", accuracy)):
+        if value is not None and not _has(name, setting):
+            takers = ", ".join(other for other in EXPLAINERS if _has(other, setting))
+            raise InputError(f"{name} takes no {setting}. Leave out --{setting}, or choose from: {takers}.")
+        if value is not None:
+            settings[setting] = value
+    if accuracy is not None and not 0 < accuracy <= 1:
+        raise InputError("--accuracy is a correlation, above 0 and up to 1. Try 0.99.")
+    return _KINDS[name](seed=seed, **settings)
 
 
 def default_explainer(model: Model) -> str:
@@ -40,7 +48,7 @@ def default_explainer(model: Model) -> str:
 
 def prefill_explainer(model: Model) -> Explainer:
     """An explainer that `model` supports and that is cheap enough for someone to wait on."""
-    return next(cheap for cheap in (IntegratedGradients(), Occlusion()) if cheap.supports(model))
+    return next(cheap for cheap in (Gradient(), Occlusion()) if cheap.supports(model))
 
 
 def _has(name: str, setting: str) -> bool:

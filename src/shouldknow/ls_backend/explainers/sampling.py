@@ -3,12 +3,6 @@
 import numpy as np
 
 _GOLDEN = (5**0.5 - 1) / 2
-_LEAST_PER_UNIT = 2
-
-
-def budget(samples: int, units: int) -> int:
-    """With fewer samples than this, the weights of a long sentence would not be determined."""
-    return max(samples, _LEAST_PER_UNIT * units)
 
 
 def local_masks(units: int, count: int, random: np.random.Generator) -> np.ndarray:
@@ -24,8 +18,3 @@ def paired(masks: np.ndarray) -> np.ndarray:
 
 def all_masks(units: int) -> np.ndarray:
     return (np.arange(2**units)[:, None] >> np.arange(units) & 1).astype(bool)
-
-
-def distinct(masks: np.ndarray, count: int) -> np.ndarray:
-    """The first `count` different rows."""
-    return masks[np.sort(np.unique(masks, axis=0, return_index=True)[1])[:count]]

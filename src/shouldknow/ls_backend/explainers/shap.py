@@ -1,44 +1,34 @@
 """SHAP: each word's Shapley value in the prediction's log-odds."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from shouldknow.ls_backend.explainers.game import Game
-from shouldknow.ls_backend.explainers.masking import MaskingExplainer
-from shouldknow.ls_backend.explainers.sampling import all_masks, budget, distinct, local_masks, paired
-from shouldknow.ls_backend.explainers.surrogate import MOST_SAMPLES, QUERIES, Surrogate
+from shouldknow.ls_backend.explainers.sampled import QUERIES, SampledExplainer
+from shouldknow.ls_backend.explainers.sampling import all_masks, local_masks, paired
 
+_EXACT_UP_TO = 7
 _GLOBAL_GENERATOR = threading.Lock()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shap(MaskingExplainer):
+class Shap(SampledExplainer):
     name = "shap"
-
-    samples: int = 112
+    version = 2
 
     def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
-        samples = budget(self.samples, game.size)
         if not self.tuned:
-            return _kernel_explainer(game, samples, random)
+            return _kernel_explainer(game, self.samples, random)
         ends = paired(np.zeros((1, game.size), bool))
         empty, full = game(ends)
-        if 2**game.size <= samples:
+        if game.size <= _EXACT_UP_TO and 2**game.size <= self.samples:
             shown = all_masks(game.size)[1:-1]
             return shapley_regression(shown, game(shown) - empty, full - empty)
-        local = local_masks(game.size, max(QUERIES, samples // 2), random)
-        score: Callable[[np.ndarray], np.ndarray] = game
-        if samples <= MOST_SAMPLES:
-            # A surrogate learns more from masks that are unrelated than from complements.
-            flipped = local ^ (np.arange(len(local))[:, None] % 2 == 1)
-            asked = distinct(np.vstack([ends, flipped]), samples)
-            score = Surrogate(asked, game(asked))
-        else:
-            local = local[: samples // 2]
-        return shapley_regression(paired(local), score(paired(local)) - empty, full - empty)
+        local = local_masks(game.size, QUERIES, random)
+        # The surrogate learns more from unrelated masks than from complements.
+        asked = np.vstack([ends, local ^ (np.arange(QUERIES)[:, None] % 2 == 1)])
+        shown = paired(local)
+        return self.converge(game, asked, lambda scores: shapley_regression(shown, scores(shown) - empty, full - empty))
 
 
 def _kernel_explainer(game: Game, samples: int, random: np.random.Generator) -> np.ndarray:

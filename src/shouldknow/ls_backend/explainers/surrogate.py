@@ -6,9 +6,6 @@ it out. A Gaussian process learns those interactions, among the few words that h
 
 import numpy as np
 
-MOST_SAMPLES = 2048
-"""Fitting grows with the cube of the samples, and beyond this plain regression is as good."""
-QUERIES = 4000
 _TUNING_SAMPLES = 256
 _TUNING_STEPS = 15
 
@@ -22,7 +19,10 @@ class Surrogate:
         standard = (scores - self._mean) / (self._spread or 1)
         self._relevance, noise = _tune(self._shown, standard)
         covariance = _likeness(self._shown, self._shown, self._relevance) + noise * np.eye(len(shown))
-        self._coefficients = np.linalg.solve(covariance, standard)
+        inverse = np.linalg.inv(covariance)
+        self._coefficients = inverse @ standard
+        self.miss = np.mean((self._spread * self._coefficients / np.diag(inverse)) ** 2)
+        """The mean squared error on each sample when it is left out."""
 
     def __call__(self, shown: np.ndarray) -> np.ndarray:
         standard = _likeness(shown.astype(float), self._shown, self._relevance) @ self._coefficients

@@ -54,7 +54,7 @@ class Tunable(Protocol):
     shares_cores: bool
     """Several threads may call the model at once, and gain by it."""
 
-    def masker(self, instance: Instance, probabilities: np.ndarray) -> Masker:
+    def masker(self, instance: Instance, probabilities: np.ndarray, *, least_bits: int = 8) -> Masker:
         """The fastest copy that comes close to `probabilities`, the original's answer for `instance`."""
 
 

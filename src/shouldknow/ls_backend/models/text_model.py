@@ -38,7 +38,8 @@ class TextModel:
         return f"{instance.query}\n\n{text}" if instance.query else text
 
     def _probabilities(self, texts: Iterable[str]) -> np.ndarray:
-        texts, found = iter(texts), [np.empty((0, len(self.labels)))]
+        texts = iter(texts)
+        found: list[np.ndarray] = [np.empty((0, len(self.labels)))]
         while batch := list(islice(texts, _TEXTS_AT_ONCE)):
             with blaming(self._source, failure="failed on a list of texts", remedy="Check that it takes strings."):
                 rows = np.asarray(self._classify(batch), dtype=float)

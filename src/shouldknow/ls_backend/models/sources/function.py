@@ -40,7 +40,7 @@ def load(spec: ModelSpec) -> Model:
         rows = function(texts)
         return [[row[label] for label in labels] if isinstance(row, Mapping) else row for row in rows]
 
-    files = [Path(module.__file__)] if getattr(module, "__file__", None) and module.__file__ else []
+    files = [Path(module.__file__)] if module.__file__ else []
     return TextModel(identify(spec, labels, files, name, str(getattr(function, "version", ""))), spec, classify)
 
 
@@ -54,7 +54,7 @@ def _probe(function: Any, spec: ModelSpec) -> list[Any]:
 
 
 def _import_file(file: Path) -> ModuleType:
-    packages = []
+    packages: list[str] = []
     root = file.parent
     while (root / "__init__.py").is_file():
         packages.insert(0, root.name)
