@@ -4,6 +4,8 @@ import secrets
 
 from playwright.sync_api import expect
 
+from tests.e2e.harness import eventually
+
 _FIND = """([selector, phrase]) => {
   const walker = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
@@ -58,11 +60,28 @@ class Person:
         self.page.goto(f"/projects/{project_id}/data")
         self.page.locator(".lsf-tabs-dm__item, .lsf-tabs__item").filter(has_text=title).click()
 
+    def follow_link(self, name):
+        with self.page.context.expect_page() as opened:
+            self.page.get_by_role("link", name=name).click()
+        self.page = opened.value
+
     def row(self, words):
         return self.page.locator(".lsf-table-row").filter(has_text=words)
 
     def press(self, key):
         self.page.keyboard.press(key)
+
+    def choose(self, key, name):
+        """Press a choice's key. The editor shows a task a moment before it listens, so press again if need be."""
+        radio = self.page.get_by_role("radio", name=name)
+
+        def chosen():
+            if not radio.is_checked():
+                self.press(key)
+            self.page.wait_for_timeout(700)
+            return radio.is_checked()
+
+        eventually(chosen)
 
     def drag_over(self, phrase):
         first, last = self.page.evaluate(_FIND, [SENTENCE, phrase])

@@ -32,7 +32,7 @@ def retrained(texts):
 
 
 def sentiment(texts):
-    return [_classify(text, {"Good": {"lovely": 3, "tuesday": 6}, "Bad": {"cold": 3}}, "Bad") for text in texts]
+    return [_classify(text, {"Good": {"lovely": 3, "tuesday": 12}, "Bad": {"cold": 3}}, "Bad") for text in texts]
 
 
 def conll04(texts):

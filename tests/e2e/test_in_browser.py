@@ -31,7 +31,7 @@ def test_an_edited_prefill_comes_back_as_a_flag(site, person, tmp_path):
     annotator.open_tab(project.id, "Right for the wrong reasons")
     expect(annotator.row("Ada")).to_contain_text("leans on “reportedly”")
     annotator.row("Ada").get_by_text("Right for the wrong reasons").click()
-    annotator.page.get_by_role("link", name="give a verdict").click()
+    annotator.follow_link("give a verdict")
     expect(annotator.sentence.locator(".sk-missed, .sk-opposed")).to_have_text(["set up"])
     expect(annotator.sentence.locator(".sk-spurious")).to_have_text(["reportedly"])
     expect(annotator.page.locator(".sk-legend")).to_contain_text("people only")
@@ -49,9 +49,11 @@ def test_highlighting_follows_a_positive_answer_and_text_stays_text(site, person
     expect(annotator.sentence).to_have_text(hostile)
     expect(annotator.page.get_by_text(f"Does {subject} work for Acme?")).to_be_visible()
     step = annotator.page.get_by_text("Highlight the words that show it")
-    for key, shown in (("1", True), ("x", False), ("2", True), ("c", False), ("1", True), ("0", False)):
-        annotator.press(key)
-        expect(step).to_be_visible(visible=shown)
+    for key, name in (("x", "Entities are wrong"), ("c", "Can't tell"), ("0", "No relation")):
+        annotator.choose("1", "work for")
+        expect(step).to_be_visible()
+        annotator.choose(key, name)
+        expect(step).to_be_hidden()
     annotator.submit()
 
     items = exported(project, tmp_path)
@@ -73,15 +75,15 @@ def test_a_trainee_gets_a_hint_passes_and_works(site, person, tmp_path):
     trainee = person("trainee")
     assert "This is training" in trainee.start_labeling(training)
 
-    def answer(key):
+    def answer(key, name):
         seen = trainee.sentence.inner_text()
         expect(trainee.page.get_by_text("Highlight the words that show it")).to_be_hidden()
-        trainee.press(key)
+        trainee.choose(key, name)
         trainee.drag_over("founded")
         trainee.submit()
         return seen
 
-    missed = answer("1")
+    missed = answer("1", "work for")
     eventually(lambda: len(site.tasks(training)) == 4)
     hints = 0
     for _ in range(3):
@@ -95,14 +97,14 @@ def test_a_trainee_gets_a_hint_passes_and_works(site, person, tmp_path):
             trainee.submit()
             hints += 1
         else:
-            answer("2")
+            answer("2", "found")
     assert hints == 1
     row = eventually(lambda: next((a for a in project.status().annotators if a.standing.passed), None))
     assert (row.name, row.standing.training_correct, row.barred) == (trainee.email, 2, None)
 
     trainee.start_labeling(project.id)
     expect(trainee.highlights).to_have_count(0)
-    trainee.press("1")
+    trainee.choose("1", "work for")
     trainee.drag_over("hired")
     trainee.submit()
     item = exported(project, tmp_path)["work"]
@@ -126,11 +128,11 @@ def test_a_manager_gives_verdicts_and_exports_them(site, person, tmp_path):
     expect(manager.page.locator(".lsf-table-row").first).to_contain_text("Model disagrees")
     manager.row("started").get_by_text("Model disagrees").click()
     expect(manager.page.locator(".sk-answers")).to_contain_text("kim")
-    manager.press("2")
+    manager.choose("2", "The label is wrong")
     manager.press("Control+Enter")
     expect(manager.page.get_by_text("Choose the right label.")).to_be_visible()
     manager.page.get_by_role("button", name="OK").click()
-    manager.page.get_by_role("radio", name="Did Ada found Acme?").check()
+    manager.choose("w", "Did Ada found Acme?")
     manager.page.screenshot(path="test-results/verdict.png")
     manager.submit()
     eventually(lambda: site.flag(project.id, "started") == "")
@@ -138,7 +140,7 @@ def test_a_manager_gives_verdicts_and_exports_them(site, person, tmp_path):
     manager.open_tab(review, "To review")
     manager.row("rainy").get_by_text("Right for the wrong reasons").click()
     expect(manager.sentence).to_contain_text("rainy")
-    manager.press("3")
+    manager.choose("3", "The rationale is wrong")
     manager.drag_over("founded")
     manager.submit()
     eventually(lambda: site.flag(project.id, "rainy") == "")

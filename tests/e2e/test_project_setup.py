@@ -122,7 +122,9 @@ def test_the_example_scripts(site, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    file = read_project_file(sample.PROJECT_FILE).changed(title=f"Example {secrets.token_hex(3)}", open_flags=2)
+    file = read_project_file(sample.PROJECT_FILE).changed(
+        title=f"Example {secrets.token_hex(3)}", open_flags=2, explainer="occlusion"
+    )
     write_project_file(file, tmp_path / "project.yaml")
     write_data(sample.work_sample(), tmp_path / "data.jsonl")
     said = run("import_data.py", tmp_path / "project.yaml", tmp_path / "data.jsonl", f"{MODELS}:predict")

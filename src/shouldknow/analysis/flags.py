@@ -101,9 +101,10 @@ def _wrong_reasons(item: Assessment, threshold: float, negative_label: str) -> F
     instance, marked = item.instance, item.consensus.marked_by_anyone
     theirs = item.consensus.rationale - instance.entity_words or marked - instance.entity_words
     leaned_on = _quote(instance, item.evidence - marked)
+    little = f"only {share:.0%}" if share >= 0.01 else "almost none"
     instead = f"; it leans on {leaned_on}" if leaned_on else ""
     reason = (
-        f"The model is right to say {explanation.label}, but only {share:.0%} of its evidence is on words "
+        f"The model is right to say {explanation.label}, but {little} of its evidence is on words "
         f"that people marked ({_quote(instance, theirs)}){instead}."
     )
     return Flag(instance.id, FlagKind.WRONG_REASONS, round(40 + 40 * (1 - share / threshold)), reason)

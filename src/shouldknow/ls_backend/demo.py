@@ -10,7 +10,6 @@ from shouldknow.analysis.formats import read_data
 from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
 from shouldknow.ls_backend.api import Project
 from shouldknow.ls_backend.loop import creating
-from shouldknow.ls_backend.loop.companions import connect_backend
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec, describe_model
 from shouldknow.ls_backend.models.training import labelled, train
@@ -73,8 +72,6 @@ class Demo:
         project = Project(workspace, record.id)
         added = project.import_data(self.work)
         project.sync()
-        with workspace.open(record.id) as opened:
-            connected = connect_backend(opened)
-        if connected and added.tasks:
+        if added.tasks:
             fetch_predictions(workspace.studio, record.id)
         return project

@@ -21,6 +21,7 @@ def sync_task(workspace: Workspace, jobs: JobQueue, project: int, studio_project
 
 def sync_project(workspace: Workspace, jobs: JobQueue, project: int) -> None:
     syncing.sync_project(workspace, project)
+    syncing.follow_model(workspace, project)
     store = workspace.store.of(project)
     store.clear_failures(subject for subject in store.failures() if subject.startswith(sync_task.__name__))
     jobs.submit(Job(explain_ahead.__name__, (project,)))
@@ -28,7 +29,6 @@ def sync_project(workspace: Workspace, jobs: JobQueue, project: int) -> None:
 
 def explain_ahead(workspace: Workspace, jobs: JobQueue, project: int) -> None:
     """Explain a few items, then queue itself again behind whatever is more urgent."""
-    syncing.follow_model(workspace, project)
     record = workspace.find(project)
     deadline, done = time.monotonic() + _BATCH_SECONDS, []
     for ids in explaining.explain_missing(workspace, record, explaining.pending(workspace, record, limit=_BATCH)):
