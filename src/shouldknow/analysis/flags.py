@@ -21,6 +21,8 @@ _UPHELD_BY = {
     FlagKind.MODEL_DISAGREES: {Decision.MODEL_WRONG},
     FlagKind.LABEL_DOUBTFUL: {Decision.GUIDELINE_GAP},
     FlagKind.PEOPLE_DISAGREE: {Decision.LABEL_WRONG, Decision.RATIONALE_WRONG, Decision.GUIDELINE_GAP},
+    FlagKind.RULE_DISAGREES: {Decision.MODEL_WRONG},
+    FlagKind.LIKELY_ERROR: {Decision.MODEL_WRONG},
 }
 
 

@@ -157,6 +157,8 @@ class FlagKind(StrEnum):
     MODEL_DISAGREES = "model_disagrees"
     LABEL_DOUBTFUL = "label_doubtful"
     PEOPLE_DISAGREE = "people_disagree"
+    RULE_DISAGREES = "rule_disagrees"
+    LIKELY_ERROR = "likely_error"
 
     @property
     def heading(self) -> str:
@@ -204,6 +206,8 @@ class Dataset:
     judgments: tuple[Judgment, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     """Oldest first."""
+    exhaustive: bool = True
+    """People marked all the evidence. Where they did not, an unmarked word is weak grounds for "spurious"."""
 
     @cached_property
     def by_id(self) -> dict[str, Instance]:

@@ -6,7 +6,19 @@ import sys
 import typer
 
 from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.ls_backend.cli import data, diagnose, models, project_setup, project_work, services
+from shouldknow.ls_backend.cli import (
+    candidates,
+    data,
+    diagnose,
+    models,
+    project_setup,
+    project_work,
+    repair,
+    rules,
+    score,
+    selection,
+    services,
+)
 
 app = typer.Typer(
     help="Find what a text model does not know, by comparing its reasons with people's.",
@@ -14,9 +26,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (services, project_work, data, models, diagnose):
+for commands in (services, project_work, data, candidates, models, selection, diagnose, score, repair):
     app.add_typer(commands.app)
 app.add_typer(project_setup.app, name="project")
+app.add_typer(rules.app, name="rules")
 
 
 def main() -> None:

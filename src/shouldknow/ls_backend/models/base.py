@@ -1,11 +1,12 @@
 """What every model offers, and what some offer on top."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from shouldknow.analysis.callables import Classifier
 from shouldknow.analysis.records import Instance
 
 _LEAST = 1e-12
@@ -18,18 +19,8 @@ class ModelInfo:
     labels: tuple[str, ...]
 
 
-class Model(Protocol):
-    labels: tuple[str, ...]
+class Model(Classifier, Protocol):
     version: str
-
-    def predict(self, instances: Sequence[Instance]) -> np.ndarray:
-        """Probabilities, one row for each instance and one column for each label."""
-
-    def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
-        """Probabilities for each row of `keep`, which is False for the words to hide.
-
-        A hidden word becomes the unknown token or, with `remove`, disappears. Markers always stay.
-        """
 
     def unread(self, instance: Instance) -> frozenset[int]:
         """The words that play no part in the prediction because the model never sees them."""

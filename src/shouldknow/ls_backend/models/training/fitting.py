@@ -15,7 +15,7 @@ from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.card import WEIGHTS, Card
 from shouldknow.ls_backend.models.neural.model import NeuralModel
-from shouldknow.ls_backend.models.neural.network import best_device
+from shouldknow.ls_backend.models.neural.network import Layered, best_device
 from shouldknow.ls_backend.models.training.examples import Examples
 from shouldknow.ls_backend.models.training.options import TrainingOptions
 from shouldknow.ls_backend.models.training.recipes import RECIPES, Recipe
@@ -55,13 +55,15 @@ def _epochs(recipe: Recipe, examples: Examples, labels: tuple[str, ...], epochs:
     # The loss allows for the negatives that sit an epoch out, so the logits fit the whole data's odds.
     odds = [examples.negative_share if label == NO_RELATION else 1.0 for label in labels]
     shift = torch.tensor(odds, device=network.device).log()
+    half = isinstance(network, Layered) and _has_bfloat16(network.device)
     for epoch in range(1, epochs + 1):
         network.train().requires_grad_(False)
         for parameter in learning:
             parameter.requires_grad_(True)
         for rows, gold in track(examples.epoch(), f"Epoch {epoch} of {epochs}", total=examples.steps):
             targets = torch.tensor([labels.index(label) for label in gold], device=network.device)
-            logits = network(network.batch(rows)) + shift
+            with torch.autocast(network.device.type, torch.bfloat16, enabled=half):
+                logits = network(network.batch(rows)).float() + shift
             loss = torch.nn.functional.cross_entropy(logits, targets, label_smoothing=0.02)
             if not loss.isfinite():
                 raise InputError("Training diverged. Lower --learning-rate.")
@@ -71,6 +73,13 @@ def _epochs(recipe: Recipe, examples: Examples, labels: tuple[str, ...], epochs:
             schedule.step()
             optimiser.zero_grad()
         yield epoch
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where the hardware has it, training takes half the time. Emulated, it takes several times as long."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def _weights(network: torch.nn.Module) -> dict[str, torch.Tensor]:

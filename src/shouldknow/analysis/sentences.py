@@ -1,0 +1,18 @@
+"""Where an instance's sentences lie."""
+
+from bisect import bisect_left
+from itertools import pairwise
+
+from sentencex import get_sentence_boundaries
+
+from shouldknow.analysis.records import Instance, Span
+
+
+def sentences_of(instance: Instance) -> list[Span]:
+    """Stretches of words that cover the text in order. A line break always ends one."""
+    starts, read = [start for start, _ in instance.offsets], 0
+    cuts = {0, len(starts)}
+    for line in instance.text.split("\n"):
+        cuts.update(bisect_left(starts, read + found["start_index"]) for found in get_sentence_boundaries("en", line))
+        read += len(line) + 1
+    return list(pairwise(sorted(cuts)))
