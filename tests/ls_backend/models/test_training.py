@@ -7,10 +7,13 @@ from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import Instance
 from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.training import Architecture, train
 from shouldknow.ls_backend.models.training.examples import Examples
+from shouldknow.ls_backend.models.training.quick_pass import training_pass
+from shouldknow.ls_backend.models.training.recipes import recipe_for
 from shouldknow.ls_backend.models.training.word_vectors import read_glove
-from tests.model_zoo import RELATIONS, REVIEWS, TRAINED, WORDS, encoder, model_of, quick_options
+from tests.model_zoo import RELATIONS, REVIEWS, TRAINED, WORDS, encoder, model_of, quick_options, spec_of
 
 
 def trained(instances, folder, *, dev=(), **changes):
@@ -122,3 +125,26 @@ def test_a_faulty_glove_file_is_named(tmp_path, text, complaint):
     (tmp_path / "v").write_text(text)
     with pytest.raises(InputError, match=complaint):
         read_glove(tmp_path / "v", {"the"})
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "electra", "distilbert"])
+def test_the_quick_pass_gives_the_networks_own_logits(family):
+    card = Card(architecture=Architecture.ENCODER, labels=("a", "b"), entity_types=())
+    network = recipe_for([], card, quick_options(encoder=str(encoder(family)))).network.eval()
+    batch = network.batch([network.split(instance)[0].row() for instance in (REVIEWS[0], RELATIONS[0], REVIEWS[1])])
+    assert training_pass(network) is not network
+    assert training_pass(network)(batch).detach() == pytest.approx(network(batch).detach(), abs=1e-4)
+
+
+def test_weights_settle_a_contradiction(tmp_path):
+    contrary = [replace(r, id=f"not-{r.id}", label="good" if r.label == "bad" else "bad") for r in REVIEWS]
+    train(REVIEWS + contrary, tmp_path, options=quick_options(), weights={r.id: 0.1 for r in REVIEWS})
+    assert f1(load_model(ModelSpec(source=str(tmp_path))), contrary) == 1
+
+
+@pytest.mark.parametrize("kind", ["trained-bert", "pa-lstm"])
+def test_going_on_from_a_model_keeps_what_it_knew_and_adds_labels_and_types(tmp_path, kind):
+    new = replace(RELATIONS[0], subject=replace(RELATIONS[0].subject, type="Animal"), label="admires")
+    model = trained([new], tmp_path, start_from=spec_of(kind).source, max_steps=2, learning_rate=1e-5)
+    assert model.labels == (*model_of(kind).labels, "admires")
+    assert f1(model, RELATIONS) == 1

@@ -18,6 +18,7 @@ from shouldknow.ls_backend.cli import (
     score,
     selection,
     services,
+    train,
 )
 
 app = typer.Typer(
@@ -26,7 +27,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (services, project_work, data, candidates, models, selection, diagnose, score, repair):
+for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair):
     app.add_typer(commands.app)
 app.add_typer(project_setup.app, name="project")
 app.add_typer(rules.app, name="rules")

@@ -62,7 +62,14 @@ _DISTILBERT = (
 
 
 def stack_of(encoder: Any) -> Stack | None:
-    """None for an encoder whose layers work in any other way."""
+    if not (layers := layers_of(encoder)):
+        return None
+    lifted = tuple(Layer(*map(Affine.of, layer)) for layer in layers)
+    return Stack(lifted, encoder.config.num_attention_heads, layers[0][-1].eps)
+
+
+def layers_of(encoder: Any) -> list[list[Any]] | None:
+    """Each layer's modules, in the order of `Layer`. None for an encoder whose layers work in any other way."""
     config = encoder.config
     if config.model_type == "distilbert" and config.activation == "gelu":
         layers, parts = encoder.transformer.layer, _DISTILBERT
@@ -72,8 +79,7 @@ def stack_of(encoder: Any) -> Stack | None:
         layers, parts = encoder.encoder.layer, _BERT
     else:
         return None
-    lifted = tuple(Layer(*(Affine.of(layer.get_submodule(part)) for part in parts)) for layer in layers)
-    return Stack(lifted, config.num_attention_heads, layers[0].get_submodule(parts[-1]).eps)
+    return [[layer.get_submodule(part) for part in parts] for layer in layers]
 
 
 def first_states(encoder: Any, **inputs: Any) -> Any:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shouldknow.ls_backend.models.base import Model, ModelInfo
-from shouldknow.ls_backend.models.card import CARD, REMEDY, WEIGHTS, Architecture, Card
+from shouldknow.ls_backend.models.card import CARD, REMEDY, WEIGHTS, Card
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
@@ -28,14 +28,9 @@ def load(spec: ModelSpec) -> Model:
 
     from shouldknow.ls_backend.models.neural.inspectable import InspectableModel
     from shouldknow.ls_backend.models.neural.loading import loading
-    from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
-    from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
+    from shouldknow.ls_backend.models.neural.restoring import restore
 
     with loading(spec.source, remedy=REMEDY):
-        network = (
-            PositionAwareLstm.restore(folder, card)
-            if card.architecture is Architecture.PA_LSTM
-            else MarkerNetwork.restore(folder, card, allow_remote_code=spec.allow_remote_code)
-        )
+        network = restore(folder, card, allow_remote_code=spec.allow_remote_code)
         network.load_state_dict(load_file(folder / WEIGHTS))
     return InspectableModel(info, network)

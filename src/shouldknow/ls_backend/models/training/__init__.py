@@ -1,7 +1,8 @@
 """Training a model and writing its folder."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from shouldknow.analysis.errors import InputError
@@ -24,10 +25,23 @@ def train(
     *,
     dev: Sequence[Instance] = (),
     options: TrainingOptions = _DEFAULTS,
+    weights: Mapping[str, float] | None = None,
 ) -> None:
-    """Learn from the labelled `instances` and write a model to `out`. With `dev`, keep the best epoch."""
-    instances, dev = labelled(instances), labelled(dev)
+    """Learn from the labelled `instances` and write a model to `out`. With `dev`, keep the best epoch.
+
+    `weights` scale each instance's loss, by id. One that is not named weighs 1.
+    """
+    weights = weights or {}
+    for id, weight in weights.items():
+        if not 0 <= weight < math.inf:
+            raise InputError(f"The weight of {id!r} is {weight}. Give a number from 0 up.")
+    instances, dev = [i for i in labelled(instances) if weights.get(i.id, 1)], labelled(dev)
     labels = tuple(sorted({instance.label for instance in instances if instance.label is not None}))
+    types = tuple(sorted({e.type for instance in instances for e in instance.entities} - {""}))
+    if options.start_from and instances:
+        earlier = Card.read(Path(options.start_from))
+        labels, types = (*dict.fromkeys(earlier.labels + labels),), (*dict.fromkeys(earlier.entity_types + types),)
+        options = replace(options, architecture=earlier.architecture)
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
         raise InputError(f'Training needs two or more labels, and the data has {found}. Give items a "label".')
@@ -38,11 +52,11 @@ def train(
     card = Card(
         architecture=options.architecture,
         labels=labels,
-        entity_types=tuple(sorted({e.type for instance in instances for e in instance.entities} - {""})),
+        entity_types=types,
         training={"instances": len(instances), **asdict(options)},
     )
     with writing_folder(out) as draft:
         from shouldknow.ls_backend.models.training.fitting import fit
 
-        fit(instances, dev, card, options, draft)
+        fit(instances, dev, card, options, draft, weights=weights)
         card.write(draft)

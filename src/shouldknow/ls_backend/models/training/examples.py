@@ -29,7 +29,7 @@ class Examples:
         self.negative_share = self._drawn / len(self._negatives) if self._drawn else 1.0
         self.steps = math.ceil((self._drawn + len(self._positives)) / options.batch_size)
 
-    def epoch(self) -> Iterator[tuple[list[Row], list[str | None]]]:
+    def epoch(self) -> Iterator[tuple[list[Row], list[Instance]]]:
         chosen = np.concatenate([self._positives, self._negatives[: self._drawn]])
         self._negatives = np.roll(self._negatives, -self._drawn)
         # Rows of about one length need little padding. The noise keeps a sentence's pairs apart.
@@ -40,4 +40,4 @@ class Examples:
             for instance, window in (self._examples[n] for n in batches[number]):
                 keep = self._random.random((1, len(instance.words))) >= self._word_dropout
                 rows += window.masked(keep, self._unknown)
-            yield rows, [self._examples[n][0].label for n in batches[number]]
+            yield rows, [self._examples[n][0] for n in batches[number]]

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 import torch
@@ -18,7 +19,8 @@ from shouldknow.ls_backend.models.neural.model import NeuralModel
 from shouldknow.ls_backend.models.neural.network import Layered, best_device
 from shouldknow.ls_backend.models.training.examples import Examples
 from shouldknow.ls_backend.models.training.options import TrainingOptions
-from shouldknow.ls_backend.models.training.recipes import RECIPES, Recipe
+from shouldknow.ls_backend.models.training.quick_pass import training_pass
+from shouldknow.ls_backend.models.training.recipes import Recipe, recipe_for
 from shouldknow.ls_backend.progress import track
 
 log = logging.getLogger(__name__)
@@ -26,18 +28,25 @@ _FEWEST_STEPS = 100
 
 
 def fit(
-    instances: Sequence[Instance], dev: Sequence[Instance], card: Card, options: TrainingOptions, folder: Path
+    instances: Sequence[Instance],
+    dev: Sequence[Instance],
+    card: Card,
+    options: TrainingOptions,
+    folder: Path,
+    *,
+    weights: Mapping[str, float],
 ) -> None:
-    """Train a new network, and save it in `folder`."""
+    """Train a network, and save it in `folder`."""
     torch.manual_seed(options.seed)
-    recipe = RECIPES[options.architecture](instances, card, options)
+    recipe = recipe_for(instances, card, options)
     network = recipe.network.to(best_device())
     examples = Examples(instances, network, options)
     epochs = options.epochs or max(recipe.epochs, math.ceil(_FEWEST_STEPS / examples.steps))
+    steps = min(epochs * examples.steps, options.max_steps or epochs * examples.steps)
     best_f1, best = -1.0, {}
-    for epoch in _epochs(recipe, examples, card.labels, epochs):
+    for epoch in _epochs(recipe, examples, card.labels, weights, steps):
         # While the rate is still high, an epoch is not the best one, and scoring dev is not free.
-        if dev and epoch > epochs / 2:
+        if dev and epoch * examples.steps > steps / 2:
             scores = task_scores(dev, card.labels, NeuralModel(ModelInfo("", card.labels), network).predict(dev))
             log.info("Epoch %d on dev: %s", epoch, scores)
             if scores.f1 >= best_f1:
@@ -46,9 +55,12 @@ def fit(
     save_file(best or _weights(network), folder / WEIGHTS)
 
 
-def _epochs(recipe: Recipe, examples: Examples, labels: tuple[str, ...], epochs: int) -> Iterator[int]:
+def _epochs(
+    recipe: Recipe, examples: Examples, labels: tuple[str, ...], weights: Mapping[str, float], steps: int
+) -> Iterator[int]:
     """Train, pausing after each epoch with its number."""
-    network, steps = recipe.network, epochs * examples.steps
+    network, epochs = recipe.network, math.ceil(steps / examples.steps)
+    forward = training_pass(network)
     optimiser = torch.optim.AdamW(recipe.groups, weight_decay=0.01, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
     learning = [parameter for group in recipe.groups for parameter in group["params"]]
@@ -60,15 +72,17 @@ def _epochs(recipe: Recipe, examples: Examples, labels: tuple[str, ...], epochs:
         network.train().requires_grad_(False)
         for parameter in learning:
             parameter.requires_grad_(True)
-        for rows, gold in track(examples.epoch(), f"Epoch {epoch} of {epochs}", total=examples.steps):
-            targets = torch.tensor([labels.index(label) for label in gold], device=network.device)
+        left = min(examples.steps, steps - (epoch - 1) * examples.steps)
+        for rows, instances in track(islice(examples.epoch(), left), f"Epoch {epoch} of {epochs}", total=left):
+            targets = torch.tensor([labels.index(instance.label) for instance in instances], device=network.device)
             with torch.autocast(network.device.type, torch.bfloat16, enabled=half):
-                logits = network(network.batch(rows)).float() + shift
-            loss = torch.nn.functional.cross_entropy(logits, targets, label_smoothing=0.02)
+                logits = forward(network.batch(rows)).float() + shift
+            losses = torch.nn.functional.cross_entropy(logits, targets, label_smoothing=0.02, reduction="none")
+            loss = (losses * losses.new_tensor([weights.get(instance.id, 1.0) for instance in instances])).mean()
             if not loss.isfinite():
                 raise InputError("Training diverged. Lower --learning-rate.")
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(learning, 1.0)
+            torch.nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()

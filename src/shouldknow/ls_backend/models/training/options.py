@@ -15,8 +15,12 @@ class TrainingOptions:
     """A Hugging Face name or folder."""
     vectors: Path | None = None
     """Word vectors for `pa-lstm`, in GloVe's format. Without them it takes the encoder's input table."""
+    start_from: Path | None = None
+    """A folder from `train` to go on from. It decides the architecture and the encoder, and its labels stay."""
     epochs: int | None = None
     """None takes the architecture's default."""
+    max_steps: int | None = None
+    """Ends training early, with the learning rate's schedule fitted to that."""
     learning_rate: float | None = None
     batch_size: int = 16
     word_dropout: float = 0.05

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel
 
 from shouldknow.analysis.records import Instance
-from shouldknow.ls_backend.models.card import Architecture, Card
+from shouldknow.ls_backend.models.card import REMEDY, WEIGHTS, Architecture, Card
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer, loading
 from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
+from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
+from shouldknow.ls_backend.models.neural.restoring import restore
 from shouldknow.ls_backend.models.training.options import TrainingOptions
 from shouldknow.ls_backend.models.training.word_vectors import from_encoder, read_glove
 
@@ -28,11 +32,35 @@ class Recipe:
     epochs: int
 
 
-def _encoder(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
+def recipe_for(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
+    create, schedule = _RECIPES[card.architecture]
+    network = (
+        _continued(Path(options.start_from), card, options) if options.start_from else create(instances, card, options)
+    )
+    return schedule(network, options.learning_rate)
+
+
+def _continued(folder: Path, card: Card, options: TrainingOptions) -> Network:
+    """The earlier network, with fresh rows at the end of its tables for new labels and entity types."""
+    with loading(str(folder), remedy=REMEDY):
+        network = restore(folder, card, allow_remote_code=options.allow_remote_code)
+        if isinstance(network, MarkerNetwork):
+            torch.nn.init.zeros_(network.roles.weight)
+        earlier = load_file(folder / WEIGHTS)
+        for name, tensor in network.state_dict().items():
+            tensor[: len(earlier[name])] = earlier[name]
+    return network
+
+
+def _new_encoder(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> MarkerNetwork:
     network = MarkerNetwork(*_pretrained(options), card)
     network.start_roles()
+    return network
+
+
+def _encoder(network: MarkerNetwork, rate: float | None) -> Recipe:
     # Wide encoders are unstable at a rate that a narrow one needs: this gives BERT-base 0.00004.
-    rate = options.learning_rate or 1.5e-4 * min(1, _NARROW / network.encoder.config.hidden_size) ** 2
+    rate = rate or 1.5e-4 * min(1, _NARROW / network.encoder.config.hidden_size) ** 2
     # The table of pieces is half of a small encoder, and a few thousand sentences would barely move it.
     table = network.encoder.get_input_embeddings().weight
     body = [parameter for parameter in network.encoder.parameters() if parameter is not table]
@@ -40,7 +68,7 @@ def _encoder(instances: Sequence[Instance], card: Card, options: TrainingOptions
     return Recipe(network, [{"params": body, "lr": rate}, {"params": new, "lr": 5 * rate}], epochs=6)
 
 
-def _pa_lstm(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
+def _new_pa_lstm(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> PositionAwareLstm:
     wanted = {form for instance in instances for word in instance.words for form in (word, word.lower())}
     if options.vectors:
         vectors = read_glove(options.vectors, wanted)
@@ -48,9 +76,12 @@ def _pa_lstm(instances: Sequence[Instance], card: Card, options: TrainingOptions
         encoder, tokenizer = _pretrained(options)
         vectors = from_encoder(encoder.get_input_embeddings().weight.detach().numpy(), tokenizer, wanted)
     table = np.stack(list(vectors.values()))
-    network = PositionAwareLstm(list(vectors), torch.from_numpy(table * _GLOVE_SPREAD / (table.std() or 1)), card)
+    return PositionAwareLstm(list(vectors), torch.from_numpy(table * _GLOVE_SPREAD / (table.std() or 1)), card)
+
+
+def _pa_lstm(network: PositionAwareLstm, rate: float | None) -> Recipe:
     learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    return Recipe(network, [{"params": learning, "lr": options.learning_rate or 3e-3}], epochs=20)
+    return Recipe(network, [{"params": learning, "lr": rate or 3e-3}], epochs=20)
 
 
 def _pretrained(options: TrainingOptions) -> tuple[Any, Any]:
@@ -68,7 +99,7 @@ def _pretrained(options: TrainingOptions) -> tuple[Any, Any]:
         return encoder, load_tokenizer(options.encoder, allow_remote_code=options.allow_remote_code)
 
 
-RECIPES: dict[Architecture, Callable[[Sequence[Instance], Card, TrainingOptions], Recipe]] = {
-    Architecture.ENCODER: _encoder,
-    Architecture.PA_LSTM: _pa_lstm,
+_RECIPES: dict[Architecture, tuple[Callable[..., Network], Callable[..., Recipe]]] = {
+    Architecture.ENCODER: (_new_encoder, _encoder),
+    Architecture.PA_LSTM: (_new_pa_lstm, _pa_lstm),
 }

@@ -1,0 +1,85 @@
+"""The command that trains a model."""
+
+import json
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.records import Instance
+from shouldknow.analysis.task_scores import task_scores, unseen_in
+from shouldknow.ls_backend.cli.model_options import (
+    AllowPickle,
+    AllowRemoteCode,
+)
+from shouldknow.ls_backend.cli.options import AsJson, Data, Negatives, Seed
+from shouldknow.ls_backend.models import ModelSpec, load_model, training
+
+app = typer.Typer()
+log = logging.getLogger(__name__)
+
+
+@app.command()
+def train(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
+    dev: Annotated[Path | None, typer.Option(metavar="DATA", help="Chooses the best epoch.")] = None,
+    test: Annotated[Path | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
+    architecture: Annotated[training.Architecture, typer.Option(help="The network.")] = training.Architecture.ENCODER,
+    encoder: Annotated[str, typer.Option(help="A Hugging Face name or folder.")] = training.DEFAULT_ENCODER,
+    vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="GloVe vectors for pa-lstm.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the data.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="By default, suited to the network.")] = None,
+    batch_size: Annotated[int, typer.Option(min=1, help="Items in each step.")] = 16,
+    negatives: Negatives = True,
+    seed: Seed = 0,
+    allow_pickle: AllowPickle = False,
+    allow_remote_code: AllowRemoteCode = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a classifier, and write it as a self-contained folder."""
+    if learning_rate is not None and not 0 < learning_rate < math.inf:
+        raise InputError("--learning-rate must be a number above 0. Try 0.0001.")
+    options = training.TrainingOptions(
+        architecture=architecture,
+        encoder=encoder,
+        vectors=vectors,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        seed=seed,
+        allow_pickle=allow_pickle,
+        allow_remote_code=allow_remote_code,
+    )
+    instances = _labelled(data, negatives)
+    held_out = {name: _held_out(path, instances, negatives) for name, path in (("dev", dev), ("test", test)) if path}
+    training.train(instances, out, dev=held_out.get("dev", ()), options=options)
+    model = load_model(ModelSpec(source=str(out), allow_remote_code=allow_remote_code))
+    scores = {name: task_scores(split, model.labels, model.predict(split)) for name, split in held_out.items()}
+    if as_json:
+        print(json.dumps({"model": str(out), "version": model.version} | {n: asdict(s) for n, s in scores.items()}))
+    else:
+        print(f"Wrote {out}, version {model.version}.", *(f"{n}: {s}" for n, s in scores.items()), sep="\n")
+
+
+def _labelled(path: Path, negatives: bool) -> list[Instance]:
+    instances = training.labelled(read_data(path, negatives=negatives).instances)
+    if not instances:
+        raise InputError('no item has a gold label. Give each a "label".', path=path)
+    return instances
+
+
+def _held_out(path: Path, trained_on: Sequence[Instance], negatives: bool) -> list[Instance]:
+    instances = _labelled(path, negatives)
+    unseen = unseen_in(trained_on, instances)
+    if not unseen:
+        raise InputError("every text also occurs in the training data. Give texts held out from it.", path=path)
+    if len(unseen) < len(instances):
+        log.warning("%s: left out %d items whose text is in the training data.", path, len(instances) - len(unseen))
+    return unseen
