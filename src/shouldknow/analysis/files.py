@@ -1,57 +1,124 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
+import io
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from shouldknow.analysis import limits
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.json_stream import TOO_LONG, JsonStream
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+_PIECE = 2**16
+_ZIP, _PACKED = b"PK\x03\x04", "zip"
+_NOT_TEXT = "is not a text file. Save it as UTF-8."
+_JSON_START = re.compile(r'\{|\[\s*([\[\]{"\d]|$)')
 
 
 @dataclass(frozen=True)
 class Source:
-    """The text of a file, and the means to say where in it something is wrong."""
+    """A text file that is read a piece at a time, and the means to say where in it something is wrong."""
 
     path: Path
-    text: str
+    encoding: str = "utf-8"
+    held: bytes | None = None
+    """The content of a pipe, which can be read only once."""
 
     @classmethod
     def read(cls, path: Path | str) -> "Source":
         path = Path(path)
         try:
-            raw = path.read_bytes()
+            source = cls(path, held=None if path.is_file() else path.read_bytes())
+            with source.open_bytes() as stream:
+                start = stream.read(4)
+            if start == _ZIP:
+                return replace(source, encoding=_PACKED)
+            choices = (replace(source, encoding=name) for name in (json.detect_encoding(start), "cp1252"))
+            decoded = next((choice for choice in choices if choice._is_text()), None)
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror}). Check the path.", path=path) from None
-        text = _decode(raw)
-        if text is None or "\0" in text:
-            raise InputError("is not a text file. Save it as UTF-8.", path=path)
-        if not text.strip():
+        if decoded is None:
+            raise InputError(_NOT_TEXT, path=path)
+        if not decoded.first_lines:
             raise InputError("the file is empty. Give a file with at least one item.", path=path)
-        return cls(path, text)
+        return decoded
+
+    @property
+    def packed(self) -> bool:
+        """A zip archive, as an Excel file is."""
+        return self.encoding == _PACKED
+
+    def open_bytes(self) -> IO[bytes]:
+        return self.path.open("rb") if self.held is None else io.BytesIO(self.held)
+
+    def open(self, *, newline: str | None = "") -> IO[str]:
+        """The text, by default with its line ends as they are."""
+        if self.packed:
+            raise InputError(_NOT_TEXT, path=self.path)
+        return io.TextIOWrapper(self.open_bytes(), self.encoding, newline=newline)
+
+    @property
+    def text(self) -> str:
+        with self.open() as stream:
+            return stream.read()
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """The starts of the first lines that hold something, to tell the format by."""
+        with self.open() as stream:
+            starts = iter(partial(stream.readline, _PIECE), "")
+            return list(islice((line for line in starts if line.strip()), limits.HEADER_WITHIN_ROWS))
+
+    @cached_property
+    def head(self) -> str:
+        return "".join(self.first_lines).lstrip()
+
+    @property
+    def is_json(self) -> bool:
+        return _JSON_START.match(self.head) is not None
+
+    @cached_property
+    def first_record(self) -> dict[str, Any]:
+        """The first object of a JSON file. Empty for any other file."""
+        if not self.is_json:
+            return {}
+        _, first = next(self.json_records(), (None, None))
+        return first if isinstance(first, dict) else {}
+
+    def raw_lines(self) -> Iterator[str]:
+        with self.open() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, limits.RECORD_CHARACTERS + 1), ""), 1):
+                if len(line) > limits.RECORD_CHARACTERS:
+                    raise InputError(TOO_LONG, path=self.path, place=f"line {number}")
+                yield line
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that hold something, with their numbers."""
-        # Not splitlines: JSON strings may hold separators such as U+2028 unescaped.
-        separator = "\n" if "\n" in self.text else "\r"
-        return ((n, line) for n, line in enumerate(self.text.split(separator), 1) if line.strip())
+        return ((n, line.rstrip("\r\n")) for n, line in enumerate(self.raw_lines(), 1) if not line.isspace())
 
     def json_records(self) -> Iterator[tuple[str, Any]]:
         """The values of a JSON array, or of a file with one value after another, each with its place."""
-        if self.text.lstrip().startswith("["):
-            for number, record in enumerate(self._parse(self.text), 1):
-                yield f"item {number}", record
-        elif next(self.lines())[1].strip() == "{":
-            yield "line 1", self._parse(self.text)
-        else:
-            for number, line in self.lines():
-                yield f"line {number}", self._parse(line, line=number)
+        with self.open(newline=None) as stream:
+            yield from JsonStream(stream, self.path).records()
+
+    def records(self, model: type[Parsed]) -> Iterator[tuple[str, Parsed]]:
+        for place, record in self.json_records():
+            with self.at(place):
+                parsed = model.model_validate(record)
+            yield place, parsed
 
     @contextmanager
     def at(self, place: str | None) -> Iterator[None]:
@@ -59,36 +126,18 @@ class Source:
         try:
             yield
         except InputError as error:
-            raise InputError(error.cause, path=self.path, place=place) from None
+            # An error that names another file, such as a document that this one refers to, keeps its words.
+            named = str(error) != error.cause and not str(error).startswith(str(self.path))
+            raise InputError(str(error) if named else error.cause, path=self.path, place=place) from None
         except ValidationError as error:
             raise InputError(describe_invalid(error), path=self.path, place=place) from None
 
-    def _parse(self, text: str, *, line: int | None = None) -> Any:
-        place = f"line {line or 1}"
+    def _is_text(self) -> bool:
         try:
-            value = json.loads(text)
-            if "\\ud" in text or "\\uD" in text:
-                json.dumps(value, ensure_ascii=False).encode()
-            return value
-        except json.JSONDecodeError as error:
-            place = f"line {line or error.lineno}"
-            cause = f"this is not valid JSON ({error.msg}, column {error.colno}). Correct it and try again."
-        except RecursionError:
-            cause = "the JSON is nested too deeply to be data. Check that this is the right file."
-        except UnicodeEncodeError:
-            cause = "a text holds half of an emoji (a lone surrogate). Remove it or restore the other half."
-        except ValueError:
-            cause = "a number is too long to be data. Check that this is the right file."
-        raise InputError(cause, path=self.path, place=place)
-
-
-def _decode(raw: bytes) -> str | None:
-    for encoding in (json.detect_encoding(raw), "cp1252"):
-        try:
-            return raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
+            with self.open() as stream:
+                return not any("\0" in piece for piece in iter(partial(stream.read, _PIECE), ""))
+        except UnicodeError:
+            return False
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -1,12 +1,14 @@
 """Between characters and words: splitting a text, and snapping highlights to whole words."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import regex
 
+from shouldknow.analysis import limits
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import Entity, Instance, Span
 
@@ -35,6 +37,7 @@ def instance_from_text(
     **fields: Any,
 ) -> Instance:
     """An instance from running text, its entities given as (start, end, type) in characters."""
+    check_length(len(text))
     given = {role: entity for role, entity in (("subject", subject), ("object", object)) if entity}
     for role, (start, end, _) in given.items():
         check_span((start, end), len(text), what=role, unit="characters")
@@ -47,6 +50,37 @@ def instance_from_text(
             raise InputError(f"the {role} {start}–{end} covers only spaces. Correct its offsets.")
         fields[role] = Entity(covered.start, covered.stop, kind)
     return Instance(id, text, offsets, **fields)
+
+
+def instance_from_words(id: str, words: Sequence[str], *, lines: Iterable[int] = (), **fields: Any) -> Instance:
+    """An instance from words that a file gave. `lines` are the positions of those that start a line."""
+    if not words or not all(words):
+        raise InputError("there are no words, or one of them is empty. Fill it in, or remove the item.")
+    check_length(sum(map(len, words)) + len(words) - 1)
+    for role in ("subject", "object"):
+        if entity := fields.get(role):
+            check_span((entity.start, entity.end), len(words), what=role, unit="words")
+    instance = Instance.from_words(id, words, **fields)
+    if breaks := sorted(set(lines) - {0}):
+        check_span((breaks[0], breaks[-1] + 1), len(words), what="list of lines", unit="words")
+        text = "\n".join(" ".join(words[start:end]) for start, end in pairwise([0, *breaks, len(words)]))
+        return replace(instance, text=text)
+    return instance
+
+
+def line_starts(instance: Instance) -> list[int]:
+    """The positions of the words that follow a line break."""
+    if "\n" not in instance.text:
+        return []
+    gaps = enumerate(pairwise(instance.offsets), 1)
+    return [position for position, (before, word) in gaps if "\n" in instance.text[before[1] : word[0]]]
+
+
+def check_length(characters: int) -> None:
+    if characters > limits.TEXT_CHARACTERS:
+        raise InputError(
+            f"the text has {characters:,} characters, and the limit is {limits.TEXT_CHARACTERS:,}. Split it into parts."
+        )
 
 
 def check_span(span: Span, length: int, *, what: str, unit: str) -> None:

@@ -5,13 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.errors import InputError, unknown_name
-from shouldknow.analysis.files import Source, writing
-from shouldknow.analysis.formats import jsonl, spert, xcrowd
+from shouldknow.analysis.files import Source
+from shouldknow.analysis.formats import eraser, jsonl, semeval2010, semeval2014, spert, xcrowd
 from shouldknow.analysis.formats.base import ReadOptions
 from shouldknow.analysis.records import Dataset, Judgment
 
 # In the order of detection: ours accepts any JSON, so it comes last.
-FORMATS = {format.name: format for format in (spert.SPERT, jsonl.JSONL)}
+FORMATS = {
+    format.name: format
+    for format in (semeval2010.SEMEVAL2010, semeval2014.SEMEVAL2014, eraser.ERASER, spert.SPERT, jsonl.JSONL)
+}
 log = logging.getLogger(__name__)
 
 
@@ -38,9 +41,8 @@ def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> 
     write = FORMATS[format].write if format in FORMATS else None
     if write is None:
         raise unknown_name("output format", format, (name for name in FORMATS if FORMATS[name].write))
-    with writing(path) as stream:
-        write(dataset, stream)
-    if format != "jsonl" and dataset.judgments:
+    write(dataset, Path(path))
+    if not FORMATS[format].holds_judgments and dataset.judgments:
         log.warning("%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Annotated, Any
 
 from pydantic import BeforeValidator
 
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source
+from shouldknow.analysis.files import Source, writing
 from shouldknow.analysis.records import Dataset, Instance, Judgment
 
 
@@ -22,7 +23,21 @@ class Format:
     name: str
     recognises: Callable[[Source], bool]
     read: Callable[[Source, ReadOptions], Dataset]
-    write: Callable[[Dataset, IO[str]], None] | None = None
+    write: Callable[[Dataset, Path], None] | None = None
+    holds_judgments: bool = False
+
+
+def has_keys(*keys: str) -> Callable[[Source], bool]:
+    """Recognises JSON whose first record has all of `keys`."""
+    return lambda source: set(keys) <= source.first_record.keys()
+
+
+def text_writer(write: Callable[[Dataset, IO[str]], None]) -> Callable[[Dataset, Path], None]:
+    def to_path(dataset: Dataset, path: Path) -> None:
+        with writing(path) as stream:
+            write(dataset, stream)
+
+    return to_path
 
 
 @dataclass(frozen=True)
@@ -62,3 +77,9 @@ def check_entities(instance: Instance) -> Instance:
     if instance.subject and instance.object and instance.subject.positions == instance.object.positions:
         raise InputError("the subject and the object are the same words. Correct one of them.")
     return instance
+
+
+def check_pair(instance: Instance) -> Instance:
+    if instance.types is None:
+        raise InputError(f"this format holds only pairs of entities, and {instance.id!r} is not one. Use jsonl.")
+    return check_entities(instance)

@@ -15,6 +15,7 @@ from shouldknow.analysis.formats.base import (
     ReadOptions,
     SeenIds,
     check_entities,
+    text_writer,
 )
 from shouldknow.analysis.records import (
     Dataset,
@@ -244,4 +245,4 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     write_json_lines(stream, (record_of(dataset, instance) for instance in dataset.instances))
 
 
-JSONL = Format("jsonl", lambda source: source.text.lstrip().startswith(("{", "[")), read, write)
+JSONL = Format("jsonl", lambda source: source.is_json, read, text_writer(write), holds_judgments=True)

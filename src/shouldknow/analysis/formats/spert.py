@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats.base import Format, Name, ReadOptions, SeenIds, check_entities
+from shouldknow.analysis.formats.base import Format, Name, ReadOptions, SeenIds, check_entities, has_keys, text_writer
 from shouldknow.analysis.records import NO_RELATION, Dataset, Entity, Instance
 from shouldknow.analysis.words import check_span
 
@@ -94,10 +94,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
 
 
 def _recognises(source: Source) -> bool:
-    if not source.text.lstrip().startswith(("{", "[")):
-        return False
-    _, first = next(source.json_records(), (None, None))
-    return isinstance(first, dict) and {"tokens", "entities"} <= first.keys() and "text" not in first
+    return has_keys("tokens", "entities")(source) and "text" not in source.first_record
 
 
-SPERT = Format("spert", _recognises, read, write)
+SPERT = Format("spert", _recognises, read, text_writer(write))

@@ -1,12 +1,16 @@
 """The command that explains a model."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from shouldknow.analysis.eraser.erasing import RANDOM_ORDERS, check_fit, evidence_share, result_of
+from shouldknow.analysis.eraser.results import Result, write_results
+from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import read_data
 from shouldknow.analysis.formats.explanations import write_explanations
 from shouldknow.analysis.records import Explanation, Instance
@@ -21,10 +25,16 @@ from shouldknow.ls_backend.cli.model_options import (
 )
 from shouldknow.ls_backend.cli.options import Data, Negatives, Seed
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
-from shouldknow.ls_backend.models import Markers, load_model
+from shouldknow.ls_backend.models import Markers, Model, load_model
 from shouldknow.ls_backend.progress import track
 
 app = typer.Typer()
+_ERASER = "With --to eraser"
+
+
+class Output(StrEnum):
+    JSONL = "jsonl"
+    ERASER = "eraser"
 
 
 @app.command()
@@ -43,6 +53,14 @@ def explain(
     tuned: Annotated[
         bool, typer.Option(help="Off runs only the original model and the libraries' own estimators.")
     ] = True,
+    to: Annotated[Output, typer.Option(help="eraser writes the results that `score` reads.")] = Output.JSONL,
+    share: Annotated[
+        float | None,
+        typer.Option(help="Of the words, in a hard rationale. By default what people marked.", rich_help_panel=_ERASER),
+    ] = None,
+    random_orders: Annotated[
+        int, typer.Option(min=0, max=100, help="Orders of the words for the random baseline.", rich_help_panel=_ERASER)
+    ] = RANDOM_ORDERS,
     negatives: Negatives = False,
     seed: Seed = 0,
     markers: MarkerScheme = Markers.NONE,
@@ -54,13 +72,25 @@ def explain(
     named = partial(get_explainer, seed=seed, samples=samples, accuracy=accuracy, tuned=tuned)
     method = None if explainer is None else named(explainer)
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    instances = read_data(data, negatives=negatives).instances
+    dataset = read_data(data, negatives=negatives)
+    instances = dataset.instances
+    if share is not None and not 0 < share <= 1:
+        raise InputError("--share must be above 0 and at most 1. Try 0.1.")
 
-    # A generator, so that a place that cannot be written is refused before the model loads.
-    def explained() -> Iterator[tuple[Instance, Explanation]]:
-        loaded = load_model(spec)
+    # Generators, so that a place that cannot be written is refused before the model loads.
+    def explained(loaded: Model | None = None) -> Iterator[tuple[Instance, Explanation]]:
+        loaded = loaded or load_model(spec)
         explanations = explain_all(loaded, method or named(default_explainer(loaded)), instances)
         yield from zip(instances, track(explanations, "Explaining", total=len(instances)), strict=True)
 
-    write_explanations(out, explained())
+    def results() -> Iterator[Result]:
+        loaded, size = load_model(spec), share or evidence_share(dataset)
+        check_fit(dataset, loaded.labels)
+        for pair in explained(loaded):
+            yield result_of(loaded, *pair, share=size, random_orders=random_orders, seed=seed)
+
+    if to is Output.ERASER:
+        write_results(out, results())
+    else:
+        write_explanations(out, explained())
     print(f"Wrote {len(instances)} explanations to {out}.")

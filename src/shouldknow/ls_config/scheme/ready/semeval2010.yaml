@@ -78,8 +78,5 @@ examples:
   - text: A heron stood near the sluice.
     subject: heron
     object: sluice
-    label: Other
+    label: no_relation
     note: Being near is none of the relations.
-
-analysis:
-  negative_label: Other
