@@ -22,6 +22,37 @@ class Cut(StrEnum):
     MASS = "mass"
 
 
+class Unit(StrEnum):
+    """What is highlighted and scored as a whole."""
+
+    WORD = "word"
+    SENTENCE = "sentence"
+
+
+class Target(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    precision: float | None = Field(default=None, gt=0, lt=1)
+    recall: float | None = Field(default=None, gt=0, lt=1)
+
+
+class Targets(Target):
+    """What the model must reach to be ready: over all labels but the negative one, and for single labels."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    labels: dict[str, Target] = {}
+
+    def listed(self) -> list[tuple[str | None, str, float]]:
+        """Each target's label (None for overall), measure and value."""
+        return [
+            (label, measure, value)
+            for label, target in ((None, self), *self.labels.items())
+            for measure, value in (("precision", target.precision), ("recall", target.recall))
+            if value is not None
+        ]
+
+
 class AnalysisOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -30,6 +61,7 @@ class AnalysisOptions(BaseModel):
     """Use only the rationales of those who chose the winning label."""
     count_accepted: bool = False
     """Let a pre-fill that was accepted untouched into the human rationale."""
+    unit: Unit = Unit.WORD
     cut: Cut = Cut.BEST
     top_k: int = Field(default=5, ge=1)
     mass: float = Field(default=0.6, gt=0, le=1)
@@ -40,3 +72,8 @@ class AnalysisOptions(BaseModel):
     negative_label: str = NO_RELATION
     expert: str | None = None
     """An annotator to hold the rest of the crowd against."""
+    targets: Targets = Targets()
+    by: tuple[str, ...] = ()
+    """Metadata keys to split the figures by."""
+    sample: int = Field(default=50, ge=0)
+    """Items for each measure that calls the model: the interventions and faithfulness. 0 turns them off."""

@@ -1,0 +1,75 @@
+"""The predictions that findings may rest on, each reduced to the words at issue."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from sys import intern
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Instance, stable_fraction
+from shouldknow.analysis.words import is_punctuation
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    item: Assessment
+    label: str
+    words: tuple[str, ...]
+    """In lower case, with an empty string for an entity, a punctuation mark or a word that was not read."""
+    marked: tuple[int, ...]
+    """The context words of the human rationale."""
+    group: str
+
+    @property
+    def instance(self) -> Instance:
+        return self.item.instance
+
+    @property
+    def context(self) -> list[int]:
+        return [position for position, word in enumerate(self.words) if word]
+
+    @property
+    def selected(self) -> Set[int]:
+        """The context words on the model's side of the cut."""
+        alignment = self.item.alignment
+        return alignment.context.selected if alignment and alignment.context else self.item.evidence
+
+    def find(self, words: Sequence[str]) -> frozenset[int]:
+        """Every position that an occurrence of the phrase covers."""
+        phrase, size = tuple(words), len(words)
+        starts = (p for p, word in enumerate(self.words) if word == phrase[0] and self.words[p : p + size] == phrase)
+        return frozenset(position for start in starts for position in range(start, start + size))
+
+
+class _Folded(dict[str, str]):
+    def __missing__(self, word: str) -> str:
+        self[word] = "" if is_punctuation(word) else intern(word.lower())
+        return self[word]
+
+
+def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dict[str, list[Case]]:
+    """Positive predictions by class, less those that people only ever saw pre-filled and left untouched."""
+    found, folded = defaultdict(list), _Folded()
+    for item in items:
+        explanation, consensus = item.explanation, item.consensus
+        if explanation is None or explanation.label == options.negative_label:
+            continue
+        if consensus.votes and not consensus.rationales:
+            continue
+        words = [folded[word] for word in item.instance.words]
+        for position in (*item.instance.entity_words, *explanation.unread):
+            words[position] = ""
+        marked = tuple(sorted(position for position in consensus.rationale if words[position]))
+        found[explanation.label].append(Case(item, explanation.label, tuple(words), marked, item.instance.split_key))
+    return dict(sorted(found.items()))
+
+
+def one_per_group(cases: Iterable[Case], most: int) -> list[Case]:
+    """A sample of independent cases that does not depend on their order."""
+    chosen: dict[str, Case] = {}
+    for case in sorted(cases, key=lambda case: stable_fraction("case", case.instance.id)):
+        if len(chosen) == most:
+            break
+        chosen.setdefault(case.group, case)
+    return list(chosen.values())

@@ -1,0 +1,81 @@
+"""Asking the model about changed instances, and how far its answers move."""
+
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from shouldknow.analysis.callables import Classifier
+from shouldknow.analysis.findings.cases import Case
+from shouldknow.analysis.findings.records import Effect, Intervention
+from shouldknow.analysis.intervals import Rate
+from shouldknow.analysis.interventions import Edit, Names, keep_words, remove_words, swap_entities
+from shouldknow.analysis.records import Instance
+
+
+@dataclass(frozen=True)
+class Outcome:
+    effect: Effect
+    shifts: dict[str, float]
+    """By instance id."""
+
+
+class Probe:
+    """A model that answers each distinct question once."""
+
+    def __init__(self, model: Classifier, instances: Sequence[Instance]) -> None:
+        self.labels = model.labels
+        self._model, self._names = model, Names(instances)
+        self._answers: dict[str, np.ndarray] = {}
+
+    def run(
+        self,
+        intervention: Intervention,
+        instances: Sequence[Instance],
+        edits: Sequence[Edit | None],
+        *,
+        towards: str | None = None,
+    ) -> Outcome | None:
+        """Follow the class predicted before each edit, or else `towards`. None if no edit could be made."""
+        pairs = [(instance, edit.instance) for instance, edit in zip(instances, edits, strict=True) if edit]
+        if not pairs:
+            return None
+        before, after = (self._predict(side) for side in zip(*pairs, strict=True))
+        followed = before.argmax(axis=1) if towards is None else self.labels.index(towards)
+        moved = (after.argmax(axis=1) == followed) != (before.argmax(axis=1) == followed)
+        shifts = (after - before)[np.arange(len(pairs)), followed]
+        rate = Rate.of(zip(moved.tolist(), (instance.split_key for instance, _ in pairs), strict=True))
+        by_id = {instance.id: shift for (instance, _), shift in zip(pairs, shifts.tolist(), strict=True)}
+        return Outcome(Effect(intervention, rate, float(shifts.mean())), by_id)
+
+    def edit(
+        self, intervention: Intervention, cases: Sequence[Case], change: Callable[[Case], Edit | None]
+    ) -> Outcome | None:
+        return self.run(intervention, [case.instance for case in cases], [change(case) for case in cases])
+
+    def swap_names(self, cases: Sequence[Case]) -> Outcome | None:
+        return self.edit(Intervention.SWAP_NAMES, cases, lambda case: swap_entities(case.instance, self._names))
+
+    def remove_rationale(self, cases: Sequence[Case]) -> Outcome | None:
+        marked = [case for case in cases if case.marked]
+        return self.edit(Intervention.REMOVE_RATIONALE, marked, lambda c: remove_words(c.instance, set(c.marked)))
+
+    def keep_rationale(self, cases: Sequence[Case]) -> Outcome | None:
+        marked = [case for case in cases if case.marked]
+        return self.edit(Intervention.KEEP_RATIONALE, marked, lambda c: keep_words(c.instance, set(c.marked)))
+
+    def remove_other(self, cases: Sequence[Case], instead_of: Callable[[Case], Set[int]]) -> Outcome | None:
+        def change(case: Case) -> Edit | None:
+            spared = instead_of(case)
+            others = sorted(set(case.context) - set(spared) - set(case.marked))
+            chosen = Random(case.instance.content_key).sample(others, min(len(spared), len(others)))
+            return remove_words(case.instance, set(chosen)) if chosen else None
+
+        return self.edit(Intervention.REMOVE_OTHER, cases, change)
+
+    def _predict(self, instances: Sequence[Instance]) -> np.ndarray:
+        new = {instance.content_key: instance for instance in instances if instance.content_key not in self._answers}
+        if new:
+            self._answers.update(zip(new, self._model.predict(list(new.values())), strict=True))
+        return np.array([self._answers[instance.content_key] for instance in instances])

@@ -1,0 +1,106 @@
+"""What a finding is, and what a test of it says."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field, computed_field
+
+from shouldknow.analysis.intervals import Rate
+
+
+class FindingKind(StrEnum):
+    MISSED = "missed"
+    SPURIOUS = "spurious"
+    ENTITY_NAMES = "entity_names"
+
+
+class Status(StrEnum):
+    CONFIRMED = "confirmed"
+    UNTESTED = "untested"
+    NOT_CONFIRMED = "not_confirmed"
+
+
+class Intervention(StrEnum):
+    SWAP_NAMES = "swap_names"
+    REMOVE_RATIONALE = "remove_rationale"
+    KEEP_RATIONALE = "keep_rationale"
+    REMOVE_OTHER = "remove_other"
+    REMOVE_PHRASE = "remove_phrase"
+    INSERT_PHRASE = "insert_phrase"
+    INSERT_OTHER = "insert_other"
+
+    @property
+    def heading(self) -> str:
+        return {
+            Intervention.SWAP_NAMES: "Swap the names for others of their type",
+            Intervention.REMOVE_RATIONALE: "Remove the words that people marked",
+            Intervention.KEEP_RATIONALE: "Keep only the words that people marked",
+            Intervention.REMOVE_OTHER: "Remove as many other words, for comparison",
+            Intervention.REMOVE_PHRASE: "Remove it",
+            Intervention.INSERT_PHRASE: "Add it to texts with another prediction",
+            Intervention.INSERT_OTHER: "Add another word there, for comparison",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Effect:
+    intervention: Intervention
+    moved: Rate
+    """How often the prediction changed; for an insertion, to the finding's label."""
+    shift: float
+    """The mean change in the probability of the label at issue."""
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: FindingKind
+    label: str
+    """The predicted class."""
+    words: tuple[str, ...]
+    """In lower case. Empty for reliance on entity names."""
+    phrase: str
+    """The words as a text has them."""
+    support: int
+    """The items that show it."""
+    occurrences: int
+    """The items that could have: people marked the phrase, the word occurs, or people marked any context."""
+    errors: Rate
+    """Among the items that show it."""
+    class_errors: Rate
+    """Among all predictions of the class."""
+    examples: tuple[str, ...]
+    instance_ids: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
+    status: Status = Status.UNTESTED
+    effects: tuple[Effect, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def claim(self) -> str:
+        return {
+            FindingKind.MISSED: f"When it says {self.label}, the model overlooks “{self.phrase}”, which people mark.",
+            FindingKind.SPURIOUS: f"The model leans on “{self.phrase}” for {self.label}, and people do not.",
+            FindingKind.ENTITY_NAMES: f"The model says {self.label} from the entity names alone.",
+        }[self.kind]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def remedy(self) -> str:
+        return {
+            FindingKind.MISSED: f"Train on more items whose label turns on “{self.phrase}”.",
+            FindingKind.SPURIOUS: f"Train on items with “{self.phrase}” that are not {self.label}, and the reverse.",
+            FindingKind.ENTITY_NAMES: "Train on copies of the items with other names in them.",
+        }[self.kind]
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """The commonest context words of each status, with their counts, over one class's right or wrong predictions."""
+
+    label: str
+    correct: bool
+    items: int
+    known: dict[str, int]
+    missed: dict[str, int]
+    opposed: dict[str, int]
+    spurious: dict[str, int]

@@ -1,0 +1,95 @@
+"""Intervals that respect groups: items from one sentence or document are not independent evidence."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, ndtri, stdtrit
+
+_RESAMPLES = 1000
+_MOST_GROUPS = 1000
+"""More groups than this are pooled before resampling, which keeps the variance and bounds the work."""
+_IMAGINED_GROUPS = 2
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Rate:
+    """How often something happened, with a 95% interval."""
+
+    hits: int
+    items: int
+    value: float | None
+    interval: Interval
+    effective_items: float
+    """As many independent items would be worth the same."""
+
+    @classmethod
+    def of(cls, outcomes: Iterable[tuple[bool, Hashable]]) -> "Rate":
+        """From each item's outcome and group."""
+        pairs = list(outcomes)
+        if not pairs:
+            return cls(0, 0, None, Interval(0.0, 1.0), 0.0)
+        hits, sizes = _totals([hit for hit, _ in pairs], [group for _, group in pairs])
+        value, effective = float(hits.sum() / len(pairs)), _effective_items(hits, sizes)
+        return cls(int(hits.sum()), len(pairs), value, exact_bounds(value, effective, risk=0.025), effective)
+
+
+def exact_bounds(rate: float, items: float, *, risk: float) -> Interval:
+    """Clopper and Pearson's bounds, each wrong at most `risk` of the time."""
+    hits, misses = rate * items, (1 - rate) * items
+    return Interval(
+        float(betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0,
+        float(betaincinv(hits + 1, misses, 1 - risk)) if misses > 0 else 1.0,
+    )
+
+
+def mean_interval(values: Sequence[float], groups: Sequence[Hashable]) -> Interval | None:
+    """A 95% interval for the mean, by bootstrap over groups. None with fewer than two groups."""
+    sums, sizes = _totals(values, groups)
+    if len(sums) < 2:
+        return None
+    rng = np.random.default_rng(0)
+    # Sorted, so that the order of the rows makes no difference.
+    order = np.lexsort((sums.round(9), sizes))
+    pools = rng.permutation(len(sums)) % _MOST_GROUPS
+    sums, sizes = np.bincount(pools, sums[order]), np.bincount(pools, sizes[order])
+    drawn = rng.integers(len(sums), size=(_RESAMPLES, len(sums)))
+    return Interval(*np.quantile(sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1), [0.025, 0.975]).round(9).tolist())
+
+
+def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
+    """Student's bounds on the mean of a few independent values, each wrong `risk` of the time."""
+    if len(values) < 2:
+        return Interval(-np.inf, np.inf)
+    centre = float(np.mean(values))
+    margin = float(stdtrit(len(values) - 1, 1 - risk) * np.std(values, ddof=1) / np.sqrt(len(values)))
+    return Interval(centre - margin, centre + margin)
+
+
+def _totals(values: Sequence[float], groups: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+    numbers: dict[Hashable, int] = {}
+    codes = np.array([numbers.setdefault(group, len(numbers)) for group in groups], dtype=int)
+    return np.bincount(codes, np.array(values, dtype=float)), np.bincount(codes).astype(float)
+
+
+def _effective_items(hits: np.ndarray, sizes: np.ndarray) -> float:
+    """The items over the design effect, as Korn and Graubard do for surveys.
+
+    A handful of errors cannot show that errors come alone, so the estimate starts from the worst case,
+    in which a group fails as a whole, and leaves it as groups with the rarer outcome turn up.
+    """
+    items, groups = float(sizes.sum()), len(sizes)
+    worst, rate = float((sizes**2).sum()) / items, float(hits.sum()) / items
+    seen = min(np.count_nonzero(hits), np.count_nonzero(sizes - hits))
+    if worst == 1 or groups == 1 or not seen:
+        return items / worst
+    measured = float(((hits - rate * sizes) ** 2).sum()) * groups / (groups - 1) / (items * rate * (1 - rate))
+    effect = (seen * max(measured, 1) + _IMAGINED_GROUPS * worst) / (seen + _IMAGINED_GROUPS)
+    few_groups = float(ndtri(0.95) / stdtrit(groups - 1, 0.95)) ** 2
+    return max(items / effect * few_groups, min(items / worst, items / effect))
