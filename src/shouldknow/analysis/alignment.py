@@ -1,18 +1,24 @@
 """Comparing the words that people marked with the words that the model relied on."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
-from shouldknow.analysis.cuts import Mask, Rule, Weights, f1_by_threshold
-from shouldknow.analysis.overlap import Overlap
+from shouldknow.analysis.cuts import Ranking, Rule
+from shouldknow.analysis.options import Unit
 from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.units import units_marked
 
-_SHUFFLES = 20
+_SHUFFLES = 100
+_SHUFFLES_OF_A_LONG_TEXT = 20
+_LONG = 100
 _ACCURATE = 0.98
 _SMALL_DEVIATION = 0.8
+_BEST = Rule()
 
 
 class Band(StrEnum):
@@ -34,31 +40,10 @@ class WordStatus(StrEnum):
     NEUTRAL = "neutral"
 
 
-@dataclass(frozen=True)
-class Scope:
-    """People's marks and the model's weights on the words that a score covers."""
-
-    positions: tuple[int, ...]
-    human: Mask
-    weights: Weights
-    seed: int
-
-    @classmethod
-    def of(cls, instance: Instance, rationale: Set[int], explanation: Explanation, *, context: bool) -> "Scope | None":
-        """The words that the model read, without the entities if `context`. None if people marked none."""
-        left_out = explanation.unread | instance.entity_words if context else explanation.unread
-        if rationale <= left_out:
-            return None
-        positions = tuple(p for p in range(len(instance.words)) if p not in left_out)
-        human = np.array([p in rationale for p in positions])
-        weights = np.array([explanation.weights[p] for p in positions], dtype=float)
-        return cls(positions, human, weights, seed=int(instance.content_key[:8], 16))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Score:
     threshold: float | None
-    """None when no weight is positive."""
+    """The least weight selected. None when nothing is."""
     selected: frozenset[int]
     precision: float
     recall: float
@@ -67,36 +52,59 @@ class Score:
     """The mean F1 of the same weights shuffled, under the same rule."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Alignment:
     words: Score
     context: Score | None
     """With the entities left out and the cut fitted again. None if people marked only the entities."""
-    statuses: tuple[WordStatus, ...]
+    rationale: Set[int]
+    explanation: Explanation
 
     @property
     def band(self) -> Band:
         return Band.of(self.words.f1)
 
+    @property
+    def statuses(self) -> tuple[WordStatus, ...]:
+        return word_statuses(self.rationale, self.words.selected, self.explanation)
 
-def score(scope: Scope, rule: Rule) -> Score:
-    thresholds = rule.thresholds(scope.weights)
-    # Shuffling the marks under fixed weights is the same as shuffling the weights, and needs one sort.
-    shuffled = np.random.default_rng(scope.seed).permuted(np.tile(scope.human, (_SHUFFLES, 1)), axis=1)
-    f1 = f1_by_threshold(np.vstack([scope.human, shuffled]), scope.weights, thresholds)
-    threshold = float(thresholds[f1[0].argmax()])
-    chosen = scope.weights >= threshold
-    overlap = Overlap.of_counts(
-        shared=int((chosen & scope.human).sum()), truth=int(scope.human.sum()), given=int(chosen.sum())
-    )
-    return Score(
-        threshold=threshold if np.isfinite(threshold) else None,
-        selected=frozenset(scope.positions[index] for index in np.flatnonzero(chosen)),
-        precision=overlap.precision,
-        recall=overlap.recall,
-        f1=overlap.f1,
-        floor=float(f1[1:].max(axis=1).mean()),
-    )
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """People's marks and the model's ranking, over the units that a score covers."""
+
+    human: frozenset[int]
+    ranking: Ranking
+
+    @classmethod
+    def of(
+        cls, instance: Instance, rationale: Set[int], explanation: Explanation, *, context: bool, unit: Unit
+    ) -> "Scope | None":
+        """The words that the model read, without the entities if `context`. None if people marked none."""
+        left_out = explanation.unread | instance.entity_words if context else explanation.unread
+        marked = frozenset(rationale) - left_out
+        if not marked:
+            return None
+        return cls(units_marked(instance, marked, unit), Ranking.of(instance, explanation.weights, left_out, unit))
+
+    def shared(self) -> list[int]:
+        """For each number of units selected, from none, how many of them people marked."""
+        return list(accumulate(map(self.human.__contains__, self.ranking.order), initial=0))
+
+    def f1(self, counts: Sequence[int]) -> list[float]:
+        shared, marked = self.shared(), len(self.human)
+        return [2 * shared[count] / (count + marked) for count in counts]
+
+    def score(self, rule: Rule) -> Score:
+        ranking, marked = self.ranking, len(self.human)
+        counts = rule.counts(ranking)
+        scores = self.f1(counts)
+        f1 = max(scores)
+        count = counts[scores.index(f1)]
+        shared = len(self.human.intersection(ranking.order[:count]))
+        threshold, precision = (ranking.weights[count - 1], shared / count) if count else (None, 0.0)
+        floor = _floor(ranking.size, marked, counts)
+        return Score(threshold, ranking.words(count), precision, shared / marked, f1, floor)
 
 
 def align(
@@ -104,28 +112,47 @@ def align(
     rationale: Set[int],
     explanation: Explanation,
     *,
-    rule: Rule | None = None,
+    rule: Rule = _BEST,
     context_rule: Rule | None = None,
+    unit: Unit = Unit.WORD,
 ) -> Alignment | None:
     """Align one explanation, by default under the `best` cut. None when people marked nothing it read."""
-    rule = rule or Rule()
-    whole = Scope.of(instance, rationale, explanation, context=False)
+    whole = Scope.of(instance, rationale, explanation, context=False, unit=unit)
     if whole is None:
         return None
-    words = score(whole, rule)
-    inner = Scope.of(instance, rationale, explanation, context=True)
-    context = score(inner, context_rule or rule) if inner else None
-    return Alignment(words, context, word_statuses(rationale, words.selected, explanation))
+    words = whole.score(rule)
+    if not instance.entity_words and context_rule in (None, rule):
+        return Alignment(words, words, rationale, explanation)
+    inner = Scope.of(instance, rationale, explanation, context=True, unit=unit)
+    return Alignment(words, inner.score(context_rule or rule) if inner else None, rationale, explanation)
 
 
 def word_statuses(rationale: Set[int], selected: Set[int], explanation: Explanation) -> tuple[WordStatus, ...]:
-    def status(position: int, weight: float) -> WordStatus:
-        if position in explanation.unread:
-            return WordStatus.UNREAD
-        if position in selected:
-            return WordStatus.KNOWN if position in rationale else WordStatus.SPURIOUS
-        if position in rationale:
-            return WordStatus.MISSED if weight > 0 else WordStatus.OPPOSED
-        return WordStatus.NEUTRAL
+    statuses = [WordStatus.NEUTRAL] * len(explanation.weights)
+    for position in rationale:
+        statuses[position] = WordStatus.MISSED if explanation.weights[position] > 0 else WordStatus.OPPOSED
+    for position in selected:
+        statuses[position] = WordStatus.KNOWN if position in rationale else WordStatus.SPURIOUS
+    for position in explanation.unread:
+        statuses[position] = WordStatus.UNREAD
+    return tuple(statuses)
 
-    return tuple(status(position, weight) for position, weight in enumerate(explanation.weights))
+
+@lru_cache(maxsize=2**14)
+def _floor(size: int, marked: int, counts: Sequence[int]) -> float:
+    """Shuffling the weights is the same as shuffling the marks, so the floor depends on these numbers alone."""
+    if len(counts) == 1:
+        return 2 * counts[0] * marked / size / (counts[0] + marked)
+    f1 = _short_shuffles(size, marked) if size <= _LONG else _shuffles(size, marked, _SHUFFLES_OF_A_LONG_TEXT)
+    return float(f1[np.subtract(counts, 1)].max(axis=0).sum()) / f1.shape[1]
+
+
+@lru_cache(maxsize=2**11)
+def _short_shuffles(size: int, marked: int) -> np.ndarray:
+    return _shuffles(size, marked, _SHUFFLES)
+
+
+def _shuffles(size: int, marked: int, times: int) -> np.ndarray:
+    """F1 at each number of units selected (rows) for each shuffle of the marks (columns)."""
+    marks = np.random.default_rng([size, marked]).permuted(np.tile(np.arange(size) < marked, (times, 1)).T, axis=0)
+    return 2 * marks.cumsum(axis=0) / (np.arange(1, size + 1)[:, None] + marked)

@@ -7,9 +7,12 @@ from functools import cached_property
 from shouldknow.analysis.alignment import Alignment, WordStatus, align, word_statuses
 from shouldknow.analysis.calibration import Calibration, supported_share
 from shouldknow.analysis.crowd.consensus import Consensus, aggregate
-from shouldknow.analysis.cuts import Rule, evidence
-from shouldknow.analysis.options import AnalysisOptions, Cut
+from shouldknow.analysis.cuts import EvidenceRule, Rule, evidence
+from shouldknow.analysis.options import AnalysisOptions, Cut, Unit
 from shouldknow.analysis.records import Explanation, Instance, Judgment, Verdict
+from shouldknow.analysis.units import in_unit
+
+_DEFAULT_RULES = {unit: EvidenceRule(unit=unit) for unit in Unit}
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Assessment:
     consensus: Consensus
     explanation: Explanation | None
     alignment: Alignment | None
+    unit: Unit = Unit.WORD
 
     @property
     def truth(self) -> str | None:
@@ -34,7 +38,8 @@ class Assessment:
 
     @cached_property
     def evidence(self) -> frozenset[int]:
-        return evidence(self.instance, self.explanation) if self.explanation else frozenset()
+        """Under the default rule, so that a rule fitted afresh reopens no flag that a manager has settled."""
+        return evidence(self.instance, self.explanation, _DEFAULT_RULES[self.unit]) if self.explanation else frozenset()
 
     @cached_property
     def supported_share(self) -> float | None:
@@ -43,7 +48,7 @@ class Assessment:
         marked = self.consensus.marked_by_anyone - self.explanation.unread
         return supported_share(self.instance, self.explanation.weights, marked)
 
-    @cached_property
+    @property
     def shown_statuses(self) -> tuple[WordStatus, ...]:
         """The statuses to colour for a reader.
 
@@ -59,8 +64,9 @@ class Assessment:
 
 def rule_for(options: AnalysisOptions) -> Rule:
     """The rule for one instance alone. `global` needs the others, so here it stands for `best`."""
-    values = {Cut.TOP_K: options.top_k, Cut.MASS: options.mass}
-    return Rule(options.cut, values[options.cut]) if options.cut in values else Rule()
+    if options.cut is Cut.TOP_K:
+        return Rule(options.cut, options.top_k)
+    return Rule(options.cut, options.mass) if options.cut is Cut.MASS else Rule()
 
 
 def assess(
@@ -72,6 +78,8 @@ def assess(
     calibration: Calibration,
     verdicts: Sequence[Verdict] = (),
 ) -> Assessment:
+    unit = options.unit
+    judgments = tuple(in_unit(instance, judgments, unit))
     consensus = aggregate(judgments, options=options, skills=calibration.skills, verdicts=verdicts)
-    alignment = align(instance, consensus.rationale, explanation, rule=rule_for(options)) if explanation else None
-    return Assessment(instance, tuple(judgments), tuple(verdicts), consensus, explanation, alignment)
+    alignment = explanation and align(instance, consensus.rationale, explanation, rule=rule_for(options), unit=unit)
+    return Assessment(instance, judgments, tuple(verdicts), consensus, explanation, alignment, unit)

@@ -1,13 +1,16 @@
 """What is learned from all the judgments together, and then applied to one instance at a time."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from math import fsum
 
 from pydantic import BaseModel
 
-from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate, fit_crowd_skills
+from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate, fit_crowd_skills, has_own_rationale, voting
+from shouldknow.analysis.cuts import EvidenceRule
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Instance
+from shouldknow.analysis.plausibility import measure_plausibility
+from shouldknow.analysis.records import Dataset, Explanation, Instance
+from shouldknow.analysis.units import in_unit
 
 _DEFAULT_THRESHOLD = 1 / 3
 """What XCrowd's CoNLL04 judgments calibrate to."""
@@ -22,18 +25,25 @@ class Calibration(BaseModel):
     held_out_cases: int = 0
     held_out_flagged: float | None = None
     """The share of annotators' own rationales that the threshold would flag."""
+    evidence: EvidenceRule = EvidenceRule()
+    """The rule for pre-fill."""
 
 
 def supported_share(instance: Instance, weights: Sequence[float], marked: Set[int]) -> float | None:
     """The share of positive context weight that lies on `marked`. None if either side has no context."""
-    positive = {p: weight for p, weight in enumerate(weights) if weight > 0 and p not in instance.entity_words}
-    if not positive or marked <= instance.entity_words:
+    names = instance.entity_words
+    positive = {p: weight for p, weight in enumerate(weights) if weight > 0 and p not in names}
+    if not positive or marked <= names:
         return None
-    return round(fsum(weight for p, weight in positive.items() if p in marked) / fsum(positive.values()), 9)
+    return round(fsum(positive.get(p, 0) for p in marked) / fsum(positive.values()), 9)
 
 
-def calibrate(dataset: Dataset, options: AnalysisOptions) -> Calibration:
+def calibrate(
+    dataset: Dataset, options: AnalysisOptions, explanations: Mapping[str, Explanation] | None = None
+) -> Calibration:
+    """With `explanations`, by instance id, the rule for pre-fill is fitted too."""
     skills = fit_crowd_skills(dataset, options)
+    compared = measure_plausibility(dataset, explanations, options, skills, options.unit) if explanations else None
     shares = sorted(_held_out_shares(dataset, options, skills))
     if options.wrong_reasons_below is not None:
         threshold = options.wrong_reasons_below
@@ -47,15 +57,20 @@ def calibrate(dataset: Dataset, options: AnalysisOptions) -> Calibration:
         wrong_reasons_below=threshold,
         held_out_cases=len(shares),
         held_out_flagged=sum(share < threshold for share in shares) / len(shares) if shares else None,
+        evidence=compared.rule if compared else EvidenceRule(unit=options.unit),
     )
 
 
 def _held_out_shares(dataset: Dataset, options: AnalysisOptions, skills: CrowdSkills) -> Iterator[float]:
     """Each annotator in the model's place, against the others who judged the same instance."""
     for instance in dataset.instances:
-        rationales = aggregate(dataset.judgments_of(instance.id), options=options, skills=skills).rationales
-        for index, own in enumerate(rationales):
-            others = frozenset[int]().union(*rationales[:index], *rationales[index + 1 :])
-            share = supported_share(instance, [float(p in own) for p in range(len(instance.words))], others)
-            if share is not None:
-                yield share
+        judgments = in_unit(instance, dataset.judgments_of(instance.id), options.unit)
+        if options.winners_only:
+            marks = list(aggregate(judgments, options=options, skills=skills).rationales)
+        else:
+            marks = [judgment.highlights for judgment in voting(judgments) if has_own_rationale(judgment, options)]
+        marks = [rationale - instance.entity_words for rationale in marks]
+        for index, own in enumerate(marks):
+            others = frozenset[int]().union(*marks[:index], *marks[index + 1 :])
+            if own and others:
+                yield round(len(own & others) / len(own), 9)

@@ -1,22 +1,70 @@
 """From weights to a set of words. Tied words fall on one side, and only positive weights are selected."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+from operator import neg
 
-import numpy as np
-from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
 
-from shouldknow.analysis.options import Cut
+from shouldknow.analysis.options import Cut, Unit
 from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.units import sentence_numbers, words_of
 from shouldknow.analysis.words import is_punctuation
 
-Weights = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-
-_CANDIDATE_CUTS = 60
 _EVIDENCE_MASS = 0.5
 _EVIDENCE_SHARE = 0.2
-_EVIDENCE_WORDS = 3
+_EVIDENCE_UNITS = 3
+
+_is_punctuation = lru_cache(maxsize=2**16)(is_punctuation)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """The words or sentences that support the prediction, the weightiest first. A sentence weighs its words' sum."""
+
+    instance: Instance
+    unit: Unit
+    left_out: Set[int]
+    """The positions of words that play no part."""
+    order: list[int]
+    weights: list[float]
+    size: int
+    """The units in play, whatever their weight."""
+
+    @classmethod
+    def of(cls, instance: Instance, weights: Sequence[float], left_out: Set[int], unit: Unit) -> "Ranking":
+        size = len(weights) - len(left_out)
+        if unit is Unit.WORD:
+            order = [position for position, weight in enumerate(weights) if weight > 0 and position not in left_out]
+            order.sort(key=weights.__getitem__, reverse=True)
+            return cls(instance, unit, left_out, order, [weights[position] for position in order], size)
+        sums: dict[int, float] = defaultdict(float)
+        for position, number in enumerate(sentence_numbers(instance)):
+            if position not in left_out:
+                sums[number] += weights[position]
+        order = sorted((number for number in sums if sums[number] > 0), key=sums.__getitem__, reverse=True)
+        return cls(instance, unit, left_out, order, [sums[number] for number in order], len(sums))
+
+    @classmethod
+    def of_evidence(cls, instance: Instance, explanation: Explanation, unit: Unit) -> "Ranking":
+        """Without the entities and, word by word, without punctuation."""
+        weights: Sequence[float] = explanation.weights
+        if unit is Unit.WORD:
+            weights = [0.0 if w <= 0 or _is_punctuation(t) else w for w, t in zip(weights, instance.words, strict=True)]
+        return cls.of(instance, weights, instance.entity_words | explanation.unread, unit)
+
+    def reaching(self, threshold: float) -> int:
+        return bisect_right(self.weights, -threshold, key=neg)
+
+    def words(self, count: int) -> frozenset[int]:
+        """The positions that the first `count` units cover."""
+        if self.unit is Unit.WORD:
+            return frozenset(self.order[:count])
+        return words_of(self.instance, set(self.order[:count])).difference(self.left_out)
 
 
 @dataclass(frozen=True)
@@ -25,55 +73,63 @@ class Rule:
     value: float = 0.0
     """The threshold of `global`, the k of `top-k`, or the share of positive weight of `mass`."""
 
-    def thresholds(self, weights: Weights) -> Weights:
-        """The thresholds to choose among, highest first. Only `best` has more than one."""
+    def counts(self, ranking: Ranking) -> Sequence[int]:
+        """How many of the ranked units to select. Only `best` has several to choose among."""
+        weights = ranking.weights
+        if not weights:
+            return (0,)
         if self.cut is Cut.GLOBAL:
-            return np.array([self.value])
-        ranked = np.sort(weights[weights > 0])[::-1]
-        if not len(ranked):
-            return np.array([np.inf])
+            return (ranking.reaching(self.value),)
         if self.cut is Cut.BEST:
-            return np.unique(ranked)[::-1]
+            if len(set(weights)) == len(weights):
+                return range(1, len(weights) + 1)
+            return tuple({weight: count for count, weight in enumerate(weights, 1)}.values())
         if self.cut is Cut.TOP_K:
             last = int(self.value) - 1
         else:
-            last = int(np.searchsorted(ranked.cumsum(), self.value * ranked.sum()))
-        return ranked[[min(last, len(ranked) - 1)]]
+            running = list(accumulate(weights))
+            last = bisect_left(running, self.value * running[-1])
+        return (ranking.reaching(weights[min(last, len(weights) - 1)]),)
 
 
-def f1_by_threshold(humans: Mask, weights: Weights, thresholds: Weights) -> Weights:
-    """F1 at each of the (positive) thresholds, for a mask or for each row of several."""
-    order = np.argsort(-weights, kind="stable")
-    selected = np.searchsorted(-weights[order], -thresholds, side="right")
-    running = humans[..., order].cumsum(axis=-1)
-    shared = np.where(selected > 0, running[..., selected - 1], 0)
-    return 2 * shared / (selected + running[..., -1:])
+class EvidenceRule(BaseModel):
+    """A rule that needs no human rationale, in a form that can be stored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    unit: Unit = Unit.WORD
+    cut: Cut | None = None
+    """None for the default, which errs towards few words: each wrong one costs an annotator a click."""
+    value: float = 0.0
+    source: tuple[str, str] | None = None
+    """The model and the explainer whose weights a `global` threshold was fitted on."""
+    otherwise: "EvidenceRule | None" = None
+    """For the weights of any other, which are on another scale."""
+
+    def count(self, ranking: Ranking) -> int:
+        if self.cut is not None:
+            return Rule(self.cut, self.value).counts(ranking)[0]
+        size = len(ranking.instance.words) if self.unit is Unit.WORD else ranking.size
+        most = max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size))
+        return min(_HALF_THE_MASS.counts(ranking)[0], Rule(Cut.TOP_K, most).counts(ranking)[0])
+
+    def __str__(self) -> str:
+        units = f"{self.unit.value}s"
+        return {
+            None: f"the few {units} that hold half of the weight",
+            Cut.GLOBAL: f"{units} that weigh {self.value:.3g} or more",
+            Cut.TOP_K: f"the weightiest {self.unit.value}" if self.value == 1 else f"the top {self.value:g} {units}",
+            Cut.MASS: f"the {units} that hold {self.value:.0%} of the weight",
+        }[self.cut]
 
 
-def fit_global_cuts(items: Sequence[tuple[Mask, Weights]], folds: Sequence[int]) -> dict[int, float]:
-    """For each fold, the one threshold with the best mean F1 over the items of the other folds."""
-    positive = np.concatenate([weights[weights > 0] for _, weights in items] or [np.empty(0)])
-    if not len(positive):
-        return dict.fromkeys(folds, np.inf)
-    candidates = np.unique(np.quantile(positive, np.linspace(0, 1, _CANDIDATE_CUTS), method="lower"))[::-1]
-    totals = {fold: np.zeros(len(candidates)) for fold in sorted(set(folds))}
-    for (human, weights), fold in zip(items, folds, strict=True):
-        totals[fold] += f1_by_threshold(human, weights, candidates)
-    cuts = {}
-    for fold in totals:
-        others = [total for other, total in totals.items() if other != fold]
-        best = np.sum(others, axis=0).round(9).argmax() if others else len(candidates) // 2
-        cuts[fold] = float(candidates[best])
-    return cuts
+_HALF_THE_MASS = Rule(Cut.MASS, _EVIDENCE_MASS)
+_DEFAULT = EvidenceRule()
 
 
-def evidence(instance: Instance, explanation: Explanation) -> frozenset[int]:
-    """The few context words that carry the prediction, chosen without looking at people's rationale.
-
-    This is what gets pre-filled, so it errs towards few: each wrong word costs an annotator a click.
-    """
-    weights = np.array(explanation.weights)
-    weights[[p for p, word in enumerate(instance.words) if p in instance.entity_words or is_punctuation(word)]] = 0
-    most = max(_EVIDENCE_WORDS, round(_EVIDENCE_SHARE * len(weights)))
-    threshold = max(rule.thresholds(weights)[0] for rule in (Rule(Cut.MASS, _EVIDENCE_MASS), Rule(Cut.TOP_K, most)))
-    return frozenset(np.flatnonzero(weights >= threshold).tolist())
+def evidence(instance: Instance, explanation: Explanation, rule: EvidenceRule = _DEFAULT) -> frozenset[int]:
+    """The context words that carry the prediction, chosen without looking at people's rationale."""
+    if rule.otherwise and rule.source != (explanation.model, explanation.explainer):
+        rule = rule.otherwise
+    ranking = Ranking.of_evidence(instance, explanation, rule.unit)
+    return ranking.words(rule.count(ranking))

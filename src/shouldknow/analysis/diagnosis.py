@@ -1,18 +1,18 @@
 """The analysis of a whole data set: every instance assessed and flagged, then summed up."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from shouldknow.analysis.alignment import Alignment, Scope, align
 from shouldknow.analysis.assessment import Assessment, assess
-from shouldknow.analysis.calibration import calibrate
-from shouldknow.analysis.cuts import Rule, fit_global_cuts
+from shouldknow.analysis.calibration import Calibration, calibrate
+from shouldknow.analysis.callables import Classifier, Embed
 from shouldknow.analysis.flags import most_urgent_first, raise_flags
+from shouldknow.analysis.held_out import align_under_global_cut
 from shouldknow.analysis.options import AnalysisOptions, Cut
-from shouldknow.analysis.records import Dataset, Explanation, Flag, stable_fraction
+from shouldknow.analysis.plausibility import plausibility_by_unit
+from shouldknow.analysis.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.summary import Summary, summarise
-
-_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Diagnosis:
     flags: Mapping[str, list[Flag]]
     """By instance id, most urgent first. Only flagged instances are here."""
     summary: Summary
+    calibration: Calibration
 
     @property
     def flagged(self) -> list[tuple[Assessment, list[Flag]]]:
@@ -29,11 +30,26 @@ class Diagnosis:
 
 
 def diagnose(
-    dataset: Dataset, explanations: Mapping[str, Explanation], options: AnalysisOptions | None = None
+    dataset: Dataset,
+    explanations: Mapping[str, Explanation],
+    options: AnalysisOptions | None = None,
+    *,
+    model: Classifier | None = None,
+    embed: Embed | None = None,
+    evaluation: Collection[str] | None = None,
+    unseen: Sequence[tuple[Instance, Explanation]] = (),
+    extra_flags: Iterable[Flag] = (),
 ) -> Diagnosis:
-    """Compare a model's explanations, given by instance id, with people's judgments."""
+    """Compare a model's explanations, given by instance id, with people's judgments.
+
+    With `model`, findings are tested and faithfulness is measured. Readiness rests on the ids in `evaluation`;
+    by default on the instances whose metadata has `"evaluation": true`, or if there are none on all of them.
+    """
     options = options or AnalysisOptions()
     calibration = calibrate(dataset, options)
+    plausibility = plausibility_by_unit(dataset, explanations, options, calibration.skills)
+    if fitted := [found.rule for found in plausibility if found.unit is options.unit]:
+        calibration = calibration.model_copy(update={"evidence": fitted[0]})
     items = [
         assess(
             instance,
@@ -46,31 +62,35 @@ def diagnose(
         for instance in dataset.instances
         if instance.id in explanations
     ]
+    extra = defaultdict(list)
+    for flag in extra_flags:
+        extra[flag.instance_id].append(flag)
     flags = {
         item.instance.id: raised
         for item in items
-        if (raised := raise_flags(item, options=options, calibration=calibration))
+        if (
+            raised := raise_flags(item, options=options, calibration=calibration, extra=extra.get(item.instance.id, ()))
+        )
     }
-    under_global = _align_under_global_cut([item for item in items if item.alignment])
+    aligned = [(i.instance, i.consensus.rationale, i.explanation) for i in items if i.alignment and i.explanation]
+    under_global = align_under_global_cut(aligned, options.unit)
     if options.cut is Cut.GLOBAL:
         items = [replace(item, alignment=under_global.get(item.instance.id)) for item in items]
-    summary = summarise(dataset, items, flags, list(under_global.values()), options=options, calibration=calibration)
-    return Diagnosis(tuple(items), flags, summary)
+    summary = summarise(
+        dataset,
+        items,
+        flags,
+        under_global,
+        options=options,
+        calibration=calibration,
+        plausibility=plausibility,
+        evaluation=_marked_for_evaluation(dataset) if evaluation is None else frozenset(evaluation),
+        model=model,
+    )
+    return Diagnosis(tuple(items), flags, summary, calibration)
 
 
-def _align_under_global_cut(items: list[Assessment]) -> dict[str, Alignment]:
-    """Each instance under the one cut that suits the instances outside its fold."""
-    cases = [(item.instance, item.consensus.rationale, item.explanation) for item in items if item.explanation]
-    folds = [int(stable_fraction("fold", instance.split_key) * _FOLDS) for instance, _, _ in cases]
-
-    def fit(*, context: bool) -> dict[int, Rule]:
-        scopes = [(Scope.of(*case, context=context), fold) for case, fold in zip(cases, folds, strict=True)]
-        cuts = fit_global_cuts([(s.human, s.weights) for s, _ in scopes if s], [f for s, f in scopes if s])
-        return {fold: Rule(Cut.GLOBAL, cut) for fold, cut in cuts.items()}
-
-    rules, context_rules = fit(context=False), fit(context=True)
-    return {
-        case[0].id: alignment
-        for case, fold in zip(cases, folds, strict=True)
-        if (alignment := align(*case, rule=rules[fold], context_rule=context_rules.get(fold)))
-    }
+def _marked_for_evaluation(dataset: Dataset) -> frozenset[str] | None:
+    """A table holds the mark as text."""
+    marks = ((instance.id, instance.meta.get("evaluation")) for instance in dataset.instances)
+    return frozenset(id for id, mark in marks if str(mark).lower() in ("true", "1", "yes")) or None

@@ -8,8 +8,9 @@ from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.calibration import calibrate
 from shouldknow.analysis.faithfulness import Faithfulness
 from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.plausibility import Plausibility, plausibility_by_unit
 from shouldknow.analysis.records import Dataset, Explanation
-from shouldknow.analysis.summary import Scores
+from shouldknow.analysis.scores import Scores
 
 VERSION = 1
 _FAITHFUL = 0.75
@@ -35,6 +36,7 @@ class Standing:
     alignment: Scores
     faithfulness: Faithfulness
     seconds: float
+    plausibility: tuple[Plausibility, ...] = ()
 
     @property
     def lift(self) -> float:
@@ -80,11 +82,14 @@ def choose_explainer(
         ]
         # Where the model is wrong, an honest explainer should disagree with people.
         alignments = [item.alignment for item in assessed if item.alignment and item.correct]
-        faithfulness = Faithfulness(
-            fmean(trial.faithfulness.comprehensiveness for trial in made),
-            fmean(trial.faithfulness.sufficiency for trial in made),
+        explanations = {trial.explanation.instance_id: trial.explanation for trial in made}
+        return Standing(
+            name,
+            Scores.of(alignments),
+            Faithfulness.mean([trial.faithfulness for trial in made]),
+            fmean(trial.seconds for trial in made),
+            plausibility_by_unit(dataset, explanations, options, calibration.skills),
         )
-        return Standing(name, Scores.of(alignments), faithfulness, fmean(trial.seconds for trial in made))
 
     standings = tuple(standing(name, made) for name, made in trials.items())
     floor = standing("random", chance).faithfulness
@@ -98,8 +103,7 @@ def recommend(standings: Sequence[Standing], chance: Faithfulness) -> tuple[str,
     """
 
     def lead(standing: Standing) -> float:
-        own = standing.faithfulness
-        return own.comprehensiveness - chance.comprehensiveness + chance.sufficiency - own.sufficiency
+        return standing.faithfulness.lead(chance)
 
     best = max(standings, key=lead)
     if lead(best) <= 0:

@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
+from shouldknow.analysis.callables import Classifier
+from shouldknow.analysis.intervals import Interval, mean_interval
 from shouldknow.analysis.records import Explanation, Instance
 
 Unit = tuple[int, ...]
 """The positions of words that are hidden together."""
 
 SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
+_ENOUGH_ITEMS = 10
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,26 @@ class Faithfulness:
     """With the weightiest words hidden. Higher is better."""
     sufficiency: float
     """With all but the weightiest words hidden. Lower is better."""
+
+    @classmethod
+    def mean(cls, scores: Sequence["Faithfulness"]) -> "Faithfulness":
+        return cls(fmean(s.comprehensiveness for s in scores), fmean(s.sufficiency for s in scores))
+
+    def lead(self, chance: "Faithfulness") -> float:
+        return self.comprehensiveness - chance.comprehensiveness + chance.sufficiency - self.sufficiency
+
+
+@dataclass(frozen=True)
+class FaithfulnessCheck:
+    """A sample of explanations, beside random weights on the same items."""
+
+    items: int
+    explanations: Faithfulness
+    chance: Faithfulness
+    lead: Interval | None
+    """By how much the explanations beat chance, on both measures together."""
+    faithful: bool | None
+    """None with too few items to say."""
 
 
 def units_of(instance: Instance, *, unread: Set[int] = frozenset()) -> list[Unit]:
@@ -55,3 +79,24 @@ def faithfulness(
     found = probability(np.vstack([np.ones_like(top[0]), ~top, top]))
     without, only = (found[0] - found[1:]).reshape(2, -1).mean(axis=1).tolist()
     return Faithfulness(without, only)
+
+
+def check_faithfulness(
+    explained: Sequence[tuple[Instance, Explanation]], model: Classifier
+) -> FaithfulnessCheck | None:
+    """None if the model has none of the labels explained."""
+
+    def measure(instance: Instance, explanation: Explanation) -> Faithfulness:
+        column = model.labels.index(explanation.label)
+        return faithfulness(instance, explanation, lambda keep: model.predict_masked(instance, keep)[:, column])
+
+    explained = [pair for pair in explained if pair[1].label in model.labels]
+    if not explained:
+        return None
+    own = [measure(*pair) for pair in explained]
+    # Equal weights all tie, and ties fall at random.
+    chance = [measure(instance, replace(e, weights=(0.0,) * len(e.weights))) for instance, e in explained]
+    leads = [a.lead(b) for a, b in zip(own, chance, strict=True)]
+    lead = mean_interval(leads, [instance.split_key for instance, _ in explained])
+    faithful = lead.low > 0 if lead and len(own) >= _ENOUGH_ITEMS else None
+    return FaithfulnessCheck(len(own), Faithfulness.mean(own), Faithfulness.mean(chance), lead, faithful)

@@ -16,6 +16,7 @@ _SAME_EVIDENCE = 0.5
 _QUOTED_PHRASES = 3
 _QUOTED_CHARACTERS = 60
 
+_ABOUT_THE_PREDICTION = (FlagKind.MODEL_DISAGREES, FlagKind.RULE_DISAGREES, FlagKind.LIKELY_ERROR)
 _UPHELD_BY = {
     FlagKind.WRONG_REASONS: {Decision.MODEL_WRONG},
     FlagKind.MODEL_DISAGREES: {Decision.MODEL_WRONG},
@@ -26,16 +27,26 @@ _UPHELD_BY = {
 }
 
 
-def raise_flags(item: Assessment, *, options: AnalysisOptions, calibration: Calibration) -> list[Flag]:
-    """The flags that hold for an instance and that no verdict has settled, most urgent first."""
+def raise_flags(
+    item: Assessment, *, options: AnalysisOptions, calibration: Calibration, extra: Iterable[Flag] = ()
+) -> list[Flag]:
+    """The flags that hold for an instance and that no verdict has settled, most urgent first.
+
+    `extra` are this instance's flags from elsewhere, such as a rule. Of each kind the most urgent stays.
+    """
     raised = (
         _label_doubtful(item),
         _model_disagrees(item, options.negative_label),
         _wrong_reasons(item, calibration.wrong_reasons_below, options.negative_label),
         _people_disagree(item),
+        # Once people have answered, their answer replaces the forecast.
+        *(flag for flag in extra if flag.kind is not FlagKind.LIKELY_ERROR or not item.consensus.votes),
     )
     unsettled = (flag for flag in raised if flag and not any(_settles(v, flag, item) for v in item.verdicts))
-    return sorted(unsettled, key=lambda flag: -flag.priority)
+    by_kind: dict[FlagKind, Flag] = {}
+    for flag in sorted(unsettled, key=lambda flag: -flag.priority):
+        by_kind.setdefault(flag.kind, flag)
+    return list(by_kind.values())
 
 
 def most_urgent_first(items: Iterable[tuple[Assessment, list[Flag]]]) -> list[tuple[Assessment, list[Flag]]]:
@@ -47,19 +58,18 @@ def upholds(verdict: Verdict, kind: FlagKind, instance: Instance) -> bool:
     """Whether the manager found the fault that a flag of this kind points to."""
     if kind is FlagKind.LABEL_DOUBTFUL and verdict.label is not None:
         return verdict.label != instance.label
-    if kind is FlagKind.MODEL_DISAGREES and verdict.label is not None:
+    if kind in _ABOUT_THE_PREDICTION and verdict.label is not None:
         return verdict.label != verdict.model_label
     return verdict.decision in _UPHELD_BY[kind]
 
 
 def _settles(verdict: Verdict, flag: Flag, item: Assessment) -> bool:
     """A verdict stands until the model says something that the manager has not seen."""
-    if flag.kind in (FlagKind.LABEL_DOUBTFUL, FlagKind.PEOPLE_DISAGREE):
+    if flag.kind in (FlagKind.LABEL_DOUBTFUL, FlagKind.PEOPLE_DISAGREE) or item.explanation is None:
         return True
-    assert item.explanation is not None
     if item.explanation.label != verdict.model_label:
         return False
-    if flag.kind is FlagKind.MODEL_DISAGREES or verdict.model_words == item.evidence:
+    if flag.kind in _ABOUT_THE_PREDICTION or verdict.model_words == item.evidence:
         return True
     return Overlap.of(verdict.model_words, item.evidence).f1 >= _SAME_EVIDENCE
 
@@ -94,9 +104,10 @@ def _model_disagrees(item: Assessment, negative_label: str) -> Flag | None:
 
 
 def _wrong_reasons(item: Assessment, threshold: float, negative_label: str) -> Flag | None:
-    explanation, share = item.explanation, item.supported_share
+    explanation = item.explanation
     if explanation is None or not item.correct or explanation.label == negative_label:
         return None
+    share = item.supported_share
     # If people chose another label, their words justify that one and say nothing about this prediction.
     if share is None or share >= threshold or explanation.label not in item.consensus.leaders:
         return None

@@ -23,6 +23,10 @@ class Overlap:
         return cls.of_counts(shared=len(truth & given), truth=len(truth), given=len(given))
 
 
+def f1_of(a: Set[object], b: Set[object]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b) or 1)
+
+
 def mean(values: Iterable[float | None]) -> float | None:
     """The mean of the values that exist, whatever their order."""
     present = [value for value in values if value is not None]
@@ -31,5 +35,5 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 def pairwise_f1(rationales: Sequence[frozenset[int]], *, without: frozenset[int] = frozenset()) -> float | None:
     """Mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
-    kept = [rationale - without for rationale in rationales]
-    return mean(Overlap.of(a, b).f1 for a, b in combinations(kept, 2) if a or b)
+    kept = [rationale - without for rationale in rationales] if without else rationales
+    return mean([f1_of(a, b) for a, b in combinations(kept, 2) if a or b])

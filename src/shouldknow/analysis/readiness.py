@@ -84,7 +84,9 @@ def rate_of(answers: Iterable[Answer], measure: str, label: str | None = None, *
     return Rate.of((answer.truth == answer.predicted, answer.group) for answer in chosen)
 
 
-def judge_readiness(answers: Sequence[Answer], targets: Targets, *, negative: str = NO_RELATION) -> Readiness | None:
+def judge_readiness(
+    answers: Sequence[Answer], targets: Targets, *, negative: str = NO_RELATION, frozen: bool = True
+) -> Readiness | None:
     """Ready if every target is shown to be met, and not ready if any is shown to be missed. None without targets."""
     listed = targets.listed()
     if not listed:
@@ -102,7 +104,9 @@ def judge_readiness(answers: Sequence[Answer], targets: Targets, *, negative: st
         short = [c.more_items for c in checks if c.more_items and c.rate.value is not None and c.rate.value < c.target]
         more = min(short) if short else max(check.more_items or 0 for check in checks)
         headline += f" (about {more:,} more {'item' if more == 1 else 'items'})"
-    return Readiness(state, headline, more, len(answers), len({answer.group for answer in answers}), tuple(checks))
+    return Readiness(
+        state, headline, more, len(answers), len({answer.group for answer in answers}), tuple(checks), frozen
+    )
 
 
 def _bounds(value: float, effective_items: float, checks: int) -> Interval:

@@ -1,57 +1,36 @@
 """The figures of a diagnosis, as `summary.json` holds them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from shouldknow.analysis.alignment import Alignment, Band
 from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.breakdown import (
+    ClassFigures,
+    Performance,
+    Slice,
+    answer_of,
+    by_class,
+    by_metadata,
+    confusion,
+    readiness_of,
+)
 from shouldknow.analysis.calibration import Calibration
+from shouldknow.analysis.callables import Classifier
 from shouldknow.analysis.crowd.agreement import Agreement, measure_agreement
-from shouldknow.analysis.crowd.consensus import voting
+from shouldknow.analysis.crowd.anchoring import Anchoring, measure_anchoring
+from shouldknow.analysis.faithfulness import FaithfulnessCheck, check_faithfulness
+from shouldknow.analysis.findings import Findings, find
 from shouldknow.analysis.flags import upholds
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.overlap import Overlap, mean, pairwise_f1
-from shouldknow.analysis.records import Dataset, Flag, FlagKind, Origin
+from shouldknow.analysis.plausibility import Plausibility
+from shouldknow.analysis.readiness import Readiness
+from shouldknow.analysis.records import Dataset, Flag, FlagKind
+from shouldknow.analysis.sampling import sample_key
+from shouldknow.analysis.scores import GroupScores, ScoreTable, Yardstick
 
 VERSION = 1
-
-
-@dataclass(frozen=True)
-class Yardstick:
-    f1: float | None
-    context_f1: float | None
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Means over instances."""
-
-    items: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    context_items: int
-    context_f1: float | None
-    floor: Yardstick
-
-    @classmethod
-    def of(cls, alignments: Sequence[Alignment]) -> "Scores":
-        contexts = [alignment.context for alignment in alignments if alignment.context]
-        return cls(
-            items=len(alignments),
-            precision=mean(a.words.precision for a in alignments),
-            recall=mean(a.words.recall for a in alignments),
-            f1=mean(a.words.f1 for a in alignments),
-            context_items=len(contexts),
-            context_f1=mean(context.f1 for context in contexts),
-            floor=Yardstick(mean(a.words.floor for a in alignments), mean(c.floor for c in contexts)),
-        )
-
-
-@dataclass(frozen=True)
-class GroupScores(Scores):
-    ceiling: Yardstick
 
 
 @dataclass(frozen=True)
@@ -74,24 +53,6 @@ class FlagFigures:
 
 
 @dataclass(frozen=True)
-class OriginFigures:
-    """How far single judgments agree with the model, on its label and on the words it would pre-fill."""
-
-    judgments: int
-    label_agreement: float | None
-    context_f1: float | None
-
-
-@dataclass(frozen=True)
-class Anchoring:
-    by_origin: dict[Origin, OriginFigures]
-    prefilled: OriginFigures
-    label_difference: float | None
-    """Pre-filled less blind."""
-    context_f1_difference: float | None
-
-
-@dataclass(frozen=True)
 class WrongReasons:
     threshold: float
     held_out_cases: int
@@ -103,12 +64,21 @@ class Summary:
     models: list[str]
     explainers: list[str]
     options: AnalysisOptions
+    has_entities: bool
     counts: Counts
+    readiness: Readiness | None
+    performance: Performance
     alignment: dict[str, GroupScores]
     floor: Yardstick
     ceiling: Yardstick
-    global_cut: Scores
+    global_cut: GroupScores
     bands: dict[Band, int]
+    plausibility: tuple[Plausibility, ...]
+    faithfulness: FaithfulnessCheck | None
+    classes: dict[str, ClassFigures]
+    confusion: dict[str, dict[str, int]]
+    slices: dict[str, dict[str, Slice]]
+    findings: Findings
     flags: dict[FlagKind, FlagFigures]
     wrong_reasons: WrongReasons
     anchoring: Anchoring
@@ -120,57 +90,69 @@ def summarise(
     dataset: Dataset,
     items: Sequence[Assessment],
     flags: Mapping[str, list[Flag]],
-    under_global_cut: Sequence[Alignment],
+    under_global_cut: Mapping[str, Alignment],
     *,
     options: AnalysisOptions,
     calibration: Calibration,
+    plausibility: tuple[Plausibility, ...],
+    evaluation: Collection[str] | None,
+    model: Classifier | None,
 ) -> Summary:
+    table, correct = ScoreTable.of(items), [item.correct for item in items]
     groups = {
-        "all": _group_scores(items),
-        "correct": _group_scores([item for item in items if item.correct]),
-        "incorrect": _group_scores([item for item in items if item.correct is False]),
+        "all": table.scores(),
+        "correct": table.scores([row for row, right in enumerate(correct) if right]),
+        "incorrect": table.scores([row for row, right in enumerate(correct) if right is False]),
     }
     bands = Counter(item.alignment.band for item in items if item.alignment)
     explanations = [item.explanation for item in items if item.explanation]
+    answers = list(filter(None, map(answer_of, items)))
+    readiness = readiness_of(items, evaluation, options)
+    if readiness and evaluation is not None:
+        readiness = replace(readiness, left_out=len(evaluation) - readiness.items)
     return Summary(
         models=sorted({explanation.model for explanation in explanations} - {""}),
         explainers=sorted({explanation.explainer for explanation in explanations} - {""}),
         options=options,
+        has_entities=any(instance.entities for instance in dataset.instances),
         counts=Counts(
             instances=len(dataset.instances),
             explained=len(items),
             unexplained=len(dataset.instances) - len(items),
             judged=sum(bool(item.consensus.votes) for item in items),
-            without_rationale=sum(item.alignment is None for item in items),
-            correct=sum(item.correct is True for item in items),
-            incorrect=sum(item.correct is False for item in items),
+            without_rationale=len(items) - groups["all"].items,
+            correct=correct.count(True),
+            incorrect=correct.count(False),
             flagged=len(flags),
         ),
+        readiness=readiness,
+        performance=Performance.of(answers, options.negative_label),
         alignment=groups,
         floor=groups["all"].floor,
         ceiling=groups["all"].ceiling,
-        global_cut=Scores.of(under_global_cut),
+        global_cut=table.under(under_global_cut.get(item.instance.id) for item in items).scores(),
         bands={band: bands[band] for band in Band},
+        plausibility=plausibility,
+        faithfulness=_faithfulness(items, model, options) if model else None,
+        classes=by_class(items, table, options.negative_label),
+        confusion=confusion(answers),
+        slices={
+            key: by_metadata(key, items, table, flagged=flags, evaluation=evaluation, options=options)
+            for key in options.by
+        },
+        findings=find(items, options, exhaustive=dataset.exhaustive, model=model),
         flags=_flag_figures(dataset, flags),
         wrong_reasons=WrongReasons(
             calibration.wrong_reasons_below, calibration.held_out_cases, calibration.held_out_flagged
         ),
-        anchoring=_anchoring(items),
+        anchoring=measure_anchoring(items, calibration.evidence),
         agreement=measure_agreement(dataset, options),
     )
 
 
-def _group_scores(items: Sequence[Assessment]) -> GroupScores:
-    aligned = [(item, item.alignment) for item in items if item.alignment]
-    ceiling = Yardstick(
-        mean(pairwise_f1(item.consensus.rationales) for item, _ in aligned),
-        mean(
-            pairwise_f1(item.consensus.rationales, without=item.instance.entity_words)
-            for item, alignment in aligned
-            if alignment.context
-        ),
-    )
-    return GroupScores(**vars(Scores.of([alignment for _, alignment in aligned])), ceiling=ceiling)
+def _faithfulness(items: Sequence[Assessment], model: Classifier, options: AnalysisOptions) -> FaithfulnessCheck | None:
+    positive = [(i.instance, e) for i in items if (e := i.explanation) and e.label != options.negative_label]
+    return check_faithfulness(sorted(positive, key=lambda pair: sample_key(pair[0]))[: options.sample], model)
 
 
 def _flag_figures(dataset: Dataset, flags: Mapping[str, list[Flag]]) -> dict[FlagKind, FlagFigures]:
@@ -180,28 +162,3 @@ def _flag_figures(dataset: Dataset, flags: Mapping[str, list[Flag]]) -> dict[Fla
         for kind in verdict.flags:
             outcomes[kind].append(upholds(verdict, kind, dataset.by_id[verdict.instance_id]))
     return {kind: FlagFigures(still_open[kind], len(outcomes[kind]), sum(outcomes[kind])) for kind in FlagKind}
-
-
-def _anchoring(items: Sequence[Assessment]) -> Anchoring:
-    rows: dict[Origin, list[tuple[bool, float | None]]] = defaultdict(list)
-    for item in items:
-        assert item.explanation is not None
-        for judgment in voting(item.judgments):
-            marked = judgment.highlights - item.instance.entity_words
-            words = Overlap.of(marked, item.evidence).f1 if marked else None
-            rows[judgment.origin].append((judgment.label == item.explanation.label, words))
-
-    def figures(*origins: Origin) -> OriginFigures:
-        chosen = [row for origin in origins for row in rows.get(origin, ())]
-        return OriginFigures(len(chosen), mean(label for label, _ in chosen), mean(f1 for _, f1 in chosen))
-
-    def difference(a: float | None, b: float | None) -> float | None:
-        return None if a is None or b is None else a - b
-
-    prefilled, blind = figures(Origin.EDITED, Origin.ACCEPTED), figures(Origin.BLIND)
-    return Anchoring(
-        by_origin={origin: figures(origin) for origin in Origin if origin in rows},
-        prefilled=prefilled,
-        label_difference=difference(prefilled.label_agreement, blind.label_agreement),
-        context_f1_difference=difference(prefilled.context_f1, blind.context_f1),
-    )

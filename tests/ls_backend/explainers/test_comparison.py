@@ -11,7 +11,7 @@ from shouldknow.analysis.faithfulness import Faithfulness, faithfulness, units_o
 from shouldknow.analysis.formats import write_data
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Entity, Explanation, Instance, Judgment
-from shouldknow.analysis.summary import Scores, Yardstick
+from shouldknow.analysis.scores import Scores, Yardstick
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.explainers.comparison import compare_explainers, try_all
 from tests.conftest import run_cli

@@ -7,7 +7,8 @@ from sys import intern
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Instance, stable_fraction
+from shouldknow.analysis.records import Instance
+from shouldknow.analysis.sampling import sample_key
 from shouldknow.analysis.words import is_punctuation
 
 
@@ -68,7 +69,7 @@ def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dic
 def one_per_group(cases: Iterable[Case], most: int) -> list[Case]:
     """A sample of independent cases that does not depend on their order."""
     chosen: dict[str, Case] = {}
-    for case in sorted(cases, key=lambda case: stable_fraction("case", case.instance.id)):
+    for case in sorted(cases, key=lambda case: sample_key(case.instance)):
         if len(chosen) == most:
             break
         chosen.setdefault(case.group, case)

@@ -9,7 +9,8 @@ from shouldknow.analysis.findings.probing import Outcome, Probe
 from shouldknow.analysis.findings.records import Finding, FindingKind, Intervention, Status
 from shouldknow.analysis.intervals import mean_bounds
 from shouldknow.analysis.interventions import insert_word, remove_words
-from shouldknow.analysis.records import Instance, stable_fraction
+from shouldknow.analysis.records import Instance
+from shouldknow.analysis.sampling import sample_key
 
 _ITEMS = 20
 _RISK = 0.05
@@ -61,7 +62,7 @@ def _insert(
     types = {case.instance.types for case in cases}
     others = (i.instance for i in items if i.explanation and i.explanation.label != finding.label)
     by_group: dict[str, Instance] = {}
-    for instance in sorted((i for i in others if i.types in types), key=lambda i: stable_fraction("host", i.id)):
+    for instance in sorted((i for i in others if i.types in types), key=sample_key):
         if len(by_group) < _ITEMS and finding.words[0] not in map(str.lower, instance.words):
             by_group.setdefault(instance.split_key, instance)
     hosts, rng = list(by_group.values()), Random(0)

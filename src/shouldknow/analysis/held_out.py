@@ -1,0 +1,61 @@
+"""Fitting a cut on some items and scoring it on others."""
+
+from collections.abc import Sequence
+from heapq import nsmallest
+
+import numpy as np
+
+from shouldknow.analysis.alignment import Alignment, Scope, align
+from shouldknow.analysis.cuts import Rule
+from shouldknow.analysis.options import Cut, Unit
+from shouldknow.analysis.records import Explanation, Instance, stable_fraction
+from shouldknow.analysis.sampling import sample_key
+
+FOLDS = 5
+_CANDIDATE_CUTS = 60
+_FITTED_ON = 5000
+
+Marked = tuple[Instance, frozenset[int], Explanation]
+
+
+def fold_of(instance: Instance) -> int:
+    return int(stable_fraction("fold", instance.split_key) * FOLDS)
+
+
+def thresholds_for(scopes: Sequence[Scope]) -> list[float]:
+    """The global cuts worth trying, highest first. They lie closer at the top, where long texts are cut."""
+    weights = [weight for scope in scopes for weight in scope.ranking.weights]
+    levels = 1 - np.linspace(0, 1, _CANDIDATE_CUTS) ** 2
+    return np.unique(np.quantile(weights or [1.0], levels, method="lower"))[::-1].tolist()
+
+
+def f1_at_thresholds(scopes: Sequence[Scope], thresholds: Sequence[float]) -> np.ndarray:
+    """One row for each scope, and one column for each threshold."""
+    cuts = np.negative(thresholds)
+    rows = [s.f1(np.searchsorted(np.negative(s.ranking.weights), cuts, side="right").tolist()) for s in scopes]
+    return np.array(rows).reshape(len(scopes), len(thresholds))
+
+
+def best_outside(scores: np.ndarray, folds: Sequence[int]) -> list[int]:
+    """For each fold, the column with the best sum over the rows of the other folds."""
+    outside = (np.not_equal(folds, fold) for fold in range(FOLDS))
+    return [int(scores[r].sum(axis=0).round(9).argmax()) if r.any() else scores.shape[1] // 2 for r in outside]
+
+
+def align_under_global_cut(cases: Sequence[Marked], unit: Unit) -> dict[str, Alignment]:
+    """Each instance under the one cut that suits the instances outside its fold."""
+    sample = nsmallest(_FITTED_ON, cases, key=lambda case: sample_key(case[0]))
+
+    def fit(*, context: bool) -> list[Rule]:
+        scopes = [scope for case in sample if (scope := Scope.of(*case, context=context, unit=unit))]
+        thresholds = thresholds_for(scopes)
+        columns = best_outside(f1_at_thresholds(scopes, thresholds), [fold_of(s.ranking.instance) for s in scopes])
+        return [Rule(Cut.GLOBAL, thresholds[column]) for column in columns]
+
+    rules, context_rules = fit(context=False), fit(context=True)
+    found = {}
+    for case in cases:
+        fold = fold_of(case[0])
+        if alignment := align(*case, rule=rules[fold], context_rule=context_rules[fold], unit=unit):
+            found[case[0].id] = alignment
+    return found
