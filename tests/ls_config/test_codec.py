@@ -3,12 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shouldknow import ShouldKnowError
+from shouldknow.analysis.formats.label_studio.regions import read_span
 from shouldknow.analysis.records import Origin
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.editor.controls import ControlNames, find_controls
 from shouldknow.ls_config.editor.screen import labeling_config
-from shouldknow.ls_config.editor.spans import read_span, shown_text
+from shouldknow.ls_config.editor.spans import shown_text
 from shouldknow.ls_config.payloads import Annotation, Prediction, Task
 from shouldknow.ls_config.scheme import read_project_file
 from tests.records import at, instances, relation, subsets

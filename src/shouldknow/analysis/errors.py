@@ -14,7 +14,7 @@ class InputError(ShouldKnowError):
     def __init__(self, cause: str, *, path: Path | str | None = None, place: str | None = None) -> None:
         where = ", ".join(str(part) for part in (path, place) if part)
         super().__init__(f"{where}: {cause}" if where else cause)
-        self.cause = cause
+        self.cause, self.path, self.place = cause, path, place
 
 
 class ServiceError(ShouldKnowError):

@@ -24,7 +24,7 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 
 _PIECE = 2**16
 _ZIP, _PACKED = b"PK\x03\x04", "zip"
-_NOT_TEXT = "is not a text file. Save it as UTF-8."
+_NOT_TEXT = "is not a text file. Save it as UTF-8 or, for a table, as .xlsx."
 _JSON_START = re.compile(r'\{|\[\s*([\[\]{"\d]|$)')
 
 
@@ -78,6 +78,8 @@ class Source:
     @cached_property
     def first_lines(self) -> list[str]:
         """The starts of the first lines that hold something, to tell the format by."""
+        if self.packed:
+            return [""]
         with self.open() as stream:
             starts = iter(partial(stream.readline, _PIECE), "")
             return list(islice((line for line in starts if line.strip()), limits.HEADER_WITHIN_ROWS))
@@ -127,8 +129,8 @@ class Source:
             yield
         except InputError as error:
             # An error that names another file, such as a document that this one refers to, keeps its words.
-            named = str(error) != error.cause and not str(error).startswith(str(self.path))
-            raise InputError(str(error) if named else error.cause, path=self.path, place=place) from None
+            cause = error.cause if error.path in (None, self.path) else str(error)
+            raise InputError(cause, path=self.path, place=place) from None
         except ValidationError as error:
             raise InputError(describe_invalid(error), path=self.path, place=place) from None
 
@@ -177,21 +179,28 @@ def _beside(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(path: Path | str, *, private: bool = False) -> Iterator[IO[str]]:
+def writing_bytes(path: Path | str, *, private: bool = False) -> Iterator[IO[bytes]]:
     """A stream that becomes `path` only if the block ends well."""
     path = Path(path)
     if path.is_dir():
         raise InputError("is a folder. Name a file.", path=path)
     if path.is_char_device() or path.is_fifo():
-        with path.open("w", encoding="utf-8", newline="") as stream:
+        with path.open("wb") as stream:
             yield stream
         return
     path = path.resolve() if path.is_symlink() else path
     with _beside(path) as draft:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
+        with os.fdopen(descriptor, "wb") as stream:
             yield stream
         draft.replace(path)
+
+
+@contextmanager
+def writing(path: Path | str, *, private: bool = False) -> Iterator[IO[str]]:
+    """As `writing_bytes`, for UTF-8 text."""
+    with writing_bytes(path, private=private) as raw, io.TextIOWrapper(raw, "utf-8", newline="") as stream:
+        yield stream
 
 
 @contextmanager

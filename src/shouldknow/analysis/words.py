@@ -1,7 +1,9 @@
 """Between characters and words: splitting a text, and snapping highlights to whole words."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -13,10 +15,12 @@ from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import Entity, Instance, Span
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTERS = rf"(?:(?=[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]])\X)+"
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
+_LETTERS = rf"(?:(?={_LETTER})\X)+"
 # A word is a run of letters, joined across apostrophes and the separators inside a number.
 # Anything else that is not a space (a comma, an emoji, a Chinese character) stands alone.
 _WORD = regex.compile(rf"{_LETTERS}(?:(?:['’]|(?<=\d)[.,](?=\d)){_LETTERS})*|(?=\S)\X", regex.VERSION1)
+_INSIDE_WORD = regex.compile(rf"(?<={_LETTER}\p{{M}}*)[{_LETTER}\p{{M}}]", regex.VERSION1)
 _PUNCTUATION = regex.compile(r"\p{P}+")
 
 CharacterEntity = tuple[int, int, str]
@@ -92,6 +96,28 @@ def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
     else:
         return
     raise InputError(f"the {what} {start}–{end} {cause}.\nOffsets count {unit} from 0, and the end is exclusive.")
+
+
+def in_code_points(span: Span, text: str, stored: object) -> Span:
+    """Some programs count UTF-16 units. The text stored with a span shows when, and decides nothing else."""
+    start, end = span
+    if isinstance(stored, str) and text[start:end] != stored:
+        units = text.encode("utf-16-le")
+        with suppress(UnicodeDecodeError):
+            if units[2 * start : 2 * end].decode("utf-16-le") == stored:
+                start = len(units[: 2 * start].decode("utf-16-le"))
+                return start, start + len(stored)
+    return span
+
+
+def occurrences(phrase: str, text: str) -> list[Span]:
+    """Where `phrase` stands and cuts no word: as it is written or, failing that, in another case."""
+    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    for flags in (0, re.IGNORECASE):
+        spans = (match.span() for match in re.finditer(pattern, text, flags))
+        if found := [span for span in spans if not any(_INSIDE_WORD.match(text, edge) for edge in span)]:
+            return found
+    return []
 
 
 def words_in(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:

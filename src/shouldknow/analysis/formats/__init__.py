@@ -1,59 +1,92 @@
-"""Files to records and back. A new format is one module and one entry in `FORMATS`."""
+"""Files to records and back."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.errors import InputError, unknown_name
 from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats import eraser, jsonl, semeval2010, semeval2014, spert, xcrowd
-from shouldknow.analysis.formats.base import ReadOptions
+from shouldknow.analysis.formats import jsonl, tacred, xcrowd
+from shouldknow.analysis.formats.base import Format, LooseJudgments, ReadOptions
+from shouldknow.analysis.formats.registry import FORMATS, WRITABLE
+from shouldknow.analysis.formats.spelling import with_one_spelling
+from shouldknow.analysis.formats.tables import reading as tables
 from shouldknow.analysis.records import Dataset, Judgment
 
-# In the order of detection: ours accepts any JSON, so it comes last.
-FORMATS = {
-    format.name: format
-    for format in (semeval2010.SEMEVAL2010, semeval2014.SEMEVAL2014, eraser.ERASER, spert.SPERT, jsonl.JSONL)
-}
 log = logging.getLogger(__name__)
 
 
-def read_data(path: Path | str, *, judgments: Path | str | None = None, negatives: bool = False) -> Dataset:
+def read_data(
+    path: Path | str,
+    *,
+    judgments: Path | str | None = None,
+    negatives: bool = False,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    patch: Path | str | None = None,
+) -> Dataset:
     """Read a data file in any supported format, and join a separate file of judgments to it by id.
 
     With `negatives`, a format that lists all entities also gives its unrelated pairs, as `no_relation`.
+    `columns` maps a role, such as `text`, to a column of a table, and `sheet` chooses one of a workbook.
+    `patch` is a file of corrected labels, such as TACREV's.
     """
-    source = Source.read(path)
-    format = next((format for format in FORMATS.values() if format.recognises(source)), None)
-    if format is None:
-        if xcrowd.recognises(source):
-            cause = "holds judgments but no entities. Give the data file first, and this one as --judgments."
-        else:
-            cause = f"is not in a format that shouldknow reads. Give one of: {', '.join(FORMATS)}."
-        raise InputError(cause, path=path)
-    dataset = format.read(source, ReadOptions(negatives=negatives))
+    if splits := sorted(Path(path).glob("*.jsonl")):
+        raise InputError(f"is a folder. Name one file, such as {splits[-1]}.", path=path)
+    source, options = Source.read(path), ReadOptions(negatives, columns or {}, sheet)
+    dataset = _detect(source, options).read(source, options)
     if not dataset.instances:
         raise InputError("holds no instances. Give a file with at least one item.", path=path)
-    return dataset if judgments is None else _join(dataset, Source.read(judgments))
+    if patch is not None:
+        dataset = tacred.patched(dataset, Source.read(patch))
+    if judgments is not None:
+        dataset = _join(dataset, Source.read(judgments))
+    return with_one_spelling(dataset, path)
 
 
 def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> None:
     write = FORMATS[format].write if format in FORMATS else None
     if write is None:
-        raise unknown_name("output format", format, (name for name in FORMATS if FORMATS[name].write))
+        raise unknown_name("output format", format, WRITABLE)
     write(dataset, Path(path))
     if not FORMATS[format].holds_judgments and dataset.judgments:
         log.warning("%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments))
 
 
-def _join(dataset: Dataset, source: Source) -> Dataset:
-    if xcrowd.recognises(source):
-        loose = xcrowd.read_judgments(source)
-    elif jsonl.JSONL.recognises(source):
-        loose = list(jsonl.read_judgments(source))
+def _detect(source: Source, options: ReadOptions) -> Format:
+    if found := next((format for format in FORMATS.values() if format.recognises(source, options)), None):
+        return found
+    if {"annotation_id", "rationales"} <= source.first_record.keys():
+        cause = "holds ERASER's results, not its data. Give it to `shouldknow score`."
+    elif xcrowd.judgments_table(source):
+        cause = "holds judgments but no entities. Give the data file first, and this one as --judgments."
+    elif "text" in options.columns:
+        cause = f"has no column called {options.columns['text']!r}. Check the name in its header row."
+    elif source.is_json:
+        # Its reader says best what the first record lacks.
+        return jsonl.JSONL
     else:
-        cause = "is not a file of judgments. Give jsonl, or XCrowd's raw table with its header row."
-        raise InputError(cause, path=source.path)
+        cause = (
+            f"is not in a format that shouldknow reads ({', '.join(FORMATS)}).\nA table needs a header row with a "
+            "column called text, or --column text=NAME. For raw text, use `shouldknow candidates`."
+        )
+    raise InputError(cause, path=source.path)
+
+
+def _loose_judgments(source: Source) -> list[LooseJudgments]:
+    if source.is_json:
+        return list(jsonl.read_judgments(source))
+    if table := xcrowd.judgments_table(source):
+        return xcrowd.read_judgments(table)
+    if table := tables.judgments_table(source):
+        return list(tables.read_judgments(table))
+    cause = "is not a file of judgments. Give jsonl, a table with id, annotator and label, or XCrowd's raw table."
+    raise InputError(cause, path=source.path)
+
+
+def _join(dataset: Dataset, source: Source) -> Dataset:
+    loose = _loose_judgments(source)
     if not loose:
         raise InputError("holds no judgments. Check that this is the right file.", path=source.path)
     strays = [entry for entry in loose if entry.instance_id not in dataset.by_id]

@@ -1,14 +1,15 @@
 """What a format is, and the checks that all readers share."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BaseModel, BeforeValidator, StringConstraints, model_validator
 
+from shouldknow.analysis import limits
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source, writing
+from shouldknow.analysis.files import Parsed, Source, writing
 from shouldknow.analysis.records import Dataset, Instance, Judgment
 
 
@@ -16,20 +17,39 @@ from shouldknow.analysis.records import Dataset, Instance, Judgment
 class ReadOptions:
     negatives: bool = False
     """Add a `no_relation` instance for each unrelated pair, where the format lists all entities."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """From a role, such as `text`, to the name of its column in a table."""
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
-    recognises: Callable[[Source], bool]
+    recognises: Callable[[Source, ReadOptions], bool]
     read: Callable[[Source, ReadOptions], Dataset]
     write: Callable[[Dataset, Path], None] | None = None
     holds_judgments: bool = False
 
 
-def has_keys(*keys: str) -> Callable[[Source], bool]:
+def has_keys(*keys: str) -> Callable[[Source, ReadOptions], bool]:
     """Recognises JSON whose first record has all of `keys`."""
-    return lambda source: set(keys) <= source.first_record.keys()
+    return lambda source, _: set(keys) <= source.first_record.keys()
+
+
+def each_record(
+    model: type[Parsed], make: Callable[[Parsed, str], Instance]
+) -> Callable[[Source, ReadOptions], Dataset]:
+    """Reads JSON with one instance a record. `make` is also given an id for a record that has none."""
+
+    def read(source: Source, options: ReadOptions) -> Dataset:
+        instances, seen = [], SeenIds()
+        for number, (place, record) in enumerate(source.records(model), 1):
+            with source.at(place):
+                instances.append(check_entities(make(record, str(number))))
+                seen.add(instances[-1].id, place)
+        return Dataset(tuple(instances))
+
+    return read
 
 
 def text_writer(write: Callable[[Dataset, IO[str]], None]) -> Callable[[Dataset, Path], None]:
@@ -50,15 +70,28 @@ class LooseJudgments:
 
 
 def _as_name(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.strip()
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return str(value).strip() if isinstance(value, int | float | str) else value
+    return str(value) if isinstance(value, int | float) else value
 
 
-Name = Annotated[str, BeforeValidator(_as_name)]
+Name = Annotated[str, StringConstraints(max_length=limits.NAME_CHARACTERS), BeforeValidator(_as_name)]
 """An id or a label. People also write them as numbers and booleans: 0 and "0" are one name."""
+
+
+class Record(BaseModel):
+    """A JSON object in which null means the same as a key left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, value: Any) -> Any:
+        if isinstance(value, dict) and None in value.values():
+            return {key: part for key, part in value.items() if part is not None}
+        return value
 
 
 class SeenIds:
@@ -83,3 +116,17 @@ def check_pair(instance: Instance) -> Instance:
     if instance.types is None:
         raise InputError(f"this format holds only pairs of entities, and {instance.id!r} is not one. Use jsonl.")
     return check_entities(instance)
+
+
+def check_pairable(entities: int) -> None:
+    if entities > limits.ENTITIES:
+        raise InputError(
+            f"there are {entities:,} entities to pair, and the limit is {limits.ENTITIES:,}. Split the text."
+        )
+
+
+def check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if len(name) > limits.NAME_CHARACTERS:
+            cause = f"{name[:40]!r}… has over {limits.NAME_CHARACTERS:,} characters, too many for an id or a label"
+            raise InputError(f"{cause}. Check that it is in the right place.")

@@ -6,9 +6,7 @@ from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import Instance
 from shouldknow.analysis.words import CharacterEntity
 
-_ROLES = {"e1": "subject", "subj": "subject", "subject": "subject", "head": "subject"} | dict.fromkeys(
-    ("e2", "obj", "object", "tail"), "object"
-)
+_ROLES = {"e1": "subject", "subj": "subject", "e2": "object", "obj": "object"}
 TAG = re.compile(rf"[<\[](/?)({'|'.join(_ROLES)})(?::([^<>\[\]]{{1,100}}))?[>\]]", re.IGNORECASE | re.ASCII)
 
 
@@ -27,15 +25,18 @@ def untagged(marked: str) -> tuple[str, CharacterEntity | None, CharacterEntity 
     return TAG.sub("", marked), entities[0], entities[1]
 
 
-def tagged(instance: Instance, *, types: bool = True) -> str:
+def refuse_tags(instance: Instance) -> None:
     if TAG.search(instance.text):
-        raise InputError(f"the text of {instance.id!r} already holds an entity tag. Use jsonl.")
+        raise InputError(f"the text of {instance.id!r} holds what would be read back as an entity's tag. Use jsonl.")
+
+
+def tagged(instance: Instance) -> str:
+    refuse_tags(instance)
     tags = []
     for name, entity in (("e1", instance.subject), ("e2", instance.object)):
         if entity:
             start, end = instance.characters(entity.start, entity.end)
-            tags += [(start, 1, f"<{name}:{entity.type}>" if types and entity.type else f"<{name}>")]
-            tags += [(end, 0, f"</{name}>")]
+            tags += [(start, 1, f"<{name}>"), (end, 0, f"</{name}>")]
     text = instance.text
     for offset, _, tag in sorted(tags, reverse=True):
         text = text[:offset] + tag + text[offset:]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO, Any
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.files import Source, write_json_lines
@@ -13,6 +13,7 @@ from shouldknow.analysis.formats.base import (
     LooseJudgments,
     Name,
     ReadOptions,
+    Record,
     SeenIds,
     check_entities,
     text_writer,
@@ -28,35 +29,36 @@ from shouldknow.analysis.records import (
     Span,
     Verdict,
 )
-from shouldknow.analysis.words import check_span, instance_from_text, runs, spans_of, words_in
+from shouldknow.analysis.words import (
+    check_span,
+    instance_from_text,
+    instance_from_words,
+    line_starts,
+    runs,
+    spans_of,
+    words_in,
+)
 
 VERSION = 1
 
 
-class _Record(BaseModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, value: Any) -> Any:
-        return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
-
-
-class _Entity(_Record):
+class EntityRecord(Record):
     start: int
     end: int
     type: Name = ""
 
 
-class _Judgment(_Record):
+class _Judgment(Record):
     annotator: Name = Field(min_length=1)
     label: Name = Field(min_length=1)
-    highlights: list[Span] = []
+    highlights: list[Span] = Field(default_factory=list)
     why: str = ""
     origin: Origin = Origin.IMPORTED
     seconds: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     counts: bool = True
 
 
-class _Verdict(_Record):
+class _Verdict(Record):
     decision: Decision
     reviewer: Name = ""
     label: Name | None = None
@@ -64,10 +66,10 @@ class _Verdict(_Record):
     note: str = ""
     flags: tuple[FlagKind, ...] = ()
     model_label: Name | None = None
-    model_highlights: list[Span] = []
+    model_highlights: list[Span] = Field(default_factory=list)
 
 
-class _Line(_Record):
+class _Line(Record):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue]
 
@@ -75,14 +77,16 @@ class _Line(_Record):
     id: Name = ""
     text: str | None = None
     words: list[str] | None = None
-    subject: _Entity | None = None
-    object: _Entity | None = None
+    lines: list[int] = Field(default_factory=list)
+    subject: EntityRecord | None = None
+    object: EntityRecord | None = None
     query: str | None = None
     label: Name = ""
     group: Name = ""
-    meta: dict[str, JsonValue] = {}
-    judgments: list[_Judgment] = []
-    verdicts: list[_Verdict] = []
+    meta: dict[str, JsonValue] = Field(default_factory=dict)
+    judgments: list[_Judgment] = Field(default_factory=list)
+    verdicts: list[_Verdict] = Field(default_factory=list)
+    exhaustive: bool = True
     # What `export` derives from the rest; reading ignores it.
     aggregate: JsonValue = None
 
@@ -109,15 +113,11 @@ def _instance(line: _Line, default_id: str) -> Instance:
         return instance_from_text(line.id or default_id, line.text, **fields)
     if line.words is None:
         raise InputError('there is no "text" or "words". Add one of them.')
-    if not line.words or not all(line.words):
-        raise InputError('"words" is empty or holds an empty word. Fill it in, or remove the item.')
-    for role, entity in entities.items():
-        check_span((entity.start, entity.end), len(line.words), what=role, unit="words")
-        fields[role] = Entity(entity.start, entity.end, entity.type)
-    return Instance.from_words(line.id or default_id, line.words, **fields)
+    fields |= {role: Entity(e.start, e.end, e.type) for role, e in entities.items()}
+    return instance_from_words(line.id or default_id, line.words, lines=line.lines, **fields)
 
 
-def _positions(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
+def positions_of(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
     length, unit = (len(instance.words), "words") if instance.pretokenised else (len(instance.text), "characters")
     spans = [span for span in spans if not 0 <= span[0] == span[1] <= length]
     for span in spans:
@@ -134,23 +134,27 @@ def spans_in_file(instance: Instance, positions: Iterable[int]) -> list[Span]:
 
 def _judgments(records: list[_Judgment], instance: Instance) -> list[Judgment]:
     return [
-        Judgment(instance.id, highlights=_positions(instance, r.highlights), **r.model_dump(exclude={"highlights"}))
+        Judgment(instance.id, highlights=positions_of(instance, r.highlights), **r.model_dump(exclude={"highlights"}))
         for r in records
     ]
 
 
 def _verdict(record: _Verdict, instance: Instance) -> Verdict:
     fields = dict(record)
-    fields["model_words"] = _positions(instance, fields.pop("model_highlights"))
+    fields["model_words"] = positions_of(instance, fields.pop("model_highlights"))
     if record.highlights is not None:
-        fields["highlights"] = _positions(instance, record.highlights)
+        fields["highlights"] = positions_of(instance, record.highlights)
     return Verdict(instance.id, **fields)
 
 
 def read(source: Source, options: ReadOptions) -> Dataset:
+    return dataset_of(source, source.json_records())
+
+
+def dataset_of(source: Source, records: Iterable[tuple[str, Any]]) -> Dataset:
     instances: list[Instance] = []
-    judgments, verdicts, seen = [], [], SeenIds()
-    for place, record in source.json_records():
+    judgments, verdicts, seen, exhaustive = [], [], SeenIds(), True
+    for place, record in records:
         with source.at(place):
             line = _Line.model_validate(record)
             instance = check_entities(_instance(line, default_id=str(len(instances) + 1)))
@@ -158,7 +162,8 @@ def read(source: Source, options: ReadOptions) -> Dataset:
             judgments += _judgments(line.judgments, instance)
             verdicts += [_verdict(verdict, instance) for verdict in line.verdicts]
         instances.append(instance)
-    return Dataset(tuple(instances), tuple(judgments), tuple(verdicts))
+        exhaustive &= line.exhaustive
+    return Dataset(tuple(instances), tuple(judgments), tuple(verdicts), exhaustive)
 
 
 def read_judgments(source: Source) -> Iterator[LooseJudgments]:
@@ -228,6 +233,7 @@ def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
         {
             "id": instance.id,
             **({"words": instance.words} if instance.pretokenised else {"text": instance.text}),
+            "lines": (instance.pretokenised and line_starts(instance)) or None,
             "subject": _entity_record(instance, instance.subject),
             "object": _entity_record(instance, instance.object),
             "query": instance.query,
@@ -236,6 +242,7 @@ def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
             "meta": dict(instance.meta),
             "judgments": [_judgment_record(instance, j) for j in dataset.judgments_of(instance.id)] or None,
             "verdicts": [_verdict_record(instance, v) for v in dataset.verdicts_of(instance.id)] or None,
+            "exhaustive": None if dataset.exhaustive else False,
             "shouldknow": VERSION,
         }
     )
@@ -245,4 +252,8 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     write_json_lines(stream, (record_of(dataset, instance) for instance in dataset.instances))
 
 
-JSONL = Format("jsonl", lambda source: source.is_json, read, text_writer(write), holds_judgments=True)
+def _recognises(source: Source, options: ReadOptions) -> bool:
+    return not options.columns and bool({"text", "words"} & source.first_record.keys())
+
+
+JSONL = Format("jsonl", _recognises, read, text_writer(write), holds_judgments=True)

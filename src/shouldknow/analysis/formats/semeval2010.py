@@ -41,7 +41,7 @@ def read(source: Source, options: ReadOptions) -> Dataset:
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
     for instance in dataset.instances:
-        sentence = f'{instance.id}\t"{tagged(check_pair(instance), types=False)}"'
+        sentence = f'{instance.id}\t"{tagged(check_pair(instance))}"'
         label = _NEGATIVE if instance.label == NO_RELATION else instance.label
         if re.search(r"[\r\n]", sentence) or not _SENTENCE.fullmatch(sentence) or re.search(r'["\t<\r\n]', label or ""):
             raise InputError(f"semeval2010 cannot hold the id, label or line breaks of {instance.id!r}. Use jsonl.")
@@ -49,7 +49,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
         stream.write(f"{sentence}\n{label}\n{comment}\n\n" if label else f"{sentence}\n")
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: Source, options: ReadOptions) -> bool:
     return bool(_SENTENCE.fullmatch(source.first_lines[0].strip()))
 
 

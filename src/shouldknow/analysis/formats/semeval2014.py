@@ -80,7 +80,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
         stream.writelines(" ".join(line.split()) + "\n" for line in lines)
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: Source, options: ReadOptions) -> bool:
     lines = source.first_lines
     return _is_xml(source) or (_MASK in lines[0] and len(lines) >= 3 and len(lines[2].split()) == 1)
 

@@ -10,9 +10,18 @@ from pydantic import BaseModel, Field
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats.base import Format, Name, ReadOptions, SeenIds, check_entities, has_keys, text_writer
+from shouldknow.analysis.formats.base import (
+    Format,
+    Name,
+    ReadOptions,
+    SeenIds,
+    check_entities,
+    check_pairable,
+    has_keys,
+    text_writer,
+)
 from shouldknow.analysis.records import NO_RELATION, Dataset, Entity, Instance
-from shouldknow.analysis.words import check_span
+from shouldknow.analysis.words import check_span, instance_from_words
 
 
 class _Relation(BaseModel):
@@ -43,11 +52,14 @@ class _Sentence(BaseModel):
     def instance(self, suffix: str, head: int, tail: int, label: str) -> Instance:
         subject, object = self.entities[head], self.entities[tail]
         id = f"{self.orig_id}:{suffix}"
-        return Instance.from_words(id, self.tokens, subject=subject, object=object, label=label, group=self.orig_id)
+        return instance_from_words(id, self.tokens, subject=subject, object=object, label=label, group=self.orig_id)
 
     def instances(self, negative_types: set[tuple[str, str]]) -> Iterator[Instance]:
         for number, relation in enumerate(self.relations):
             yield check_entities(self.instance(str(number), relation.head, relation.tail, relation.type))
+        if not negative_types:
+            return
+        check_pairable(len(self.entities))
         related = {(relation.head, relation.tail) for relation in self.relations}
         for head, tail in permutations(range(len(self.entities)), 2):
             distinct = self.entities[head].positions != self.entities[tail].positions
@@ -93,8 +105,8 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     json.dump(list(sentences.values()), stream, ensure_ascii=False)
 
 
-def _recognises(source: Source) -> bool:
-    return has_keys("tokens", "entities")(source) and "text" not in source.first_record
+def _recognises(source: Source, options: ReadOptions) -> bool:
+    return has_keys("tokens", "entities")(source, options) and "text" not in source.first_record
 
 
 SPERT = Format("spert", _recognises, read, text_writer(write))

@@ -6,14 +6,25 @@ from typing import Annotated
 import typer
 
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import FORMATS, read_data, write_data
+from shouldknow.analysis.formats import read_data, write_data
+from shouldknow.analysis.formats.registry import WRITABLE
 from shouldknow.ls_backend.cli.analysis_options import (
     AggregationOption,
     Expert,
     WinnersOnly,
     analysis_options,
 )
-from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, ProjectFileOption
+from shouldknow.ls_backend.cli.options import (
+    AsJson,
+    Columns,
+    Data,
+    Judgments,
+    Negatives,
+    Patch,
+    ProjectFileOption,
+    Sheet,
+    named_columns,
+)
 
 app = typer.Typer()
 
@@ -22,12 +33,17 @@ app = typer.Typer()
 def convert(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
-    to: Annotated[str, typer.Option(metavar="FORMAT", help=f"One of: {', '.join(FORMATS)}.")] = "jsonl",
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=f"One of: {', '.join(WRITABLE)}.")] = "jsonl",
     judgments: Judgments = None,
     negatives: Negatives = False,
+    column: Columns = None,
+    sheet: Sheet = None,
+    patch: Patch = None,
 ) -> None:
     """Write a data file in another format."""
-    dataset = read_data(data, judgments=judgments, negatives=negatives)
+    dataset = read_data(
+        data, judgments=judgments, negatives=negatives, columns=named_columns(column), sheet=sheet, patch=patch
+    )
     write_data(dataset, out, format=to)
     typer.echo(f"Wrote {len(dataset.instances)} instances to {out}.", err=True)
 
@@ -40,6 +56,9 @@ def agreement(
     aggregation: AggregationOption = None,
     winners_only: WinnersOnly = False,
     expert: Expert = None,
+    column: Columns = None,
+    sheet: Sheet = None,
+    patch: Patch = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how far annotators agree, and how each of them works."""
@@ -48,7 +67,7 @@ def agreement(
     from shouldknow.ls_backend.cli.printing import print_agreement
 
     options = analysis_options(project_file, aggregation=aggregation, winners_only=winners_only, expert=expert)
-    dataset = read_data(data, judgments=judgments)
+    dataset = read_data(data, judgments=judgments, columns=named_columns(column), sheet=sheet, patch=patch)
     if not dataset.judgments:
         raise InputError("holds no judgments. Give a file of them with --judgments.", path=data)
     figures = measure_agreement(dataset, options)

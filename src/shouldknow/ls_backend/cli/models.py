@@ -23,8 +23,9 @@ from shouldknow.ls_backend.cli.model_options import (
     Rename,
     model_spec,
 )
-from shouldknow.ls_backend.cli.options import Data, Negatives, Seed
+from shouldknow.ls_backend.cli.options import Columns, Data, Negatives, Patch, Seed, Sheet, named_columns
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
+from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import Markers, Model, load_model
 from shouldknow.ls_backend.progress import track
 
@@ -62,6 +63,9 @@ def explain(
         int, typer.Option(min=0, max=100, help="Orders of the words for the random baseline.", rich_help_panel=_ERASER)
     ] = RANDOM_ORDERS,
     negatives: Negatives = False,
+    column: Columns = None,
+    sheet: Sheet = None,
+    patch: Patch = None,
     seed: Seed = 0,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -72,7 +76,7 @@ def explain(
     named = partial(get_explainer, seed=seed, samples=samples, accuracy=accuracy, tuned=tuned)
     method = None if explainer is None else named(explainer)
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    dataset = read_data(data, negatives=negatives)
+    dataset = read_data(data, negatives=negatives, columns=named_columns(column), sheet=sheet, patch=patch)
     instances = dataset.instances
     if share is not None and not 0 < share <= 1:
         raise InputError("--share must be above 0 and at most 1. Try 0.1.")
@@ -86,8 +90,9 @@ def explain(
     def results() -> Iterator[Result]:
         loaded, size = load_model(spec), share or evidence_share(dataset)
         check_fit(dataset, loaded.labels)
-        for pair in explained(loaded):
-            yield result_of(loaded, *pair, share=size, random_orders=random_orders, seed=seed)
+        for instance, found in explained(loaded):
+            own = selected_words(found)
+            yield result_of(loaded, instance, found, share=size, rationale=own, random_orders=random_orders, seed=seed)
 
     if to is Output.ERASER:
         write_results(out, results())

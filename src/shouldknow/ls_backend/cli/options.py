@@ -5,9 +5,25 @@ from typing import Annotated
 
 import typer
 
+from shouldknow.analysis.errors import InputError
+
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A data file; its format is detected.")]
 Judgments = Annotated[Path | None, typer.Option(metavar="FILE", help="Judgments to join to the data by id.")]
-Negatives = Annotated[bool, typer.Option(help="Add unrelated pairs of entities as no_relation (SpERT files).")]
+Negatives = Annotated[bool, typer.Option(help="Add unrelated pairs of entities as no_relation, where all are listed.")]
+_READING = "Reading the data"
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="A table's column for a role, as in text=Review. Repeatable.",
+        rich_help_panel=_READING,
+    ),
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Of an Excel workbook.", rich_help_panel=_READING)]
+Patch = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Corrected labels, such as TACREV's.", rich_help_panel=_READING)
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write the report into.")]
@@ -31,3 +47,16 @@ Url = Annotated[
 Token = Annotated[
     str | None, typer.Option(help="Your token there, or LABEL_STUDIO_API_KEY.", rich_help_panel=_CONNECTION)
 ]
+
+
+def pairs(entries: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    """The values of a repeatable NAME=VALUE option. A value may be empty."""
+    parts = [entry.partition("=") for entry in entries or ()]
+    for name, equals, value in parts:
+        if not (name.strip() and equals):
+            raise InputError(f"{flag} {name + equals + value!r} is not a pair. Write it as in {example}.")
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def named_columns(entries: list[str] | None) -> dict[str, str]:
+    return {role.lower(): name for role, name in pairs(entries, "--column", "text=Review").items()}

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from shouldknow.analysis.formats.label_studio.regions import read_spans, strings
 from shouldknow.analysis.records import ABSTENTIONS, Instance, Judgment, Origin
 from shouldknow.analysis.words import words_in
 from shouldknow.ls_config.editor.controls import Controls
-from shouldknow.ls_config.editor.spans import highlight_entries, read_spans, strings
+from shouldknow.ls_config.editor.spans import highlight_entries
 from shouldknow.ls_config.payloads import Annotation, Result, Task
 
 _PREFILL = "prefill"
@@ -69,8 +70,10 @@ class Codec:
         annotation: Annotation,
         annotator: str,
         served: Collection[Answer],
+        *,
+        warned: bool = False,
     ) -> Submission | None:
-        """`served` are the pre-fills that we gave out for this instance."""
+        """`served` are the pre-fills that we gave out. A task that `warned` of a likely error is never blind."""
         answer = self.decode(instance, annotation.result)
         if answer is None:
             return None
@@ -81,6 +84,7 @@ class Codec:
         else:
             answer = self._as_seen(instance, answer)
             origin = self._origin(instance, task, annotation, answer, served)
+            origin = Origin.EDITED if warned and origin is Origin.BLIND else origin
         judgment = Judgment(
             instance.id,
             annotator,

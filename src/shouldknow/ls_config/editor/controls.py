@@ -9,8 +9,7 @@ from xml.etree.ElementTree import Element
 from pydantic import BaseModel
 
 from shouldknow.analysis.errors import InputError
-
-_EVIDENCE = re.compile(r"rationale|evidence|highlight|reason|justif|trigger|cue", re.IGNORECASE)
+from shouldknow.analysis.formats.label_studio.regions import EVIDENCE
 
 
 class ControlNames(BaseModel, frozen=True):
@@ -83,10 +82,10 @@ def find_controls(config: str, names: ControlNames | None = None) -> Controls:
 
 def _highlights(spans: list[Element], name: str | None, *, drawn: bool) -> tuple[Element | None, tuple[str, ...]]:
     """Where entities are drawn too, highlights are the control or the labels with a name like "Evidence"."""
-    named = [tag for tag in spans if _EVIDENCE.search(tag.get("name", ""))]
+    named = [tag for tag in spans if EVIDENCE.search(tag.get("name", ""))]
     if drawn and name is None and (len(spans) == 1 or not named):
         for tag in spans:
-            if labels := tuple(filter(_EVIDENCE.search, _values(tag, "Label"))):
+            if labels := tuple(filter(EVIDENCE.search, _values(tag, "Label"))):
                 return tag, labels
         return None, ()
     chosen = _choose(spans if name else named or spans, name, "highlight", "--highlights")
