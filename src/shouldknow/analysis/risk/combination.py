@@ -1,0 +1,93 @@
+"""A calibrated combination of the signals that help: a logistic regression on the odds of an error."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from shouldknow.analysis.risk.folds import splits
+from shouldknow.analysis.risk.signals import Confidence
+
+Values = Mapping[str, np.ndarray]
+"""By signal, one row for each prediction."""
+
+_PENALTY = 10.0
+_FREER = 5.0
+"""Confidence is known to help, so its column is stretched and the penalty barely holds it back."""
+_CLIP = 4.0
+
+
+@dataclass(frozen=True)
+class _Scale:
+    mean: np.ndarray
+    spread: np.ndarray
+    stretch: float
+
+    @classmethod
+    def of(cls, name: str, values: np.ndarray) -> "_Scale":
+        known = np.ma.masked_invalid(values)
+        spread = known.std(axis=0).filled(0)
+        return cls(
+            known.mean(axis=0).filled(0),
+            np.where(spread > 1e-9, spread, np.inf),
+            _FREER if name == Confidence.name else 1,
+        )
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """What could not be read counts as average."""
+        return self.stretch * np.nan_to_num((values - self.mean) / self.spread).clip(-_CLIP, _CLIP)
+
+
+@dataclass(frozen=True)
+class Combination:
+    scales: Mapping[str, _Scale]
+    weights: Mapping[str, np.ndarray]
+    intercept: float
+
+    def terms(self, values: Values) -> dict[str, np.ndarray]:
+        """How far each signal moves the log-odds of an error from those of an average prediction."""
+        return {name: scale(values[name]) @ self.weights[name] for name, scale in self.scales.items()}
+
+    def risk(self, values: Values) -> np.ndarray:
+        return expit(self.intercept + sum(self.terms(values).values()))
+
+
+def rows_of(values: Values, rows: np.ndarray) -> Values:
+    return {name: table[rows] for name, table in values.items()}
+
+
+def helpful(values: Values, wrong: np.ndarray, folds: np.ndarray) -> list[str]:
+    """Confidence, and each signal that lowers the cross-validated log loss when it joins confidence."""
+
+    def loss(*names: str) -> float:
+        risk = cross_validate({name: values[name] for name in names}, wrong, folds)
+        return -float(np.log(np.where(wrong, risk, 1 - risk)).mean())
+
+    alone = loss(Confidence.name)
+    return [name for name in values if name == Confidence.name or loss(Confidence.name, name) < alone]
+
+
+def cross_validate(values: Values, wrong: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    scales = {name: _Scale.of(name, table) for name, table in values.items()}
+    table, risk = np.hstack([scale(values[name]) for name, scale in scales.items()]), np.empty(len(wrong))
+    for train, test in splits(folds):
+        weights, intercept = _regress(table[train], wrong[train])
+        risk[test] = expit(table[test] @ weights + intercept)
+    return risk
+
+
+def combine(values: Values, wrong: np.ndarray) -> Combination:
+    scales = {name: _Scale.of(name, table) for name, table in values.items()}
+    weights, intercept = _regress(np.hstack([scale(values[name]) for name, scale in scales.items()]), wrong)
+    parts = np.split(weights, np.cumsum([table.shape[1] for table in values.values()])[:-1])
+    return Combination(scales, dict(zip(values, parts, strict=True)), intercept)
+
+
+def _regress(table: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, float]:
+    from sklearn.linear_model import LogisticRegression
+
+    if wrong.all() or not wrong.any():
+        return np.zeros(table.shape[1]), float(np.log((wrong.sum() + 1) / ((~wrong).sum() + 1)))
+    fitted = LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky").fit(table, wrong)
+    return fitted.coef_[0], float(fitted.intercept_[0])

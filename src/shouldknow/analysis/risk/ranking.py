@@ -1,0 +1,48 @@
+"""How well scores put the errors first."""
+
+import numpy as np
+
+_RESAMPLES = 1000
+_STEPS = 50
+
+
+def resample(groups: list[str]) -> np.ndarray:
+    """Weights for each item: a row of ones, then one row for each bootstrap draw of whole groups."""
+    names, member = np.unique(groups, return_inverse=True)
+    draws = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), _RESAMPLES)
+    return np.vstack([np.ones(len(groups), np.float32), draws.astype(np.float32)[:, member]])
+
+
+def average_precision(scores: np.ndarray, wrong: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """As scikit-learn defines it, for every row of `weights` at once."""
+    order, ends = _ranked(scores)
+    ordered = weights[:, order]
+    found, read = (ordered * wrong[order]).cumsum(axis=1)[:, ends], ordered.cumsum(axis=1)[:, ends]
+    gained = np.diff(found, axis=1, prepend=0)
+    return (gained * found / np.maximum(read, 1)).sum(axis=1) / np.maximum(found[:, -1], 1)
+
+
+def precision_recall_f1(flagged: np.ndarray, wrong: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    hits, claimed, errors = (weights @ mask.astype(np.float32) for mask in (flagged & wrong, flagged, wrong))
+    return hits / np.maximum(claimed, 1), hits / np.maximum(errors, 1), 2 * hits / np.maximum(claimed + errors, 1)
+
+
+def best_threshold(scores: np.ndarray, wrong: np.ndarray) -> tuple[float, float]:
+    """The threshold at which flagging every score from it upwards has the best F1, and that F1."""
+    order, ends = _ranked(scores)
+    f1 = 2 * wrong[order].cumsum()[ends] / (ends + 1 + wrong.sum())
+    return float(scores[order][ends[f1.argmax()]]), float(f1.max())
+
+
+def caught(scores: np.ndarray, wrong: np.ndarray) -> tuple[float, ...]:
+    """The share of errors found after reviewing 0%, 2%, … 100% of the items, highest score first."""
+    order, ends = _ranked(scores)
+    # Within a tie the order is chance, so the curve runs straight.
+    reviewed, found = np.r_[0, ends + 1] / len(scores), np.r_[0, wrong[order].cumsum()[ends]] / max(wrong.sum(), 1)
+    return tuple(np.interp(np.linspace(0, 1, _STEPS + 1), reviewed, found).round(4).tolist())
+
+
+def _ranked(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order from the highest score down, and the last place of each run of equal scores."""
+    order = np.argsort(-scores, kind="stable")
+    return order, np.r_[np.flatnonzero(np.diff(scores[order])), len(scores) - 1]

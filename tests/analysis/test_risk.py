@@ -1,0 +1,183 @@
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score
+
+from shouldknow.analysis.records import NO_RELATION, Entity, Explanation, FlagKind, Instance, stable_fraction
+from shouldknow.analysis.report.page import number, percent
+from shouldknow.analysis.report.sentence import templates
+from shouldknow.analysis.report.tables import as_json
+from shouldknow.analysis.risk import Aids, Outcome, Prediction, fit_risk, foresee, predict, ranking
+from shouldknow.analysis.risk.encoding import embed_spelling
+from shouldknow.analysis.risk.extractions import extract
+from shouldknow.analysis.risk.folds import sample_groups
+from shouldknow.analysis.risk.methods import Method
+from shouldknow.analysis.risk.rationales import ShouldKnows
+from shouldknow.analysis.risk.signals.rivals import Rivals
+from tests.erring_model import Erring, explained, outcomes, pairs
+
+
+@pytest.fixture(scope="module")
+def foresight():
+    aids = Aids(model=Erring(), embed=embed_spelling)
+    return foresee(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), aids)
+
+
+def section(summary):
+    template = templates.get_template("section_risk.html")
+    return template.render(summary=SimpleNamespace(risk=summary), number=number, percent=percent)
+
+
+def test_confident_errors_with_a_cause_are_found_and_confidence_cannot(foresight):
+    comparison = foresight.summary.positive.comparison
+    assert comparison.protocol == "unseen"
+    assert [row.method for row in comparison.methods] == list(Method)
+    for method in (Method.TREE, Method.SIMILARITY, Method.COMBINED):
+        assert comparison.of(method).f1.value == 1
+    assert comparison.of(Method.CONFIDENCE).average_precision.value < 0.55
+    assert comparison.gain_over_confidence.above_zero
+    assert "explanations add nothing" in foresight.summary.positive.statement
+
+
+def test_exactly_the_errors_are_flagged_with_a_reason(foresight):
+    assert {flag.instance_id for flag in foresight.flags} >= {
+        i.id for i in pairs(120, prefix="u") if "visited" in i.words
+    }
+    for flag in foresight.flags:
+        assert flag.kind is FlagKind.LIKELY_ERROR
+        assert foresight.risks[flag.instance_id].label == "works_for"
+        assert flag.reason.startswith("The model says works_for, with a risk")
+        assert "no single sign" not in flag.reason
+    assert len(foresight.flags) == foresight.summary.positive.comparison.errors
+
+
+def test_the_tree_names_the_cause(foresight):
+    (rule,) = foresight.summary.positive.comparison.rules
+    assert rule.holds == ("“visited” stands between the entities",)
+    assert rule.errors == rule.items == foresight.summary.positive.errors
+
+
+def test_negative_predictions_stand_apart_and_fall_back(foresight):
+    negative = foresight.summary.negative
+    assert negative.comparison is None
+    assert "falls back to the model's own confidence" in negative.statement
+    for prediction in explained(pairs(120, prefix="u")):
+        if prediction.label == NO_RELATION:
+            assert foresight.risks[prediction.instance.id].risk == pytest.approx(1 - prediction.confidence)
+
+
+def test_the_unseen_labels_never_reach_the_risks(foresight):
+    aids = Aids(model=Erring(), embed=embed_spelling)
+    blind = foresee(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), aids)
+    assert blind.risks == foresight.risks
+    assert blind.summary.positive.comparison.protocol == "cross_validation"
+
+
+def test_errors_without_a_cause_are_not_foreseen_even_when_sentences_repeat():
+    def by_chance(p, copy):
+        truth = "other" if stable_fraction("truth", p.instance.id) < 0.3 else p.label
+        copied = replace(p, instance=replace(p.instance, id=f"{p.instance.id}-{copy}"))
+        return Outcome(copied, truth, frozenset({1, 4}))
+
+    known = [by_chance(p, copy) for p in explained(pairs(200, verbs=("joined",))) for copy in range(3)]
+    comparison = foresee(known, aids=Aids(embed=embed_spelling)).summary.positive.comparison
+    assert max(row.average_precision.value for row in comparison.methods) < 0.45
+    assert not comparison.gain_over_confidence.above_zero
+
+
+def test_explanations_get_the_credit_when_only_they_show_the_errors():
+    def case(p):
+        wrong = stable_fraction("truth", p.instance.id) < 0.3
+        explanation = replace(p.explanation, weights=(0.1, 0.01, 0.1, 0.7, 0.0)) if wrong else p.explanation
+        return Outcome(Prediction(p.instance, explanation), "other" if wrong else p.label, frozenset({1}))
+
+    known = [case(p) for p in explained(pairs(150, verbs=("joined",)))]
+    found = foresee(known, [next(o.prediction for o in known if o.wrong)])
+    assert found.summary.positive.statement.endswith("The explanations help.")
+    assert "it leans on “in”, which people did not mark" in found.flags[0].reason
+
+
+def test_a_rationale_is_never_matched_with_its_own_sentence():
+    own, other = explained(pairs(2, verbs=("joined",)))
+    should_knows = ShouldKnows(outcomes([own]), None)
+    assert should_knows.similarity([own, other]).tolist() == [0, pytest.approx(1)]
+    assert [should_knows.has(p, 1) for p in (own, other)] == [False, True]
+
+
+def test_predictions_alone_are_enough():
+    found = foresee(
+        outcomes(predict(Erring(), pairs(200))), predict(Erring(), pairs(20, prefix="u", verbs=("visited",)))
+    )
+    assert len(found.flags) == 20
+    assert found.summary.positive.comparison.of(Method.TREE) is None
+    assert "xplanations" not in found.summary.positive.statement
+
+
+@pytest.mark.parametrize("known", [0, 10, 200])
+def test_explanations_without_probabilities_are_enough(known):
+    def bare(predictions):
+        return [replace(p, explanation=replace(p.explanation, probabilities={})) for p in predictions]
+
+    found = foresee(outcomes(bare(explained(pairs(known)))), bare(explained(pairs(5, prefix="u", verbs=("visited",)))))
+    assert len(found.flags) == (5 if known == 200 else 0)
+    assert "NaN" not in as_json(found.summary)
+    assert "Foreseeing errors" in section(found.summary)
+
+
+def test_texts_without_entities_are_enough():
+    def plain(count, prefix):
+        return explained([replace(i, subject=None, object=None) for i in pairs(count, prefix=prefix)])
+
+    found = foresee(outcomes(plain(200, "k")), plain(60, "u"), Aids(model=Erring(), embed=embed_spelling))
+    assert found.summary.positive.comparison.of(Method.COMBINED).f1.value == 1
+
+
+def test_a_stronger_claim_on_the_same_subject_is_named():
+    words = ["Ada", "left", "Acme", "for", "Bolt"]
+
+    def claim(start, chance):
+        instance = Instance.from_words(str(start), words, subject=Entity(0, 1), object=Entity(start, start + 1))
+        return Prediction(instance, Explanation(instance.id, "works_for", (), {"works_for": chance}))
+
+    reading = Rivals([claim(4, 0.9)], NO_RELATION).read([claim(2, 0.6)])
+    assert reading.values[0, 0] == 0.9
+    assert reading.remarks == ["it also says works_for of “Ada” and “Bolt”"]
+
+
+def test_extractions_keep_the_order_of_the_file():
+    instances = pairs(700)
+    instances += [replace(instance, id=instance.id + "b") for instance in instances]
+    found = list(extract(Erring(), fit_risk([]), instances))
+    assert [risk.instance_id for _, risk in found] == [instance.id for instance in instances]
+
+
+def test_a_sample_takes_whole_groups():
+    instances = [replace(instance, group=str(n // 4)) for n, instance in enumerate(pairs(1000))]
+    sample = sample_groups(instances, 200, lambda instance: instance)
+    assert len(sample) == 200
+    assert len({instance.group for instance in sample}) == 50
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.booleans(), st.integers(0, 3)), max_size=30))
+def test_average_precision_is_scikit_learns(rows):
+    scores, wrong, weights = map(np.array, zip((2, True, 1), *rows, strict=True))
+    expected = average_precision_score(wrong, scores, sample_weight=weights)
+    assert ranking.average_precision(scores, wrong, weights[None].astype(float))[0] == pytest.approx(expected)
+    curve = ranking.caught(scores, wrong)
+    assert (curve[0], curve[-1], sorted(curve)) == (0, 1, list(curve))
+
+
+def test_the_section_shows_every_method_and_keeps_text_as_text(foresight):
+    part = foresight.summary.positive
+    hostile = replace(part.riskiest[0], text="<script>alert(1)</script>")
+    page = section(replace(foresight.summary, positive=replace(part, riskiest=(hostile,))))
+    assert all(method.heading in page for method in Method)
+    assert page.count("<polyline") == 4
+    assert "When “visited” stands between the entities" in page
+    assert "<script>" not in page
+    assert json.loads(as_json(foresight.summary))["positive"]["comparison"]["methods"][0]["method"] == "random"
