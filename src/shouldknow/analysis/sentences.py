@@ -9,6 +9,11 @@ from shouldknow.analysis.records import Instance, Span
 from shouldknow.analysis.words import line_starts
 
 
+def split_sentences(text: str) -> list[Span]:
+    """In characters."""
+    return [(found["start_index"], found["end_index"]) for found in get_sentence_boundaries("en", text)]
+
+
 def sentences_of(instance: Instance) -> list[Span]:
     """Stretches of words that cover the text in order. A line break always ends one.
 
@@ -19,6 +24,6 @@ def sentences_of(instance: Instance) -> list[Span]:
     starts, read = [start for start, _ in instance.offsets], 0
     cuts = {0, len(starts)}
     for line in instance.text.split("\n"):
-        cuts.update(bisect_left(starts, read + found["start_index"]) for found in get_sentence_boundaries("en", line))
+        cuts.update(bisect_left(starts, read + start) for start, _ in split_sentences(line))
         read += len(line) + 1
     return list(pairwise(sorted(cuts)))

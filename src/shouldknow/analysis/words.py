@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import Any
 
 import regex
@@ -20,8 +20,14 @@ _LETTERS = rf"(?:(?={_LETTER})\X)+"
 # A word is a run of letters, joined across apostrophes and the separators inside a number.
 # Anything else that is not a space (a comma, an emoji, a Chinese character) stands alone.
 _WORD = regex.compile(rf"{_LETTERS}(?:(?:['’]|(?<=\d)[.,](?=\d)){_LETTERS})*|(?=\S)\X", regex.VERSION1)
+# The same words, found several times faster, for Latin, Greek and Cyrillic texts without combining marks.
+_SIMPLE_WORD = re.compile(r"\w+(?:(?:['’]|(?<=\d)[.,](?=\d))\w+)*|\S")
+_NOT_SIMPLE = re.compile(r"[^\t-\r -\u02ff\u0370-\u0482\u2010-\u2027€]")
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER}\p{{M}}*)[{_LETTER}\p{{M}}]", regex.VERSION1)
 _PUNCTUATION = regex.compile(r"\p{P}+")
+_SHARED: dict[Span, Span] = {}
+_SHARED_UP_TO = 600
+_START, _END = itemgetter(0), itemgetter(1)
 
 CharacterEntity = tuple[int, int, str]
 
@@ -29,7 +35,15 @@ CharacterEntity = tuple[int, int, str]
 def split_words(text: str, *, boundaries: Iterable[int] = ()) -> tuple[Span, ...]:
     """The offsets of the words of `text`. No word crosses one of `boundaries`."""
     cuts = sorted({0, len(text), *boundaries})
-    return tuple(m.span() for start, end in pairwise(cuts) for m in _WORD.finditer(text, start, end))
+    find = _WORD.finditer if _NOT_SIMPLE.search(text) else _SIMPLE_WORD.finditer
+    return _shared([word.span() for start, end in pairwise(cuts) for word in find(text, start, end)])
+
+
+def _shared(offsets: Sequence[Span]) -> tuple[Span, ...]:
+    """Short texts repeat the same few thousand offsets, which would otherwise be most of a data set's memory."""
+    if offsets and offsets[-1][1] <= _SHARED_UP_TO:
+        return tuple(map(_SHARED.setdefault, offsets, offsets))
+    return tuple(offsets)
 
 
 def instance_from_text(
@@ -64,12 +78,12 @@ def instance_from_words(id: str, words: Sequence[str], *, lines: Iterable[int] =
     for role in ("subject", "object"):
         if entity := fields.get(role):
             check_span((entity.start, entity.end), len(words), what=role, unit="words")
-    instance = Instance.from_words(id, words, **fields)
+    ends = list(accumulate(len(word) + 1 for word in words))
+    offsets = _shared([(start, end - 1) for start, end in pairwise([0, *ends])])
     if breaks := sorted(set(lines) - {0}):
         check_span((breaks[0], breaks[-1] + 1), len(words), what="list of lines", unit="words")
-        text = "\n".join(" ".join(words[start:end]) for start, end in pairwise([0, *breaks, len(words)]))
-        return replace(instance, text=text)
-    return instance
+    text = "\n".join(" ".join(words[start:end]) for start, end in pairwise([0, *breaks, len(words)]))
+    return Instance(id, text, offsets, pretokenised=True, **fields)
 
 
 def line_starts(instance: Instance) -> list[int]:
@@ -158,12 +172,18 @@ def is_punctuation(word: str) -> bool:
 def _touched(offsets: tuple[Span, ...], span: Span) -> range:
     if span[1] <= span[0]:
         return range(0)
-    first = bisect_right(offsets, span[0], key=lambda word: word[1])
-    return range(first, bisect_left(offsets, span[1], key=lambda word: word[0]))
+    first = bisect_right(offsets, span[0], key=_END)
+    return range(first, bisect_left(offsets, span[1], key=_START))
 
 
 def _trim(instance: Instance, covered: range) -> range:
-    if instance.pretokenised or all(is_punctuation(instance.words[p]) for p in covered):
+    if instance.pretokenised or not covered:
         return covered
-    kept = [p for p in covered if not is_punctuation(instance.words[p]) or p in instance.entity_words]
+    text, offsets = instance.text, instance.offsets
+    if text[offsets[covered[0]][0]].isalnum() and text[offsets[covered[-1]][0]].isalnum():
+        return covered
+    punctuation = {p for p in covered if is_punctuation(text[slice(*offsets[p])])}
+    if len(punctuation) == len(covered):
+        return covered
+    kept = [p for p in covered if p not in punctuation or p in instance.entity_words]
     return range(kept[0], kept[-1] + 1)

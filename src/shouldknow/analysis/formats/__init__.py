@@ -8,7 +8,7 @@ from pathlib import Path
 from shouldknow.analysis.errors import InputError, unknown_name
 from shouldknow.analysis.files import Source
 from shouldknow.analysis.formats import jsonl, tacred, xcrowd
-from shouldknow.analysis.formats.base import Format, LooseJudgments, ReadOptions
+from shouldknow.analysis.formats.base import Format, LooseJudgments, ReadOptions, uncollected
 from shouldknow.analysis.formats.registry import FORMATS, WRITABLE
 from shouldknow.analysis.formats.spelling import with_one_spelling
 from shouldknow.analysis.formats.tables import reading as tables
@@ -17,6 +17,7 @@ from shouldknow.analysis.records import Dataset, Judgment
 log = logging.getLogger(__name__)
 
 
+@uncollected()
 def read_data(
     path: Path | str,
     *,

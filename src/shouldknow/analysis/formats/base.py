@@ -1,6 +1,8 @@
 """What a format is, and the checks that all readers share."""
 
-from collections.abc import Callable, Iterable, Mapping
+import gc
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -29,6 +31,18 @@ class Format:
     read: Callable[[Source, ReadOptions], Dataset]
     write: Callable[[Dataset, Path], None] | None = None
     holds_judgments: bool = False
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Records hold no cycles, yet the collector would walk all those read so far again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def has_keys(*keys: str) -> Callable[[Source, ReadOptions], bool]:

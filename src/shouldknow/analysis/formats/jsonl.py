@@ -1,13 +1,14 @@
 """Our own format: one instance a line, with its judgments and verdicts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source, write_json_lines
+from shouldknow.analysis.files import Source, write_json_lines, writing
 from shouldknow.analysis.formats.base import (
     Format,
     LooseJudgments,
@@ -117,11 +118,11 @@ def _instance(line: _Line, default_id: str) -> Instance:
     return instance_from_words(line.id or default_id, line.words, lines=line.lines, **fields)
 
 
-def positions_of(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
-    length, unit = (len(instance.words), "words") if instance.pretokenised else (len(instance.text), "characters")
-    spans = [span for span in spans if not 0 <= span[0] == span[1] <= length]
-    for span in spans:
-        check_span(span, length, what="highlight", unit=unit)
+def positions_of(instance: Instance, spans: Sequence[Span]) -> frozenset[int]:
+    length, unit = (len(instance.offsets), "words") if instance.pretokenised else (len(instance.text), "characters")
+    for start, end in spans:
+        if not 0 <= start <= end <= length:
+            check_span((start, end), length, what="highlight", unit=unit)
     if instance.pretokenised:
         return frozenset(position for span in spans for position in range(*span))
     return words_in(instance, spans)
@@ -134,7 +135,16 @@ def spans_in_file(instance: Instance, positions: Iterable[int]) -> list[Span]:
 
 def _judgments(records: list[_Judgment], instance: Instance) -> list[Judgment]:
     return [
-        Judgment(instance.id, highlights=positions_of(instance, r.highlights), **r.model_dump(exclude={"highlights"}))
+        Judgment(
+            instance.id,
+            r.annotator,
+            r.label,
+            positions_of(instance, r.highlights),
+            r.why,
+            r.origin,
+            r.seconds,
+            r.counts,
+        )
         for r in records
     ]
 
@@ -250,6 +260,12 @@ def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
     write_json_lines(stream, (record_of(dataset, instance) for instance in dataset.instances))
+
+
+def write_instances(path: Path, instances: Iterable[Instance]) -> None:
+    """As they come, for those who have no judgments and need not hold them all."""
+    with writing(path) as stream:
+        write_json_lines(stream, (record_of(Dataset(()), instance) for instance in instances))
 
 
 def _recognises(source: Source, options: ReadOptions) -> bool:

@@ -7,6 +7,7 @@ from shouldknow.analysis.formats import (
     fewrel,
     hugging_face,
     jsonl,
+    next_explanations,
     opennre,
     semeval2010,
     semeval2014,
@@ -32,6 +33,7 @@ FORMATS = {
         opennre.OPENNRE,
         fewrel.FEWREL,
         spert.SPERT,
+        next_explanations.NEXT,
         xcrowd.XCROWD,
         Format(
             "label-studio",

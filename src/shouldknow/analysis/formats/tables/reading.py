@@ -96,7 +96,7 @@ def _instance(row: Row, others: Row, default_id: str, *, judged: bool) -> Instan
         query=row.get("query"),
         label=row.get("gold", None if judged else row.get("label")),
         group=row.get("group", ""),
-        meta={**others, **unused, **_meta(row)},
+        meta={**others, **unused, **meta_of(row)},
     )
     return check_entities(instance)
 
@@ -132,7 +132,7 @@ def _only(phrase: str, text: str, what: str, remedy: str) -> Span:
     return found[0]
 
 
-def _meta(row: Row) -> dict[str, JsonValue]:
+def meta_of(row: Row) -> dict[str, JsonValue]:
     try:
         return _META.validate_json(row.get("meta", "{}"))
     except ValidationError:

@@ -32,7 +32,7 @@ def describe(spec: ModelSpec) -> ModelInfo:
 def load(spec: ModelSpec) -> Model:
     where, _, name = spec.source.rpartition(":")
     with blaming(spec.source, remedy="Check that Python can import the module and call the function."):
-        module = _import_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
+        module = import_from(where)
         function = getattr(module, name)
         labels = list(function.labels) if hasattr(function, "labels") else _probe(function, spec)
 
@@ -51,6 +51,10 @@ def _probe(function: Any, spec: ModelSpec) -> list[Any]:
         raise InputError(cause, path=spec.source)
     # Sorted, as some classifiers list the most probable label first.
     return sorted(row, key=str)
+
+
+def import_from(where: str) -> ModuleType:
+    return _import_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
 
 
 def _import_file(file: Path) -> ModuleType:

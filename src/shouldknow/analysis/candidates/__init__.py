@@ -1,0 +1,1 @@
+"""From raw text to the pairs of entities that people and models are asked about."""
