@@ -43,7 +43,7 @@ def test_an_encoder_saved_without_a_pooler_as_spanbert_is_trains(tmp_path):
     assert f1(trained(RELATIONS, tmp_path / "model", encoder=str(tmp_path / "span")), RELATIONS) == 1
 
 
-@pytest.mark.parametrize("architecture", Architecture)
+@pytest.mark.parametrize("architecture", [Architecture.ENCODER, Architecture.PA_LSTM, Architecture.LEI])
 @pytest.mark.parametrize("decides", ["text", "query"])
 def test_whole_texts_and_queries_are_learnt(tmp_path, architecture, decides):
     instances = (

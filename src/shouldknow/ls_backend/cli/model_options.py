@@ -38,7 +38,10 @@ AllowRemoteCode = Annotated[
     bool,
     typer.Option("--allow-remote-code", help="Run the code that comes with a model.", rich_help_panel=_PANEL),
 ]
-EXPLAINER_HELP = f"One of: {', '.join(EXPLAINERS)}. By default {DEFAULT_EXPLAINER}, or shap without gradients."
+EXPLAINER_HELP = (
+    f"One of: {', '.join(EXPLAINERS)}. "
+    f"By default {DEFAULT_EXPLAINER}; shap without gradients; selection for a rationale model."
+)
 
 
 def model_spec(

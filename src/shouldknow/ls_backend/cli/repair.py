@@ -1,5 +1,182 @@
 """Commands that retrain a model from what people said, and compare two models."""
 
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
+from pydantic import ValidationError
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.records import Instance
+from shouldknow.analysis.repair.options import RepairOptions
+from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options
+from shouldknow.ls_backend.cli.model_options import (
+    AllowPickle,
+    AllowRemoteCode,
+    MarkerScheme,
+    OptionalModelSource,
+    Rename,
+    model_spec,
+)
+from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, ProjectFileOption, Seed
+from shouldknow.ls_backend.explainers import get_explainer
+from shouldknow.ls_backend.models import Markers, ModelSpec, describe_model, load_model
+
+if TYPE_CHECKING:
+    from shouldknow.analysis.comparison import ModelComparison
 
 app = typer.Typer()
+
+
+def _files(help: str) -> Any:
+    return typer.Option(metavar="DATA", help=f"{help} Repeatable.")
+
+
+def _part(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="What to learn from")
+
+
+def _training(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Training")
+
+
+@app.command()
+def repair(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
+    judgments: Judgments = None,
+    model: OptionalModelSource = None,
+    train: Annotated[list[Path] | None, _files("More labelled items, such as those the model learnt from.")] = None,
+    pool: Annotated[list[Path] | None, _files("Unlabelled items, for rules and the model to label.")] = None,
+    evaluation: Annotated[list[Path] | None, _files("Items whose texts must stay out of training.")] = None,
+    corrections: Annotated[bool, _part("Managers' verdicts, and reports of wrong entities.")] = True,
+    rationales: Annotated[bool, _part("The words that people marked.")] = True,
+    counter_examples: Annotated[bool, _part("Changed copies of items, aimed at confirmed findings.")] = True,
+    rules: Annotated[bool, _part("The pool, labelled by rules from people's explanations.")] = True,
+    rehearsal: Annotated[bool, _part("The rest of the pool, labelled by the earlier model.")] = True,
+    from_scratch: Annotated[bool, _training("Start from the encoder, not from the model's weights.")] = False,
+    encoder: Annotated[str | None, _training("For a new model: a Hugging Face name or folder.")] = None,
+    epochs: Annotated[int | None, _training("Passes over the examples.")] = None,
+    max_steps: Annotated[int | None, _training("Stop after this many batches.")] = None,
+    learning_rate: Annotated[float | None, _training("By default, suited to the network.")] = None,
+    rationale_weight: Annotated[float, _training("The rationales' loss, beside 1 for the labels'.")] = 1.0,
+    negatives: Negatives = True,
+    seed: Seed = 0,
+    project_file: ProjectFileOption = None,
+    aggregation: AggregationOption = None,
+    markers: MarkerScheme = Markers.NONE,
+    rename: Rename = None,
+    allow_pickle: AllowPickle = False,
+    allow_remote_code: AllowRemoteCode = False,
+    as_json: AsJson = False,
+) -> None:
+    """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one."""
+    from shouldknow.ls_backend.repair import retraining
+
+    def read(paths: list[Path] | None) -> list[Instance]:
+        return [instance for path in paths or () for instance in read_data(path, negatives=negatives).instances]
+
+    try:
+        options = RepairOptions(
+            corrections=corrections,
+            rationales=rationales,
+            counter_examples=counter_examples,
+            rules=rules,
+            rehearsal=rehearsal,
+            from_scratch=from_scratch,
+            encoder=encoder,
+            epochs=epochs,
+            max_steps=max_steps,
+            learning_rate=learning_rate,
+            rationale_weight=rationale_weight,
+            seed=seed,
+        )
+    except ValidationError as error:
+        flag = str(error.errors()[0]["loc"][0]).replace("_", "-")
+        raise InputError(f"--{flag} must be a number above 0.") from None
+    dataset = read_data(data, judgments=judgments, negatives=negatives)
+    # Where both hold an item, what people said about it counts, and not its old label beside that.
+    given = {instance.content_key for instance in dataset.instances}
+    more = [replace(i, id=f"--train {n}") for n, i in enumerate(read(train)) if i.content_key not in given]
+    summary = retraining.repair(
+        replace(dataset, instances=(*dataset.instances, *more)),
+        out,
+        earlier=None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code),
+        evaluation=read(evaluation),
+        pool=read(pool),
+        options=options,
+        analysis=analysis_options(project_file, aggregation=aggregation),
+    )
+    print(summary.model_dump_json() if as_json else "\n".join([*summary.lines(), f"Wrote {out}."]))
+
+
+@app.command()
+def compare(
+    data: Data,
+    before: Annotated[str, typer.Option(metavar="MODEL", help="The earlier model, of any kind that --model takes.")],
+    after: Annotated[str, typer.Option(metavar="MODEL", help="The model to hold against it.")],
+    judgments: Judgments = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write a page and JSON here.")] = None,
+    explainer: Annotated[str | None, typer.Option(metavar="NAME", help="By default, one that suits both.")] = None,
+    sample: Annotated[int, typer.Option(min=0, help="The most items to explain.")] = 300,
+    negatives: Negatives = True,
+    seed: Seed = 0,
+    project_file: ProjectFileOption = None,
+    aggregation: AggregationOption = None,
+    markers: MarkerScheme = Markers.NONE,
+    rename: Rename = None,
+    allow_pickle: AllowPickle = False,
+    allow_remote_code: AllowRemoteCode = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put two models side by side on held-out items, with paired intervals."""
+    from shouldknow.analysis.comparison.page import write_comparison
+    from shouldknow.ls_backend.repair.comparing import compare_models, shared_explainer
+
+    method = None if explainer is None else get_explainer(explainer, seed=seed)
+    analysis = analysis_options(project_file, aggregation=aggregation)
+    dataset = read_data(data, judgments=judgments, negatives=negatives)
+    specs = _renamed(
+        [model_spec(source, markers, rename, allow_pickle, allow_remote_code) for source in (before, after)]
+    )
+    first, second = map(load_model, specs)
+    method = method or replace(shared_explainer(first, second), seed=seed)
+    comparison = compare_models(first, second, dataset, analysis=analysis, explainer=method, sample=sample)
+    if as_json:
+        print(comparison.model_dump_json())
+    else:
+        print_comparison(comparison)
+    if out:
+        write_comparison(comparison, out, title=data.name)
+        if not as_json:
+            print(f"Page: {out / 'comparison.html'}")
+
+
+def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:
+    """Each model takes the renamings of the labels that it has. One that neither has stays, and is refused."""
+    if not specs[0].rename:
+        return specs
+    labels = [describe_model(spec.model_copy(update={"rename": {}})).labels for spec in specs]
+    return [
+        spec.model_copy(update={"rename": {k: v for k, v in spec.rename.items() if k in own or k not in other}})
+        for spec, own, other in zip(specs, labels, labels[::-1], strict=True)
+    ]
+
+
+def print_comparison(comparison: "ModelComparison") -> None:
+    from shouldknow.analysis.comparison.records import COLUMNS
+    from shouldknow.analysis.report.page import number
+    from shouldknow.ls_backend.cli.printing import print_table
+
+    print(f"Before: {comparison.before}. After: {comparison.after}.")
+    print_table(COLUMNS, comparison.rows())
+    if (marks := comparison.yardsticks).floor_before is not None:
+        floors = f"{number(marks.floor_before)} before and {number(marks.floor_after)} after"
+        print(f"On context words the floor is {floors}, and the ceiling {number(marks.ceiling)}.")
+    print(f"Answers corrected: {comparison.corrected}. Broken: {comparison.broken}.")
+    for name, findings in comparison.findings:
+        for finding in findings:
+            print(f"{name.capitalize()}: {finding.claim}")
+    print(comparison.headline)

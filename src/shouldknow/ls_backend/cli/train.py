@@ -12,13 +12,11 @@ import typer
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Dataset, Instance
 from shouldknow.analysis.task_scores import task_scores, unseen_in
-from shouldknow.ls_backend.cli.model_options import (
-    AllowPickle,
-    AllowRemoteCode,
-)
-from shouldknow.ls_backend.cli.options import AsJson, Data, Negatives, Seed
+from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
+from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, Seed
 from shouldknow.ls_backend.models import ModelSpec, load_model, training
 
 app = typer.Typer()
@@ -33,7 +31,12 @@ def train(
     test: Annotated[Path | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
     architecture: Annotated[training.Architecture, typer.Option(help="The network.")] = training.Architecture.ENCODER,
     encoder: Annotated[str, typer.Option(help="A Hugging Face name or folder.")] = training.DEFAULT_ENCODER,
-    vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="GloVe vectors for pa-lstm.")] = None,
+    vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="GloVe vectors for pa-lstm and lei.")] = None,
+    judgments: Judgments = None,
+    rationales: Annotated[
+        bool | None, typer.Option(help="Also learn from people's highlights. By default, only lei and pipeline do.")
+    ] = None,
+    share: Annotated[float | None, typer.Option(help="How much of a text lei and pipeline select.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the data.")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="By default, suited to the network.")] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="Items in each step.")] = 16,
@@ -46,6 +49,7 @@ def train(
     """Train a classifier, and write it as a self-contained folder."""
     if learning_rate is not None and not 0 < learning_rate < math.inf:
         raise InputError("--learning-rate must be a number above 0. Try 0.0001.")
+    dataset = read_data(data, judgments=judgments, negatives=negatives)
     options = training.TrainingOptions(
         architecture=architecture,
         encoder=encoder,
@@ -53,13 +57,16 @@ def train(
         epochs=epochs,
         learning_rate=learning_rate,
         batch_size=batch_size,
+        share=share,
+        exhaustive=dataset.exhaustive,
         seed=seed,
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     )
-    instances = _labelled(data, negatives)
+    instances = _labelled(dataset, data)
     held_out = {name: _held_out(path, instances, negatives) for name, path in (("dev", dev), ("test", test)) if path}
-    training.train(instances, out, dev=held_out.get("dev", ()), options=options)
+    marked = _rationales(dataset, data, wanted=rationales, architecture=architecture)
+    training.train(instances, out, dev=held_out.get("dev", ()), options=options, rationales=marked)
     model = load_model(ModelSpec(source=str(out), allow_remote_code=allow_remote_code))
     scores = {name: task_scores(split, model.labels, model.predict(split)) for name, split in held_out.items()}
     if as_json:
@@ -68,15 +75,28 @@ def train(
         print(f"Wrote {out}, version {model.version}.", *(f"{n}: {s}" for n, s in scores.items()), sep="\n")
 
 
-def _labelled(path: Path, negatives: bool) -> list[Instance]:
-    instances = training.labelled(read_data(path, negatives=negatives).instances)
+def _rationales(
+    dataset: Dataset, path: Path, *, wanted: bool | None, architecture: training.Architecture
+) -> dict[str, frozenset[int]]:
+    from shouldknow.analysis.repair.feedback import from_people
+
+    if not (architecture.selects if wanted is None else wanted):
+        return {}
+    marked = {e.instance.id: e.rationale for e in from_people(dataset, AnalysisOptions()) if e.rationale}
+    if wanted and not marked:
+        raise InputError("holds no highlights to learn from. Give a file of them with --judgments.", path=path)
+    return marked
+
+
+def _labelled(dataset: Dataset, path: Path) -> list[Instance]:
+    instances = training.labelled(dataset.instances)
     if not instances:
         raise InputError('no item has a gold label. Give each a "label".', path=path)
     return instances
 
 
 def _held_out(path: Path, trained_on: Sequence[Instance], negatives: bool) -> list[Instance]:
-    instances = _labelled(path, negatives)
+    instances = _labelled(read_data(path, negatives=negatives), path)
     unseen = unseen_in(trained_on, instances)
     if not unseen:
         raise InputError("every text also occurs in the training data. Give texts held out from it.", path=path)

@@ -12,12 +12,24 @@ from shouldknow.ls_backend.explainers.integrated_gradients import IntegratedGrad
 from shouldknow.ls_backend.explainers.lime import Lime
 from shouldknow.ls_backend.explainers.occlusion import Occlusion
 from shouldknow.ls_backend.explainers.random import Random
+from shouldknow.ls_backend.explainers.selection import Selection
 from shouldknow.ls_backend.explainers.shap import Shap
 from shouldknow.ls_backend.models import Model
 
 _KINDS: dict[str, type[Explainer]] = {
     kind.name: kind
-    for kind in (Between, Lime, Shap, IntegratedGradients, Gradient, GradientTimesInput, Attention, Occlusion, Random)
+    for kind in (
+        Between,
+        Lime,
+        Shap,
+        IntegratedGradients,
+        Gradient,
+        GradientTimesInput,
+        Attention,
+        Occlusion,
+        Random,
+        Selection,
+    )
 }
 EXPLAINERS = tuple(_KINDS)
 DEFAULT_EXPLAINER = IntegratedGradients.name
@@ -42,13 +54,13 @@ def get_explainer(
 
 
 def default_explainer(model: Model) -> str:
-    """`DEFAULT_EXPLAINER`, or for a model without gradients one that needs only its predictions."""
-    return DEFAULT_EXPLAINER if get_explainer(DEFAULT_EXPLAINER).supports(model) else Shap.name
+    """A rationale model's own selection, else `DEFAULT_EXPLAINER`, else one that needs only predictions."""
+    return next(name for name in (Selection.name, DEFAULT_EXPLAINER, Shap.name) if get_explainer(name).supports(model))
 
 
 def prefill_explainer(model: Model) -> Explainer:
     """An explainer that `model` supports and that is cheap enough for someone to wait on."""
-    return next(cheap for cheap in (Gradient(), Occlusion()) if cheap.supports(model))
+    return next(cheap for cheap in (Selection(), Gradient(), Occlusion()) if cheap.supports(model))
 
 
 def _has(name: str, setting: str) -> bool:

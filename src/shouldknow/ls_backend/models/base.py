@@ -10,6 +10,8 @@ from shouldknow.analysis.callables import Classifier
 from shouldknow.analysis.records import Instance
 
 _LEAST = 1e-12
+LEAST_SELECTED = 1e-6
+"""The least weight of a selected word, so that rounding never makes it look unselected."""
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,9 @@ class Differentiable(Protocol):
 class Attending(Protocol):
     def attention(self, instance: Instance) -> np.ndarray:
         """How much the classifier attends to each word."""
+
+
+@runtime_checkable
+class Selecting(Protocol):
+    def selection(self, instance: Instance) -> np.ndarray:
+        """For each word that the classifier is given, how sure the selector is of it, above 0. For the others, 0."""

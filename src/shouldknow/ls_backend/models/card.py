@@ -13,12 +13,25 @@ from shouldknow.analysis.files import describe_invalid
 FORMAT = 1
 CARD = "shouldknow.json"
 WEIGHTS = "weights.safetensors"
+STAGES = ("selector", "classifier")
+"""The subfolders of a pipeline. Each is a model of its own."""
 REMEDY = "Copy the whole folder again, or train the model again."
 
 
 class Architecture(StrEnum):
     ENCODER = "encoder"
     PA_LSTM = "pa-lstm"
+    LEI = "lei"
+    PIPELINE = "pipeline"
+
+    @property
+    def reads_vectors(self) -> bool:
+        return self in (Architecture.PA_LSTM, Architecture.LEI)
+
+    @property
+    def selects(self) -> bool:
+        """It is a rationale model, which classifies only the part of a text that it has selected."""
+        return self in (Architecture.LEI, Architecture.PIPELINE)
 
 
 class _Versioned(BaseModel):
@@ -31,6 +44,8 @@ class Card(_Versioned):
     entity_types: tuple[str, ...]
     files: tuple[str, ...] = ()
     """The other files of the model. Anything else in the folder is not part of it."""
+    share: float | None = Field(default=None, gt=0, le=1)
+    """How much of a text a rationale model selects."""
     training: dict[str, Any] = {}
 
     @classmethod
@@ -45,15 +60,19 @@ class Card(_Versioned):
             raise InputError(f"cannot be read ({error.strerror}). {REMEDY}", path=folder / CARD) from None
         except ValidationError as error:
             raise InputError(f"{describe_invalid(error)} {REMEDY}", path=folder / CARD) from None
-        for name in (WEIGHTS, *card.files):
+        weights = (
+            [f"{stage}/{WEIGHTS}" for stage in STAGES] if card.architecture is Architecture.PIPELINE else [WEIGHTS]
+        )
+        for name in (*weights, *card.files):
             if not (folder / name).is_file():
                 raise InputError(f"{name} is missing. {REMEDY}", path=folder)
-        try:
-            safe_open(folder / WEIGHTS, framework="numpy")
-        except SafetensorError:
-            raise InputError(f"{WEIGHTS} is damaged. {REMEDY}", path=folder) from None
+        for name in weights:
+            try:
+                safe_open(folder / name, framework="numpy")
+            except SafetensorError:
+                raise InputError(f"{name} is damaged. {REMEDY}", path=folder) from None
         return card
 
     def write(self, folder: Path) -> None:
-        files = tuple(sorted(file.name for file in folder.iterdir()))
+        files = tuple(sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()))
         (folder / CARD).write_text(self.model_copy(update={"files": files}).model_dump_json(indent=2))

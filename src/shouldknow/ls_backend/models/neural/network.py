@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -53,6 +54,10 @@ class Network(torch.nn.Module):
 
     def attend(self, batch: Batch) -> torch.Tensor:
         """The attention that the classifier pays to each piece."""
+        raise NotImplementedError
+
+    def save(self, folder: Path) -> None:
+        """Write all that rebuilds the network, except its weights."""
         raise NotImplementedError
 
     @property

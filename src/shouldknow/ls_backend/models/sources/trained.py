@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from shouldknow.ls_backend.models.base import Model, ModelInfo
-from shouldknow.ls_backend.models.card import CARD, REMEDY, WEIGHTS, Card
+from shouldknow.ls_backend.models.card import CARD, REMEDY, STAGES, WEIGHTS, Architecture, Card
 from shouldknow.ls_backend.models.fingerprint import identify
+from shouldknow.ls_backend.models.pipeline import Pipeline
 from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
 
@@ -17,20 +18,27 @@ def describe(spec: ModelSpec) -> ModelInfo:
     card = Card.read(folder)
     # These models bring their own markers, so that setting must not change their version.
     spec = spec.model_copy(update={"markers": Markers.NONE})
-    return identify(spec, card.labels, (folder / name for name in card.files), *card.entity_types)
+    settings = card.entity_types if card.share is None else (*card.entity_types, str(card.share))
+    # A stage's card says where and how it was trained, which does not change what it computes.
+    files = (folder / name for name in card.files if Path(name).name != CARD)
+    return identify(spec, card.labels, files, *settings)
 
 
 def load(spec: ModelSpec) -> Model:
     info, folder = describe(spec), Path(spec.source)
     card = Card.read(folder)
+    if card.architecture is Architecture.PIPELINE:
+        stages = (spec.model_copy(update={"source": str(folder / stage), "rename": {}}) for stage in STAGES)
+        return Pipeline(info, *map(load, stages), share=card.share or 1.0)
 
     from safetensors.torch import load_file
 
     from shouldknow.ls_backend.models.neural.inspectable import InspectableModel
+    from shouldknow.ls_backend.models.neural.lei import LeiModel
     from shouldknow.ls_backend.models.neural.loading import loading
     from shouldknow.ls_backend.models.neural.restoring import restore
 
     with loading(spec.source, remedy=REMEDY):
         network = restore(folder, card, allow_remote_code=spec.allow_remote_code)
         network.load_state_dict(load_file(folder / WEIGHTS))
-    return InspectableModel(info, network)
+    return (LeiModel if card.architecture is Architecture.LEI else InspectableModel)(info, network)

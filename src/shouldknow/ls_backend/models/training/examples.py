@@ -7,8 +7,10 @@ import numpy as np
 
 from shouldknow.analysis.records import NO_RELATION, Instance
 from shouldknow.ls_backend.models.neural.network import Network
-from shouldknow.ls_backend.models.neural.pieces import Row
+from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
 from shouldknow.ls_backend.models.training.options import TrainingOptions
+
+Example = tuple[Instance, Pieces]
 
 _NEGATIVES_PER_POSITIVE = 1.5
 _FEW_NEGATIVES = 1000
@@ -29,7 +31,7 @@ class Examples:
         self.negative_share = self._drawn / len(self._negatives) if self._drawn else 1.0
         self.steps = math.ceil((self._drawn + len(self._positives)) / options.batch_size)
 
-    def epoch(self) -> Iterator[tuple[list[Row], list[Instance]]]:
+    def epoch(self) -> Iterator[tuple[list[Row], list[Example]]]:
         chosen = np.concatenate([self._positives, self._negatives[: self._drawn]])
         self._negatives = np.roll(self._negatives, -self._drawn)
         # Rows of about one length need little padding. The noise keeps a sentence's pairs apart.
@@ -40,4 +42,4 @@ class Examples:
             for instance, window in (self._examples[n] for n in batches[number]):
                 keep = self._random.random((1, len(instance.words))) >= self._word_dropout
                 rows += window.masked(keep, self._unknown)
-            yield rows, [self._examples[n][0] for n in batches[number]]
+            yield rows, [self._examples[n] for n in batches[number]]

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -11,15 +11,16 @@ from safetensors.torch import save_file
 from transformers import get_linear_schedule_with_warmup
 
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import NO_RELATION, Instance
+from shouldknow.analysis.records import Instance
 from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.card import WEIGHTS, Card
 from shouldknow.ls_backend.models.neural.model import NeuralModel
-from shouldknow.ls_backend.models.neural.network import Layered, best_device
+from shouldknow.ls_backend.models.neural.network import best_device
 from shouldknow.ls_backend.models.training.examples import Examples
+from shouldknow.ls_backend.models.training.lessons import Lessons
+from shouldknow.ls_backend.models.training.losses import Loss, loss_for
 from shouldknow.ls_backend.models.training.options import TrainingOptions
-from shouldknow.ls_backend.models.training.quick_pass import training_pass
 from shouldknow.ls_backend.models.training.recipes import Recipe, recipe_for
 from shouldknow.ls_backend.progress import track
 
@@ -27,24 +28,17 @@ log = logging.getLogger(__name__)
 _FEWEST_STEPS = 100
 
 
-def fit(
-    instances: Sequence[Instance],
-    dev: Sequence[Instance],
-    card: Card,
-    options: TrainingOptions,
-    folder: Path,
-    *,
-    weights: Mapping[str, float],
-) -> None:
+def fit(lessons: Lessons, dev: Sequence[Instance], card: Card, options: TrainingOptions, folder: Path) -> None:
     """Train a network, and save it in `folder`."""
     torch.manual_seed(options.seed)
-    recipe = recipe_for(instances, card, options)
+    recipe = recipe_for(lessons.instances, card, options)
     network = recipe.network.to(best_device())
-    examples = Examples(instances, network, options)
+    examples = Examples(lessons.instances, network, options)
     epochs = options.epochs or max(recipe.epochs, math.ceil(_FEWEST_STEPS / examples.steps))
     steps = min(epochs * examples.steps, options.max_steps or epochs * examples.steps)
     best_f1, best = -1.0, {}
-    for epoch in _epochs(recipe, examples, card.labels, weights, steps):
+    loss = loss_for(network, lessons, card.labels, options, negative_share=examples.negative_share)
+    for epoch in _epochs(recipe, examples, loss, steps):
         # While the rate is still high, an epoch is not the best one, and scoring dev is not free.
         if dev and epoch * examples.steps > steps / 2:
             scores = task_scores(dev, card.labels, NeuralModel(ModelInfo("", card.labels), network).predict(dev))
@@ -55,30 +49,19 @@ def fit(
     save_file(best or _weights(network), folder / WEIGHTS)
 
 
-def _epochs(
-    recipe: Recipe, examples: Examples, labels: tuple[str, ...], weights: Mapping[str, float], steps: int
-) -> Iterator[int]:
+def _epochs(recipe: Recipe, examples: Examples, loss_of: Loss, steps: int) -> Iterator[int]:
     """Train, pausing after each epoch with its number."""
     network, epochs = recipe.network, math.ceil(steps / examples.steps)
-    forward = training_pass(network)
     optimiser = torch.optim.AdamW(recipe.groups, weight_decay=0.01, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
     learning = [parameter for group in recipe.groups for parameter in group["params"]]
-    # The loss allows for the negatives that sit an epoch out, so the logits fit the whole data's odds.
-    odds = [examples.negative_share if label == NO_RELATION else 1.0 for label in labels]
-    shift = torch.tensor(odds, device=network.device).log()
-    half = isinstance(network, Layered) and _has_bfloat16(network.device)
     for epoch in range(1, epochs + 1):
         network.train().requires_grad_(False)
         for parameter in learning:
             parameter.requires_grad_(True)
         left = min(examples.steps, steps - (epoch - 1) * examples.steps)
-        for rows, instances in track(islice(examples.epoch(), left), f"Epoch {epoch} of {epochs}", total=left):
-            targets = torch.tensor([labels.index(instance.label) for instance in instances], device=network.device)
-            with torch.autocast(network.device.type, torch.bfloat16, enabled=half):
-                logits = forward(network.batch(rows)).float() + shift
-            losses = torch.nn.functional.cross_entropy(logits, targets, label_smoothing=0.02, reduction="none")
-            loss = (losses * losses.new_tensor([weights.get(instance.id, 1.0) for instance in instances])).mean()
+        for rows, chosen in track(islice(examples.epoch(), left), f"Epoch {epoch} of {epochs}", total=left):
+            loss = loss_of(rows, chosen)
             if not loss.isfinite():
                 raise InputError("Training diverged. Lower --learning-rate.")
             loss.backward()
@@ -87,13 +70,6 @@ def _epochs(
             schedule.step()
             optimiser.zero_grad()
         yield epoch
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where the hardware has it, training takes half the time. Emulated, it takes several times as long."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def _weights(network: torch.nn.Module) -> dict[str, torch.Tensor]:

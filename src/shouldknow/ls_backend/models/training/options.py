@@ -14,9 +14,11 @@ class TrainingOptions:
     encoder: str = DEFAULT_ENCODER
     """A Hugging Face name or folder."""
     vectors: Path | None = None
-    """Word vectors for `pa-lstm`, in GloVe's format. Without them it takes the encoder's input table."""
+    """Word vectors for `pa-lstm` and `lei`, in GloVe's format. Without them it takes the encoder's input table."""
     start_from: Path | None = None
     """A folder from `train` to go on from. It decides the architecture and the encoder, and its labels stay."""
+    start_labels: tuple[str, ...] = ()
+    """Other names for all the labels of `start_from`, in its order."""
     epochs: int | None = None
     """None takes the architecture's default."""
     max_steps: int | None = None
@@ -25,6 +27,12 @@ class TrainingOptions:
     batch_size: int = 16
     word_dropout: float = 0.05
     """The share of words hidden in training, so that the unknown token is familiar when explainers use it."""
+    rationale_weight: float = 1.0
+    """The weight of the loss on rationales, beside 1 for that on labels."""
+    exhaustive: bool = True
+    """The rationales hold all the evidence, so that an unmarked word should count for nothing."""
+    share: float | None = None
+    """How much of a text `lei` and `pipeline` select. None takes as much as people marked."""
     seed: int = 0
     allow_pickle: bool = False
     allow_remote_code: bool = False

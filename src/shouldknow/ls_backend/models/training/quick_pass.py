@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.nn.functional import gelu
+from torch.nn.functional import gelu, pad
 
 from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
 from shouldknow.ls_backend.models.neural.network import Batch, Network
@@ -14,6 +14,8 @@ Forward = Callable[..., torch.Tensor]
 """As `Network.forward`."""
 
 _SPARE = 2**16
+_LENGTH_STEP, _PIECES_STEP = 8, 32
+"""Sizes are rounded up to these, as torch compiles and keeps a kernel for every new shape of product."""
 
 
 def training_pass(network: Network) -> Forward:
@@ -47,13 +49,16 @@ class _QuickPass:
         self._dropout = _Dropout(getattr(config, "hidden_dropout_prob", 0.1))
 
     def __call__(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
-        rows, length = batch.ids.shape
+        spare = -batch.ids.shape[1] % _LENGTH_STEP
+        real = pad(batch.present, (0, spare))
+        rows, length = real.shape
         drop = self._dropout if self._network.training else torch.nn.Identity()
-        present = batch.present.flatten().nonzero()[:, 0]
+        present = real.flatten().nonzero()[:, 0]
+        present = pad(present, (0, -len(present) % _PIECES_STEP))
         # Where each place of the padded batch lies among the real pieces. Padding repeats a piece, and is masked.
-        packed = batch.present.flatten().cumsum(0) - 1
-        states = self._network.enter(batch, embeddings).flatten(0, 1).index_select(0, present)
-        absent = (1 - batch.present[:, None, None]) * -1e4
+        packed = real.flatten().cumsum(0) - 1
+        states = pad(self._network.enter(batch, embeddings), (0, 0, 0, spare)).flatten(0, 1).index_select(0, present)
+        absent = (1 - real[:, None, None]) * -1e4
 
         def by_head(values: torch.Tensor) -> torch.Tensor:
             return values.view(rows, -1, self._heads, values.shape[1] // self._heads).transpose(1, 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ from transformers import AutoModel
 
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.models.card import REMEDY, WEIGHTS, Architecture, Card
+from shouldknow.ls_backend.models.neural.lei import LeiNetwork
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer, loading
 from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
 from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
 from shouldknow.ls_backend.models.neural.restoring import restore
+from shouldknow.ls_backend.models.neural.word_network import WordNetwork
 from shouldknow.ls_backend.models.training.options import TrainingOptions
 from shouldknow.ls_backend.models.training.word_vectors import from_encoder, read_glove
 
@@ -26,7 +29,7 @@ _GLOVE_SPREAD = 0.4
 
 @dataclass(frozen=True)
 class Recipe:
-    network: MarkerNetwork | PositionAwareLstm
+    network: Network
     groups: list[dict[str, Any]]
     """The parameters that learn, with their rates, as torch's optimisers take them."""
     epochs: int
@@ -68,7 +71,9 @@ def _encoder(network: MarkerNetwork, rate: float | None) -> Recipe:
     return Recipe(network, [{"params": body, "lr": rate}, {"params": new, "lr": 5 * rate}], epochs=6)
 
 
-def _new_pa_lstm(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> PositionAwareLstm:
+def _on_vectors(
+    kind: type[WordNetwork], instances: Sequence[Instance], card: Card, options: TrainingOptions
+) -> Network:
     wanted = {form for instance in instances for word in instance.words for form in (word, word.lower())}
     if options.vectors:
         vectors = read_glove(options.vectors, wanted)
@@ -76,10 +81,10 @@ def _new_pa_lstm(instances: Sequence[Instance], card: Card, options: TrainingOpt
         encoder, tokenizer = _pretrained(options)
         vectors = from_encoder(encoder.get_input_embeddings().weight.detach().numpy(), tokenizer, wanted)
     table = np.stack(list(vectors.values()))
-    return PositionAwareLstm(list(vectors), torch.from_numpy(table * _GLOVE_SPREAD / (table.std() or 1)), card)
+    return kind(list(vectors), torch.from_numpy(table * _GLOVE_SPREAD / (table.std() or 1)), card)
 
 
-def _pa_lstm(network: PositionAwareLstm, rate: float | None) -> Recipe:
+def _lstm(network: WordNetwork, rate: float | None) -> Recipe:
     learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
     return Recipe(network, [{"params": learning, "lr": rate or 3e-3}], epochs=20)
 
@@ -101,5 +106,6 @@ def _pretrained(options: TrainingOptions) -> tuple[Any, Any]:
 
 _RECIPES: dict[Architecture, tuple[Callable[..., Network], Callable[..., Recipe]]] = {
     Architecture.ENCODER: (_new_encoder, _encoder),
-    Architecture.PA_LSTM: (_new_pa_lstm, _pa_lstm),
+    Architecture.PA_LSTM: (partial(_on_vectors, PositionAwareLstm), _lstm),
+    Architecture.LEI: (partial(_on_vectors, LeiNetwork), _lstm),
 }

@@ -1,0 +1,93 @@
+"""Changed copies of examples, under the same label, that make a confirmed finding useless to a model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from shouldknow.analysis.findings import Finding, FindingKind, Status
+from shouldknow.analysis.interventions import Edit, Names, insert_word, keep_words, remove_words, swap_entities
+from shouldknow.analysis.records import Instance
+from shouldknow.analysis.repair.examples import Example, Source
+
+_Edits = Iterator[tuple[int, Edit | None]]
+"""Edits, each with the number of the example that it changes."""
+
+
+def with_counter_examples(examples: Sequence[Example], findings: Sequence[Finding], *, seed: int = 0) -> list[Example]:
+    """The examples and their copies. Each shares its weight with its copies, so the labels' odds stay as they were."""
+    copies: dict[int, list[Edit]] = defaultdict(list)
+    confirmed = [finding for finding in findings if finding.status is Status.CONFIRMED]
+    of_kind = {kind: [finding for finding in confirmed if finding.kind is kind] for kind in FindingKind}
+    for number, edit in (
+        *_against_shortcuts(examples, of_kind[FindingKind.SPURIOUS], Random(seed)),
+        *_against_names(examples, of_kind[FindingKind.ENTITY_NAMES], seed),
+        *_for_missed_phrases(examples, of_kind[FindingKind.MISSED]),
+    ):
+        if edit:
+            copies[number].append(edit)
+    result = []
+    for number, example in enumerate(examples):
+        weight = example.weight / (1 + len(copies[number]))
+        result.append(replace(example, weight=weight))
+        result += [
+            Example(e.instance, Source.COUNTER_EXAMPLE, weight, e.carry(example.rationale)) for e in copies[number]
+        ]
+    return result
+
+
+def _against_shortcuts(examples: Sequence[Example], findings: Sequence[Finding], rng: Random) -> _Edits:
+    """Take each word out where it points to a label, and put it into other labels' items as often as it did so."""
+    removed: dict[int, set[int]] = defaultdict(set)
+    added: dict[int, list[tuple[str, float]]] = defaultdict(list)
+    for words in dict.fromkeys(finding.words for finding in findings):
+        labels = {finding.label for finding in findings if finding.words == words}
+        found = [set(_find(example.instance, words)) for example in examples]
+        pointed = [n for n, example in enumerate(examples) if example.instance.label in labels]
+        sightings = []
+        for n in pointed:
+            instance, unmarked = examples[n].instance, found[n] - examples[n].rationale
+            if unmarked:
+                removed[n] |= unmarked
+                sightings.append((instance.words[min(unmarked)], min(unmarked) / len(instance.words)))
+        for n, example in enumerate(examples):
+            lacks_it = example.instance.label not in labels and not found[n]
+            if lacks_it and rng.random() * len(pointed) < len(sightings):
+                added[n].append(rng.choice(sightings))
+    for n, positions in removed.items():
+        yield n, remove_words(examples[n].instance, positions)
+    for n, candidates in added.items():
+        word, place = rng.choice(candidates)
+        position = round(place * len(examples[n].instance.words))
+        # In or just before a rationale, a word could change what that says.
+        while position in examples[n].rationale:
+            position += 1
+        yield n, insert_word(examples[n].instance, word, position)
+
+
+def _against_names(examples: Sequence[Example], findings: Sequence[Finding], seed: int) -> _Edits:
+    """Other names in the items of the label, and in as many others of its types, so that a swap is no clue itself."""
+    labels = {finding.label for finding in findings}
+    chosen = [n for n, example in enumerate(examples) if example.instance.label in labels]
+    types = {examples[n].instance.types for n in chosen}
+    others = [n for n, e in enumerate(examples) if e.instance.label not in labels and e.instance.types in types]
+    names = Names(example.instance for example in examples)
+    for n in chosen + Random(seed).sample(others, min(len(others), len(chosen))):
+        yield n, swap_entities(examples[n].instance, names, seed=seed)
+
+
+def _for_missed_phrases(examples: Sequence[Example], findings: Sequence[Finding]) -> _Edits:
+    """Nothing but the rationale, where it holds the phrase, so that no other word can carry the label."""
+    for n, example in enumerate(examples):
+        relevant = (finding for finding in findings if finding.label == example.instance.label)
+        if example.rationale and any(
+            example.rationale.intersection(_find(example.instance, f.words)) for f in relevant
+        ):
+            yield n, keep_words(example.instance, example.rationale)
+
+
+def _find(instance: Instance, phrase: tuple[str, ...]) -> Iterator[int]:
+    """Where a phrase in lower case starts, outside the entities."""
+    words = tuple(word.lower() for word in instance.words)
+    starts = (p for p in range(len(words)) if words[p : p + len(phrase)] == phrase)
+    return (position for position in starts if position not in instance.entity_words)

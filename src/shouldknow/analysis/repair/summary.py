@@ -1,0 +1,50 @@
+"""What a repair did, as `repair.json` holds it."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from shouldknow.analysis.repair.examples import Source
+from shouldknow.analysis.repair.options import RepairOptions
+
+
+class RepairSummary(BaseModel):
+    model: str
+    """The folder of the new model."""
+    version: str
+    earlier: str | None
+    """The earlier model's version."""
+    continued: bool
+    """The new model started from the earlier one's weights."""
+    examples: dict[Source, int]
+    rationales: int
+    """The items whose rationale was taught, without their copies."""
+    findings: tuple[str, ...]
+    """The confirmed findings that counter-examples were aimed at."""
+    kept_out: int
+    """Items for evaluation, and items that share a text or a group with one."""
+    unsettled: int
+    """Judged items that were left out: a tie, wrong entities, or a verdict that gave no label."""
+    options: RepairOptions
+    shouldknow: Literal[1] = 1
+
+    def lines(self) -> list[str]:
+        """The summary in sentences, for a terminal or a page."""
+        start = "from the encoder" if not self.continued else f"further from version {self.earlier}"
+        counts = ", ".join(f"{count:,} {_NAMES[source]}" for source, count in self.examples.items())
+        return [
+            f"Trained version {self.version} {start}.",
+            f"Examples: {counts}. Rationales taught: {self.rationales:,}.",
+            *(f"Aimed at: {finding}" for finding in self.findings),
+            f"Left out: {self.kept_out:,} for evaluation, {self.unsettled:,} without a settled label.",
+        ]
+
+
+_NAMES = {
+    Source.GOLD: "with a gold label",
+    Source.CROWD: "labelled by annotators",
+    Source.VERDICT: "settled by a verdict",
+    Source.COUNTER_EXAMPLE: "changed copies",
+    Source.RULE: "labelled by rules",
+    Source.REHEARSAL: "labelled by the earlier model",
+}

@@ -1,0 +1,116 @@
+"""Two models side by side."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from shouldknow.analysis.comparison import Change, Contender, Measure, ModelComparison, compare, to_explain
+from shouldknow.analysis.comparison.page import render_comparison, write_comparison
+from shouldknow.analysis.comparison.paired import pair
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Dataset, Entity, Explanation, Instance, Judgment
+
+OPTIONS = AnalysisOptions()
+SHORTCUT = "<b>indeed</b>"
+
+
+def item(n):
+    related = n % 2 == 0
+    words = [f"P{n}", SHORTCUT if related != (n % 5 == 0) else "then", "founded" if related else "left"]
+    ends = {"subject": Entity(0, 1, "Person"), "object": Entity(3, 4, "Firm")}
+    label = "founder" if related else "no_relation"
+    return Instance.from_words(str(n), [*words, f"F{n}", *(f"w{n}{k}" for k in range(8))], label=label, **ends)
+
+
+ITEMS = tuple(map(item, range(80)))
+DATASET = Dataset(
+    ITEMS, tuple(Judgment(i.id, name, i.label, frozenset({0, 2, 3})) for i in ITEMS[::2] for name in "ab")
+)
+
+
+@dataclass
+class Cued:
+    """Says founder if it sees its cue."""
+
+    cue: str
+    labels: tuple = ("founder", "no_relation")
+
+    def predict(self, instances):
+        return np.vstack(
+            [np.empty((0, 2)), *(self.predict_masked(i, np.ones((1, len(i.words)), bool)) for i in instances)]
+        )
+
+    def predict_masked(self, instance, keep, *, remove=False):
+        seen = (keep & (np.array(instance.words) == self.cue)).any(axis=1, keepdims=True)
+        return np.where(seen, [0.9, 0.1], [0.1, 0.9])
+
+
+def contender(model, dataset=DATASET):
+    explanations = {
+        i.id: Explanation(i.id, model.labels[model.cue not in i.words], tuple(float(w == model.cue) for w in i.words))
+        for i in to_explain(dataset, OPTIONS, 100)
+    }
+    return Contender(f"v{len(model.cue)}", model, explanations)
+
+
+@pytest.fixture(scope="module")
+def repaired():
+    return compare(contender(Cued(SHORTCUT)), contender(Cued("founded")), DATASET, OPTIONS)
+
+
+def test_a_model_that_drops_a_shortcut_is_better_and_its_finding_is_fixed(repaired):
+    values = {measure: (p.before.value, p.after.value, p.change) for measure, p in repaired.measures.items()}
+    assert values[Measure.TASK_F1] == values[Measure.SWAPPED_F1] == (0.8, 1, Change.BETTER)
+    assert values[Measure.CONTEXT_F1] == (0, 1, Change.BETTER)
+    assert values[Measure.SWAP_STABILITY] == (1, 1, Change.UNCLEAR)
+    assert values[Measure.COMPREHENSIVENESS][1] == pytest.approx(0.8)
+    assert (repaired.corrected, repaired.broken) == (16, 0)
+    assert (SHORTCUT,) in [finding.words for finding in repaired.findings.fixed]
+    assert not repaired.findings.new
+
+
+def test_the_other_way_round_is_worse_and_the_finding_is_new(repaired):
+    back = compare(contender(Cued("founded")), contender(Cued(SHORTCUT)), DATASET, OPTIONS)
+    assert back.headline.startswith("Worse: Task F1")
+    assert back.findings.new == repaired.findings.fixed
+
+
+def test_a_comparison_survives_json_and_its_page_escapes_words(repaired, tmp_path):
+    write_comparison(repaired, tmp_path)
+    stored = ModelComparison.model_validate_json((tmp_path / "comparison.json").read_bytes())
+    page = (tmp_path / "comparison.html").read_text()
+    assert render_comparison(stored) in page
+    assert "&lt;b&gt;indeed" in page
+    assert SHORTCUT not in page
+
+
+def test_without_judgments_the_other_measures_remain():
+    plain = Dataset(ITEMS[:4])
+    comparison = compare(*[contender(Cued("founded"), plain)] * 2, plain, OPTIONS)
+    assert Measure.CONTEXT_F1 not in comparison.measures
+    assert comparison.measures[Measure.TASK_F1].difference.interval is None
+    assert "no clear difference" in render_comparison(comparison)
+
+
+def test_labels_that_do_not_match_and_data_without_labels_are_refused():
+    with pytest.raises(InputError, match="--rename"):
+        compare(*[contender(Cued("founded", ("LABEL_0", "LABEL_1")))] * 2, DATASET, OPTIONS)
+    with pytest.raises(InputError, match="No item has a label"):
+        to_explain(Dataset((replace(ITEMS[0], label=None),)), OPTIONS, 1)
+
+
+def test_pairing_sees_a_small_steady_gain_and_copies_in_a_group_add_no_certainty():
+    values = dict(zip(DATASET.by_id, np.random.default_rng(0).random(80), strict=True))
+    before, after = ({id: (value + gain, 1) for id, value in values.items()} for gain in (0, 0.01))
+    paired = pair(before, after, DATASET.by_id)
+    assert paired.change is Change.BETTER
+    assert paired.before.interval.high > paired.after.interval.low
+    assert pair(before, after, DATASET.by_id, higher_is_better=False).change is Change.WORSE
+    copies = {f"{id}-{n}": id for id in values for n in range(5)}
+    fivefold = {copy: before[id] for copy, id in copies.items()}
+    assert (
+        pair(fivefold, fivefold, {c: DATASET.by_id[id] for c, id in copies.items()}).before.interval
+        == paired.before.interval
+    )

@@ -1,0 +1,143 @@
+"""`repair` and `compare` on tiny models."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.evaluation_set import as_evaluation
+from shouldknow.analysis.formats import write_data
+from shouldknow.analysis.records import Dataset, Entity, Instance, Judgment
+from shouldknow.analysis.repair.examples import Source
+from shouldknow.ls_backend.cli import app
+from shouldknow.ls_backend.explainers import get_explainer
+from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.models.training import Architecture, train
+from shouldknow.ls_backend.repair import RepairOptions, repair, retraining
+from tests.model_zoo import RELATIONS, REVIEWS, WORDS, encoder, quick_options, spec_of
+
+FILLERS = [word for word in WORDS if word in {"the", "plot", "acting", "soup", "music", "was"}]
+
+
+def reviews(good, bad):
+    """With a further word in the good ones, and another in the bad ones."""
+    return [
+        Instance.from_words(f"{label}-{a}-{b}", [a, label, b, extra, "Acme", "Labs"], label=label)
+        for a in FILLERS
+        for b in FILLERS
+        for label, extra in (("good", good), ("bad", bad))
+    ]
+
+
+def judged(instances, position=1):
+    judgments = (Judgment(i.id, "ann", i.label, frozenset({position})) for i in instances)
+    return Dataset(tuple(replace(i, label=None) for i in instances), tuple(judgments))
+
+
+def options(**changes):
+    return RepairOptions(**{"encoder": str(encoder()), "learning_rate": 0.003, "max_steps": 40} | changes)
+
+
+def accuracy(folder, instances):
+    model = load_model(ModelSpec(source=str(folder)))
+    return sum(
+        model.labels[row.argmax()] == i.label for i, row in zip(instances, model.predict(instances), strict=True)
+    ) / len(instances)
+
+
+@pytest.mark.parametrize("architecture", [Architecture.ENCODER, Architecture.PA_LSTM])
+@pytest.mark.parametrize("marked", [1, 3])
+def test_of_two_words_that_both_give_the_label_the_marked_one_gets_the_evidence(tmp_path, architecture, marked):
+    instances = reviews("today", "once")
+    settings = quick_options(architecture=architecture, max_steps=60 if architecture == "encoder" else 30)
+    train(instances, tmp_path, options=settings, rationales={instance.id: {marked} for instance in instances})
+    model = load_model(ModelSpec(source=str(tmp_path)))
+    for instance in instances[:2]:
+        weights = get_explainer("integrated-gradients", samples=16, tuned=False).explain(model, instance).weights
+        assert weights[marked] > 2 * abs(weights[4 - marked])
+
+
+def test_counter_examples_cure_someone_elses_model_of_a_shortcut(tmp_path):
+    (tmp_path / "fooled.py").write_text(
+        "def classify(texts):\n"
+        "    return [{'good': 0.9, 'bad': 0.1} if 'today' in t else {'good': 0.1, 'bad': 0.9} for t in texts]\n"
+    )
+    earlier, out = ModelSpec(source=f"{tmp_path}/fooled.py:classify"), tmp_path / "new"
+    summary = repair(
+        judged(reviews("today", "was")), out, earlier=earlier, options=options(rationales=False, max_steps=60)
+    )
+    assert any("leans on “today”" in claim for claim in summary.findings)
+    assert (summary.continued, summary.rationales) == (False, 0)
+    assert accuracy(out, reviews("was", "today")) == 1
+
+
+@pytest.fixture
+def lessons(monkeypatch):
+    """What reaches training, which is cut to one step."""
+    seen = {}
+
+    def spy(instances, out, **arguments):
+        seen.update(arguments, instances=instances)
+        train(instances, out, **arguments | {"options": replace(arguments["options"], max_steps=1)})
+
+    monkeypatch.setattr(retraining, "train", spy)
+    monkeypatch.setattr(retraining, "load_embedder", lambda: None)
+    return seen
+
+
+def test_nothing_from_an_evaluation_sentence_reaches_training(tmp_path, lessons):
+    given, marked = RELATIONS[0], as_evaluation(RELATIONS[1])
+    twins = [replace(i, id=f"twin {i.id}", object=Entity(2, 3, "Firm"), meta={}) for i in (given, marked)]
+    dataset = judged([given, marked, twins[0], *RELATIONS[2:32]])
+    arguments = {"earlier": spec_of("trained-bert"), "evaluation": [given], "pool": [twins[1], *RELATIONS[32:]]}
+    summary = repair(dataset, tmp_path, options=options(), **arguments)
+    assert not {given.text, marked.text} & {instance.text for instance in lessons["instances"]}
+    assert (summary.kept_out, summary.continued, summary.examples[Source.CROWD]) == (4, True, 30)
+    assert summary.examples[Source.RULE] and summary.examples[Source.REHEARSAL]
+    assert min(lessons["weights"].values()) < 1
+    assert json.loads((tmp_path / "repair.json").read_text())["version"] == summary.version
+
+
+def test_with_every_part_off_only_the_labels_are_left(tmp_path, lessons):
+    off = dict.fromkeys(("corrections", "rationales", "counter_examples", "rules", "rehearsal"), False)
+    earlier = spec_of("trained-bert").model_copy(update={"rename": {"founded": "founder"}})
+    dataset = judged([replace(i, label=i.label.replace("founded", "founder")) for i in RELATIONS[:32]])
+    summary = repair(dataset, tmp_path, earlier=earlier, pool=RELATIONS[32:], options=options(**off))
+    assert summary.examples == {Source.CROWD: 32}
+    assert not lessons["rationales"]
+    assert accuracy(tmp_path, [replace(RELATIONS[0], label="founder")]) == 1
+
+
+def test_what_cannot_work_is_refused_before_training(tmp_path):
+    ours = spec_of("trained-bert")
+    for dataset, out, arguments, complaint in (
+        (judged(RELATIONS), Path(ours.source), {"earlier": ours}, "holds the earlier model"),
+        (judged(REVIEWS), tmp_path / "m", {"evaluation": REVIEWS}, "No item outside the evaluation set"),
+        (judged(REVIEWS), tmp_path / "m", {"earlier": ours}, "--rename"),
+    ):
+        with pytest.raises(InputError, match=complaint):
+            repair(dataset, out, options=options(), **arguments)
+    assert not list(tmp_path.iterdir())
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_the_commands_train_a_first_model_from_judgments_and_compare_it(tmp_path):
+    instances, data, held_out = reviews("today", "once"), tmp_path / "data.jsonl", tmp_path / "held.jsonl"
+    write_data(judged(instances), data)
+    write_data(judged(instances[:12]), held_out)
+    settings = "--encoder", encoder(), "--learning-rate", 0.003, "--max-steps", 40
+    summary = json.loads(run("repair", data, "--evaluation", held_out, "--out", tmp_path / "m", *settings, "--json"))
+    assert (summary["earlier"], summary["examples"], summary["kept_out"]) == (None, {"crowd": 60}, 12)
+    (tmp_path / "old.py").write_text("def classify(texts):\n    return [{'pos': 0.6, 'bad': 0.4} for _ in texts]\n")
+    models = "--before", f"{tmp_path}/old.py:classify", "--after", tmp_path / "m", "--rename", "pos=good"
+    assert "Better: Task F1" in run("compare", held_out, *models, "--out", tmp_path / "page")
+    comparison = json.loads((tmp_path / "page" / "comparison.json").read_text())
+    assert (comparison["explainer"], comparison["measures"]["task_f1"]["difference"]["value"]) == ("shap", 0.5)
+    with pytest.raises(InputError, match="--learning-rate must be"):
+        run("repair", data, "--out", tmp_path / "other", "--learning-rate", "nan")
