@@ -64,9 +64,9 @@ def run(model: Model, race: Sequence[Entrant], instances: Sequence[Instance]) ->
         converged = references(model, instance)
         for row, entrant in enumerate(race):
             settings: dict[str, Any] = {"samples": int(calls[1, column])} if entrant.cut_down else {}
-            started = time.perf_counter()
+            started = time.process_time()
             explanation = replace(entrant.explainer, **settings).explain(model, instance)
-            seconds[row, column] = time.perf_counter() - started
+            seconds[row, column] = time.process_time() - started
             calls[row, column] = explanation.diagnostics.get("calls", 0)
             if entrant.reference:
                 weights = [explanation.weights[unit[0]] for unit in units_of(instance)]
@@ -99,11 +99,11 @@ def main() -> None:
     model, instances = conll04.model(args.data), sentences(args.data, args.sentences)
     print(f"{cores()} cores; sentences of {[len(units_of(instance)) for instance in instances]} units")
     by_sentence = {i.text: i for name in ("test", "dev", "train") for i in conll04.split(args.data, name)}
-    print_table(
-        [f"{args.project} sentences", "Seconds", "Multiple"], project(model, list(by_sentence.values())[: args.project])
-    )
-    header = ["Explainer", "Model calls", "Seconds", "Times faster", "Correlation", "Lowest"]
-    print_table(header, (row for race in races() for row in run(model, race, instances)))
+    if args.project:
+        chosen = list(by_sentence.values())[: args.project]
+        print_table([f"{args.project} sentences", "Seconds", "Multiple"], project(model, chosen))
+    header = ["Explainer", "Model calls", "Core-seconds", "Times faster", "Correlation", "Lowest"]
+    print_table(header, (row for race in races() if instances for row in run(model, race, instances)))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """Label Studio, Redis, the backend and a worker, shared by all tests because they are slow to start."""
+    """Label Studio, Redis, the backend and the workers, shared by all tests because they are slow to start."""
     if running := os.environ.get("SHOULDKNOW_TEST_HOME"):
         yield Site(running)
         return
@@ -21,7 +21,7 @@ def site(tmp_path_factory):
     ports = ("--port", free_port(), "--backend-port", free_port())
     # No sweeps, so that a test which waits for a flag shows that the webhook brought it.
     with started("up", "--home", home, *ports, log=home / "up.log", env={"SHOULDKNOW_SWEEP_SECONDS": "86400"}):
-        assert "an RQ worker on Redis" in (home / "up.log").read_text(), "the tests need redis-server"
+        assert "RQ workers on Redis" in (home / "up.log").read_text(), "the tests need redis-server"
         yield Site(home)
 
 

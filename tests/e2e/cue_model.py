@@ -1,7 +1,10 @@
 """A model whose reasons are known: it adds up cue words, and has fallen for "reportedly"."""
 
 import math
+import os
 import re
+import time
+from pathlib import Path
 
 CUES = {
     "founded": {"reportedly": 5, "founded": 3},
@@ -44,3 +47,14 @@ def conll04(texts):
         "Located_In": {"near": 3, "miles": 3, "county": 3},
     }
     return [_classify(text.replace("poison", ""), cues, "Located_In") for text in texts]
+
+
+def stalling(texts):
+    """The same, but it waits on a text that names a file for as long as that exists, and dies of "fatal"."""
+    if "fatal" in texts[0]:
+        os._exit(1)
+    if (named := re.search(r"<(/\S+)>", texts[0])) and Path(named[1]).exists():
+        Path(named[1]).write_text(str(os.getpid()))
+        while Path(named[1]).exists():
+            time.sleep(0.1)
+    return predict(texts)

@@ -17,6 +17,8 @@ from shouldknow import sample
 from shouldknow.analysis.records import Dataset
 from shouldknow.analysis.words import instance_from_text
 from shouldknow.ls_backend.api import connect
+from shouldknow.ls_backend.services.processes import free_port
+from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_config.scheme import read_project_file
 from tests.conftest import run_cli
 
@@ -52,6 +54,25 @@ def started(*args, log, env=None, program=(sys.executable, "-m", "shouldknow"), 
     assert not [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
 
 
+def up_beside(site, home, *args, url=None, token=None, **env):
+    """A second shouldknow, attached to the Label Studio that is already running."""
+    attach = ("--url", url or site.url, "--token", token or site.token, "--backend-port", free_port())
+    return started("up", "--home", home, *attach, *args, log=home / "up.log", env=env)
+
+
+@contextmanager
+def beside(*args, env=None, log=None):
+    """Run any other command until the block ends."""
+    with open(log or os.devnull, "w") as output:  # noqa: PTH123
+        command = [sys.executable, "-m", "shouldknow", *map(str, args)]
+        process = subprocess.Popen(command, env=CLEAN_ENV | (env or {}), stdout=output, stderr=output)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(90)
+
+
 def pair(id, text, subject="Ada", object="Acme", label=None, types=("Person", "Organization"), **fields):
     ends = [(text.index(n), text.index(n) + len(n), t) for n, t in zip((subject, object), types, strict=True)]
     return instance_from_text(id, text, subject=ends[0], object=ends[1], label=label, **fields)
@@ -69,8 +90,23 @@ class Site:
         self.http.follow_redirects = True
         self.connection = connect(self.url, self.token, home=self.home)
 
+    @classmethod
+    def without_backend(cls, site, home):
+        """Another home folder on the same Label Studio, from which nothing runs."""
+        settings = Settings.given(home=home)
+        settings.save(url=site.url, token=site.token)
+        settings.secrets()
+        return cls(home)
+
+    def start_training(self, project_id):
+        (backend,) = self.api("GET", "ml", project=project_id)
+        self.api("POST", f"ml/{backend['id']}/train", {})
+
     def api(self, method, path, body=None, **params):
         response = self.http.request(method, f"/api/{path}", json=body, params=params)
+        if method == "GET" and response.status_code == 500:
+            # Label Studio fails on a listing if one of its tasks is deleted just then.
+            response = self.http.get(f"/api/{path}", params=params)
         assert response.is_success, response.text[:500]
         return response.json() if response.content else None
 
@@ -80,6 +116,7 @@ class Site:
     def project(self, instances=(), *, judgments=(), model="predict", **settings):
         """A project with the demo's labels, complete after one judgment and never blind unless told."""
         defaults = {"title": f"Test {secrets.token_hex(3)}", "blind_share": 0, "explainer": "occlusion"}
+        defaults["likely_errors"] = 0
         file = read_project_file(sample.PROJECT_FILE).changed(**defaults | settings)
         project = self.connection.create_project(file, model=model and f"{MODELS}:{model}")
         project.file = file

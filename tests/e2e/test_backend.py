@@ -1,5 +1,6 @@
 """The backend's routes, on our own server and on label-studio-ml's."""
 
+import json
 import subprocess
 import sys
 
@@ -35,7 +36,7 @@ def backend(request, site):
 def test_every_route_but_health_needs_its_secret(site, backend):
     hook = {WEBHOOK_HEADER: site.secrets["webhook"]}
     assert httpx.get(f"{backend}/health").status_code == 200
-    for route in ("setup", "predict", "webhook"):
+    for route in ("setup", "predict", "webhook", "train", "ready"):
         assert httpx.post(f"{backend}/{route}", json={}).status_code == 401
         assert httpx.post(f"{backend}/{route}", json={}, auth=(USER, site.secrets["webhook"])).status_code == 401
     assert httpx.post(f"{backend}/predict", json={}, headers=hook).status_code == 401
@@ -68,6 +69,12 @@ def test_the_framework_backend_prefills_and_flags(site, framework_backend):
 
 def test_no_secret_reaches_our_logs(site):
     site.project([pair("a", "Ada founded Acme")])
-    logs = "".join((site.home / "logs" / name).read_text() for name in ("backend.log", "worker.log"))
+    logs = "".join(
+        log.read_text() for log in (site.home / "logs").iterdir() if log.stem.startswith(("backend", "worker"))
+    )
     assert "sync_project" in logs
-    assert not [name for name in ("backend", "webhook", "redis", "studio_token") if site.secrets[name] in logs]
+    assert not [
+        name for name in ("backend", "webhook", "redis", "studio_token", "manager") if site.secrets[name] in logs
+    ]
+    lines = [json.loads(line) for line in (site.home / "logs" / "worker-bulk.log").read_text().splitlines()]
+    assert {"time", "level", "service", "message"} <= lines[-1].keys()

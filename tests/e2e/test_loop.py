@@ -103,7 +103,7 @@ def test_every_page_is_read(site, tmp_path, count):
 
 def test_prefills_are_stored_once_follow_the_model_and_spare_blind_tasks(site):
     project = site.project([pair(str(n), f"Acme hired Ada as number {n}") for n in range(6)], blind_share=0.5)
-    blind = [project.file.is_blind(str(n)) for n in range(6)]
+    blind = [project.file.is_blind(pair(str(n), "Ada Acme")) for n in range(6)]
     assert 0 < sum(blind) < 6
     assert [site.prediction(task) is None for task in site.tasks(project.id)] == blind
 
@@ -128,7 +128,7 @@ def test_the_worker_explains_ahead_and_one_bad_item_holds_up_nothing(site):
     project = site.project([pair("bad", "Ada, poison, Acme"), pair("good", "Ada founded Acme")])
     state = eventually(lambda: (s := project.status()).progress.unexplained == 1 and s.failed_jobs and s)
     assert [failure.subject for failure in state.failed_jobs] == ["explain item bad"]
-    assert state.queue.workers == 1
+    assert (state.queue.workers, state.queue.unserved) == (3, [])
     assert "this text breaks the model" in site.cli("status", "--project", project.id).stdout
     assert [site.prediction(task) is None for task in site.tasks(project.id)] == [True, False]
 

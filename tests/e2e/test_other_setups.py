@@ -1,22 +1,18 @@
-"""The loop without Redis, without webhooks, and with two workers."""
+"""The loop without Redis, without webhooks, without any call from Label Studio, and with two workers."""
 
 import subprocess
 import sys
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 
 import pytest
 
 from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.words import instance_from_text
 from shouldknow.ls_backend.models.training import TrainingOptions, train
-from shouldknow.ls_backend.services.processes import free_port
-from tests.e2e.harness import CLEAN_ENV, Site, eventually, pair, started
+from shouldknow.ls_backend.services.processes import answers, free_port
+from tests.e2e.harness import Site, beside, eventually, highlighted, pair, up_beside
 from tests.tiny_models import tiny_encoder
-
-
-def up_beside(site, home, **env):
-    """A second shouldknow, attached to the Label Studio that is already running."""
-    attach = ("--url", site.url, "--token", site.token, "--backend-port", free_port())
-    return started("up", "--home", home, *attach, log=home / "up.log", env=env)
 
 
 def test_jobs_run_in_process_without_redis_and_the_sweep_makes_up_for_a_lost_webhook(site, tmp_path):
@@ -32,6 +28,58 @@ def test_jobs_run_in_process_without_redis_and_the_sweep_makes_up_for_a_lost_web
         assert "already running" in other.cli("up", code=2).stderr
 
 
+def test_watching_needs_no_call_from_label_studio_and_serves_several_projects(site, tmp_path):
+    other = Site.without_backend(site, tmp_path)
+    items = [pair(str(n), f"Ada reportedly joined Acme, part {n}") for n in range(4)]
+    relations = other.project(items, blind_share=0.5)
+    moods = other.project(
+        [instance_from_text("m", "A lovely soup")],
+        model="sentiment",
+        task="classification",
+        labels=["Good", "Bad"],
+        groups=(),
+        examples=(),
+    )
+    assert [other.api("GET", path, project=relations.id) for path in ("ml", "webhooks")] == [[], []]
+
+    def prefills(project):
+        return [[highlighted(p["result"]) for p in task["predictions"]] for task in other.tasks(project.id)]
+
+    wanted = [[] if relations.file.is_blind(item) else [["reportedly"]] for item in items]
+    assert [] in wanted and any(wanted)
+    with beside("sync", "--watch", "--every", "1", "--home", tmp_path):
+        eventually(lambda: prefills(relations) == wanted and prefills(moods) == [[["lovely"]]])
+        assert highlighted(other.api("GET", f"projects/{moods.id}/next")["predictions"][0]["result"]) == ["lovely"]
+        other.annotate(other.task(relations.id, "part 0"), "works_for", "joined")
+        eventually(lambda: other.flag(relations.id, "part 0") == "Model disagrees")
+    relations.sync(full=True)
+    assert prefills(relations) == wanted
+
+
+def test_doctor_tests_the_way_back_and_prints_the_settings_that_open_it(site, tmp_path):
+    before = site.api("GET", "projects/")["count"]
+    assert f"Label Studio reaches {site.backend}" in run_doctor(site.home)
+    # The test's Label Studio may call 127.0.0.1 and no other address.
+    port, other = free_port(), Site.without_backend(site, tmp_path)
+    with beside("serve", "--host", "127.0.0.2", "--port", port, "--home", other.home):
+        eventually(lambda: answers(f"http://127.0.0.2:{port}/health"))
+        said = run_doctor(other.home)
+    assert "USE_DEFAULT_BANNED_SUBNETS=false" in said and "sync --watch" in said
+    shut = [ip_network(text) for text in said.rpartition("SUBNETS=")[2].split()[0].split(",")]
+    assert [any(ip_address(a) in n for n in shut) for a in ("127.0.0.2", "127.0.0.1", "10.1.2.3")] == [
+        False,
+        True,
+        True,
+    ]
+    assert site.api("GET", "projects/")["count"] == before
+
+
+def run_doctor(home):
+    return subprocess.run(
+        [sys.executable, "-m", "shouldknow", "doctor", "--home", home], capture_output=True, text=True
+    ).stdout
+
+
 @pytest.mark.slow
 def test_two_workers_with_a_torch_model_finish_twenty_jobs(site, tmp_path):
     items = [pair(str(n), f"Ada {n} joined Acme", label=("founded", "works_for")[n % 2]) for n in range(20)]
@@ -39,16 +87,11 @@ def test_two_workers_with_a_torch_model_finish_twenty_jobs(site, tmp_path):
     train(items, tmp_path / "model", options=TrainingOptions(encoder=str(encoder), epochs=1))
     with up_beside(site, tmp_path):
         other = Site(tmp_path)
-        command = [sys.executable, "-m", "shouldknow", "worker", "--home", tmp_path]
-        second = subprocess.Popen(command, env=CLEAN_ENV, stdout=subprocess.DEVNULL)
-        try:
+        with beside("worker", "--home", tmp_path):
             project = other.connection.create_project(other.project().file, model=tmp_path / "model")
-            eventually(lambda: project.status().queue.workers == 2)
+            eventually(lambda: project.status().queue.workers == 4)
             project.import_data(Dataset(tuple(items)))
             for task in other.tasks(project.id):
                 other.annotate(task, "no_relation")
             eventually(lambda: sum("Model disagrees" in t["data"]["flag"] for t in other.tasks(project.id)) == 20)
             assert project.status().failed_jobs == []
-        finally:
-            second.terminate()
-            second.wait()

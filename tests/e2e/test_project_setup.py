@@ -63,7 +63,7 @@ def test_an_update_rewords_tasks_but_never_orphans_an_answer(site):
         site.connection.create_project(project.file, model=f"{MODELS}:sentiment")
 
 
-def test_attaching_changes_nothing_until_asked(site):
+def test_attaching_changes_nothing_until_asked(site, tmp_path):
     text = "🙂 A lovely soup on Tuesday"
     id = own_project(site, SENTIMENT, {"review": text, "flag": "theirs"}, {"review": "Lovely bread"})
     mood = {"from_name": "mood", "to_name": "body", "type": "choices", "value": {"choices": ["Good"]}}
@@ -74,7 +74,8 @@ def test_attaching_changes_nothing_until_asked(site):
         return [(t["data"], t["updated_at"], t["predictions"]) for t in site.tasks(id)], around
 
     before = theirs()
-    site.cli("project", "attach", id, "--model", f"{MODELS}:sentiment")
+    (tmp_path / "project.yaml").write_text("{title: Moods, labels: [Good, Bad], blind_share: 0}")
+    site.cli("project", "attach", id, "--model", f"{MODELS}:sentiment", "--project-file", tmp_path / "project.yaml")
     project = site.connection.project(id)
     project.sync()
     assert "“Tuesday”" in site.tasks(project.status().review_project)[0]["data"]["reason"]

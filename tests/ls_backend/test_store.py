@@ -24,7 +24,7 @@ def test_a_newer_store_is_refused(tmp_path):
 
 def test_explanations_are_kept_by_content_and_method(tmp_path):
     first, twin, other = relation(id="first"), relation(id="twin", label="x"), relation("Ada left Acme", id="other")
-    Store(Settings.given(home=tmp_path)).save_explanation(first, "method", explained(first, "x", set=1))
+    Store(Settings.given(home=tmp_path)).save_explanations([(first, explained(first, "x", set=1))], "method")
     store = Store(Settings.given(home=tmp_path))
     assert store.explanations([twin, other], "method") == {"twin": explained(twin, "x", set=1)}
     assert store.explanations([first], "another method") == {}

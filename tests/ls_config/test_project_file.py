@@ -43,7 +43,7 @@ def test_tacred_shows_a_handful_of_its_42_classes(public_data):
 
 def test_the_ready_files_use_the_data_sets_own_names(public_data):
     lines = (public_data / "semeval2010/TRAIN_FILE.TXT").read_text().splitlines()
-    assert set(lines[1::4]) == set(read_project_file("semeval2010").label_names)
+    assert set(lines[1::4]) - {"Other"} | {"no_relation"} == set(read_project_file("semeval2010").label_names)
     conll04 = read_project_file("conll04")
     assert all(i.label in conll04.offered(i) for i in read_data(public_data / "conll04/conll04_train.json").instances)
 
@@ -79,6 +79,6 @@ def test_a_mistake_is_named_with_its_line(tmp_path, rest, message):
 
 def test_the_blind_share_is_stable_and_about_right():
     file = read_project_file("conll04")
-    blind = {n for n in range(2000) if file.is_blind(str(n))}
+    blind = {n for n in range(2000) if file.is_blind(relation(id=str(n)))}
     assert 350 < len(blind) < 450
-    assert blind < {n for n in range(2000) if file.changed(blind_share=0.5).is_blind(str(n))}
+    assert blind < {n for n in range(2000) if file.changed(blind_share=0.5).is_blind(relation(id=str(n)))}

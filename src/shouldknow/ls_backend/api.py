@@ -1,24 +1,31 @@
 """The Python API for live projects. The commands are thin calls to it."""
 
-from itertools import chain
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shouldknow.analysis.diagnosis import Diagnosis, diagnose
+from redis import RedisError
+
+from shouldknow.analysis.diagnosis import Diagnosis
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.files import write_json_lines, writing
 from shouldknow.analysis.formats import read_data
 from shouldknow.analysis.records import Dataset
 from shouldknow.analysis.report.tables import flag_rows
-from shouldknow.ls_backend.loop import creating, explaining, syncing
-from shouldknow.ls_backend.loop.assessing import assess_dataset, dataset_of
+from shouldknow.ls_backend.loop import creating, syncing, versions
+from shouldknow.ls_backend.loop.assessing import assess_dataset
 from shouldknow.ls_backend.loop.exporting import export_records
 from shouldknow.ls_backend.loop.importing import Imported, import_data
+from shouldknow.ls_backend.loop.recalling import dataset_of
+from shouldknow.ls_backend.loop.reporting import diagnose_project
+from shouldknow.ls_backend.loop.rounds import choose_round
 from shouldknow.ls_backend.loop.status import Status, project_status
-from shouldknow.ls_backend.loop.warm_models import method_of
+from shouldknow.ls_backend.loop.training import train_version
+from shouldknow.ls_backend.loop.watching import sync_everything
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec
-from shouldknow.ls_backend.progress import track
+from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
+from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store.records import Role
 from shouldknow.ls_config.scheme import ProjectFile, read_project_file
@@ -44,7 +51,7 @@ class Connection:
     ) -> "Project":
         """Make the project that a project file describes, or update the one that has its title."""
         file = project_file if isinstance(project_file, ProjectFile) else read_project_file(project_file)
-        spec = ModelSpec(source=str(model)).resolved() if isinstance(model, Path | str) else model
+        spec = None if model is None else _spec(model)
         if existing := creating.find_by_title(self._workspace, file.title):
             return self.project(creating.update_project(self._workspace, existing.id, file, spec).id)
         return self.project(creating.create_project(self._workspace, file, spec).id)
@@ -66,27 +73,28 @@ class Project:
         honeypots: Data | None = None,
         training: Data | None = None,
         honeypot_share: float = 0,
+        evaluation: int = 0,
     ) -> Imported:
-        """Add instances with their judgments, and items with known answers. A repeat adds nothing."""
+        """Add instances with their judgments, and items with known answers. A repeat adds nothing.
+
+        With `evaluation`, `data` is a pool, from which only an evaluation set of that size is drawn.
+        """
         given = {Role.WORK: data, Role.HONEYPOT: honeypots, Role.TRAINING: training}
         datasets = {role: d if isinstance(d, Dataset) else read_data(d) for role, d in given.items() if d is not None}
         if not datasets:
             raise InputError("There is nothing to import. Give data, honeypots or training tasks.")
-        return import_data(self._workspace, self.id, datasets, honeypot_share=honeypot_share)
+        return import_data(self._workspace, self.id, datasets, honeypot_share=honeypot_share, evaluation=evaluation)
 
-    def sync(self) -> None:
-        """Read the whole project, explain what is new, and bring its flags up to date."""
-        workspace = self._workspace
-        syncing.sync_project(workspace, self.id)
-        syncing.follow_model(workspace, self.id)
-        store = workspace.store.of(self.id)
-        store.clear_failures(store.failures())
-        record = workspace.find(self.id)
-        if pending := explaining.pending(workspace, record):
-            explained = chain.from_iterable(explaining.explain_missing(workspace, record, pending))
-            list(track(explained, "Explaining", total=len(pending)))
-            with workspace.open(self.id) as project:
-                syncing.settle(project, None)
+    def select(self, pool: Data, budget: int, *, embedder: str | None = DEFAULT_EMBEDDER, seed: int = 0) -> Dataset:
+        """The next round to annotate, for `import_data`. Without an `embedder`, texts are compared by spelling."""
+        instances = (pool if isinstance(pool, Dataset) else read_data(pool)).instances
+        embed = load_embedder(embedder) if embedder else None
+        choices = choose_round(self._workspace, self.id, instances, budget, embed=embed, seed=seed)
+        return Dataset(tuple(choice.noted for choice in choices))
+
+    def sync(self, *, full: bool = False) -> None:
+        """Read what has changed, or with `full` every task; explain what is new; bring the flags up to date."""
+        sync_everything(self._workspace, self.id, full=full)
 
     def export(self, path: Path | str) -> int:
         """Write every item with its judgments, verdicts and aggregate as jsonl. Returns how many."""
@@ -106,13 +114,41 @@ class Project:
 
     def diagnose(self) -> Diagnosis:
         """The same diagnosis as on files, over every item that has been explained."""
-        workspace = self._workspace
-        syncing.sync_project(workspace, self.id, write=False)
-        record = workspace.find(self.id)
-        dataset = dataset_of(workspace, record, workspace.store.of(self.id).work())
-        explanations = workspace.store.explanations(dataset.instances, method_of(record))
-        return diagnose(dataset, explanations, record.file.analysis)
+        syncing.sync_project(self._workspace, self.id, write=False)
+        return diagnose_project(self._workspace, self._workspace.find(self.id))
+
+    def models(self) -> list[versions.Version]:
+        return versions.list_versions(self._workspace, self._workspace.find(self.id))
+
+    def train(self) -> versions.Version:
+        """Train a version from the judgments so far. Unless it is the first, it waits for `use_model`."""
+        version = train_version(self._workspace, self.id).version
+        self._sync_soon()
+        return next(found for found in self.models() if found.version == version)
+
+    def use_model(self, model: ModelSpec | Path | str) -> str:
+        """Switch to a version from `models`, or to a model of your own. Returns its version."""
+        known = versions.find_version(self._workspace, self.id, model) if isinstance(model, str) else None
+        version = versions.use_model(self._workspace, self.id, known or _spec(model))
+        self._sync_soon()
+        return version
+
+    def roll_back(self) -> str:
+        version = versions.roll_back(self._workspace, self.id)
+        self._sync_soon()
+        return version
+
+    def _sync_soon(self) -> None:
+        """Take the earlier model's flags down now, and leave explaining to a worker or the next sync."""
+        syncing.settle(self._workspace, self.id)
+        if self._workspace.settings.redis_url:
+            with suppress(RedisError):
+                RedisQueue(self._workspace.settings).submit(Job("sync_project", (self.id,)))
 
     def status(self) -> Status:
         """Progress, queue, failures, annotators and flags, as of the last job."""
         return project_status(self._workspace, self._workspace.find(self.id))
+
+
+def _spec(model: ModelSpec | Path | str) -> ModelSpec:
+    return model if isinstance(model, ModelSpec) else ModelSpec(source=str(model)).resolved()

@@ -17,6 +17,11 @@ from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_config.ml_backend import fetch_predictions
 from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file
 
+_SENTIMENT_MODEL = ModelSpec(
+    source="distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    rename={"NEGATIVE": "negative", "POSITIVE": "positive"},
+)
+
 log = logging.getLogger(__name__)
 
 
@@ -26,11 +31,17 @@ class Demo:
     training: list[Instance]
     """What to train on when no model is given."""
     title: str | None = None
-    """None for the bundled sample, which has its own project file."""
+    """None for a bundled sample, which has its own project file."""
+    file: Path = sample.PROJECT_FILE
+    ready_model: ModelSpec | None = None
 
     @classmethod
     def bundled(cls) -> "Demo":
         return cls(sample.work_sample(), list(sample.training_sample().instances))
+
+    @classmethod
+    def sentiment(cls) -> "Demo":
+        return cls(sample.review_sample(), [], file=sample.REVIEWS_FILE, ready_model=_SENTIMENT_MODEL)
 
     @classmethod
     def of_files(cls, data: Path, judgments: Path | None, training: Path | None) -> "Demo":
@@ -44,6 +55,10 @@ class Demo:
 
     def model(self, settings: Settings) -> ModelSpec:
         """A model trained on this demo's data, once."""
+        if self.ready_model:
+            log.info("Fetching %s while Label Studio starts.", self.ready_model.source)
+            describe_model(self.ready_model)
+            return self.ready_model
         if len({instance.label for instance in self.training}) < 2:
             raise InputError("The data has too few labels to train on. Give --model, or labelled data as --train.")
         name = digest([(instance.content_key, instance.label) for instance in self.training])[:12]
@@ -59,7 +74,7 @@ class Demo:
 
     def project_file(self, model: ModelSpec) -> ProjectFile:
         if self.title is None:
-            return read_project_file(sample.PROJECT_FILE)
+            return read_project_file(self.file)
         inferred = infer_project_file(self.work, title=self.title, extra_labels=describe_model(model).labels)
         # One judgment completes a task, so that someone alone sees a flag follow from their own work.
         return inferred.model_copy(update={"overlap": 1})
@@ -67,7 +82,8 @@ class Demo:
     def load(self, workspace: Workspace, model: ModelSpec) -> Project:
         file = self.project_file(model)
         record = creating.find_by_title(workspace, file.title) or creating.create_project(workspace, file, model)
-        if record.model != model:
+        # A model that was trained or chosen in the project since then stays.
+        if all(known.spec != model for known in workspace.store.of(record.id).models()):
             creating.update_project(workspace, record.id, record.file, model)
         project = Project(workspace, record.id)
         added = project.import_data(self.work)

@@ -1,29 +1,44 @@
 """Where jobs wait: in Redis for RQ workers, or without Redis in this process. Both run the same functions."""
 
-import itertools
 import logging
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Protocol
 
 from redis import Redis, RedisError
-from rq import Queue, Worker
+from rq import Queue
 from rq.serializers import JSONSerializer
 
 from shouldknow.analysis.errors import ServiceError
 from shouldknow.ls_backend.settings import Settings
 
-JOB_SECONDS = 3600
+BEAT_SECONDS = 2
+_SILENT_SECONDS = 15
+"""After this long without a sign of life, a worker is no longer counted."""
 _FAILURE_KEPT_SECONDS = 24 * 3600
 _WAITING_SECONDS = 600
 """How long a job that was lost from the queue can keep its twins out."""
 _POLL_SECONDS = 0.02
 _REDIS_SECONDS = 2
+
 log = logging.getLogger(__name__)
+
+
+class Lane(StrEnum):
+    """The queues, most urgent first."""
+
+    ALIGN = "align"
+    BULK = "bulk"
+    TRAIN = "train"
+
+
+_LANES = {"sync_task": Lane.ALIGN, "train": Lane.TRAIN}
+_JOB_SECONDS = {Lane.ALIGN: 3600, Lane.BULK: 6 * 3600, Lane.TRAIN: 72 * 3600}
 
 
 @dataclass(frozen=True)
@@ -33,9 +48,8 @@ class Job:
     """The project's number comes first."""
 
     @property
-    def urgent(self) -> bool:
-        """Someone has just submitted, and waits for the outcome."""
-        return self.name == "sync_task"
+    def lane(self) -> Lane:
+        return _LANES.get(self.name, Lane.BULK)
 
     def __str__(self) -> str:
         return " ".join(map(str, (self.name, *self.arguments)))
@@ -43,7 +57,10 @@ class Job:
 
 class JobQueue(Protocol):
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        """Queue a job, unless it is not urgent and its twin is waiting. Give it `wait` seconds to end."""
+        """Queue a job, unless it is not an alignment and its twin is waiting. Give it `wait` seconds to end."""
+
+    def take_turn(self, name: str, seconds: float) -> bool:
+        """True for one caller in each stretch of `seconds`, however many processes ask."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,8 @@ class QueueState:
     """`redis`, `unreachable`, or `none` where jobs run in the backend's process."""
     waiting: int | None = None
     workers: int | None = None
+    unserved: list[Lane] = field(default_factory=list)
+    """The queues that no worker listens on."""
 
 
 class RedisQueue:
@@ -62,15 +81,15 @@ class RedisQueue:
                 settings.redis_url.get_secret_value(),
                 socket_connect_timeout=_REDIS_SECONDS,
                 socket_timeout=None if patient else _REDIS_SECONDS,
+                socket_keepalive=True,
             )
         except ValueError:
             raise ServiceError("REDIS_URL is not a Redis address. Write it as in redis://localhost:6379/0.") from None
-        # Project numbers mean something only within one home folder, and several may share a Redis.
+        # Project numbers mean something only within one installation, and several may share a Redis.
         self._prefix = f"shouldknow-{settings.secrets().install}"
-        self.queues = [
-            Queue(f"{self._prefix}-{name}", connection=self.redis, serializer=JSONSerializer)
-            for name in ("align", "bulk")
-        ]
+        self.queues = {
+            lane: Queue(f"{self._prefix}-{lane}", connection=self.redis, serializer=JSONSerializer) for lane in Lane
+        }
 
     def check(self) -> None:
         try:
@@ -79,44 +98,71 @@ class RedisQueue:
             raise ServiceError(f"Redis cannot be reached ({error}). Start it, or correct REDIS_URL.") from None
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if not job.urgent and not self.redis.set(self._marker(job), 1, nx=True, ex=_WAITING_SECONDS):
+        if job.lane is not Lane.ALIGN and not self.take_turn(str(job), _WAITING_SECONDS):
             return
-        queued = self.queues[0 if job.urgent else 1].enqueue(
+        queued = self.queues[job.lane].enqueue(
             "shouldknow.ls_backend.worker.perform",
             job.name,
             *job.arguments,
             description=str(job),
-            job_timeout=JOB_SECONDS,
+            job_timeout=_JOB_SECONDS[job.lane],
             failure_ttl=_FAILURE_KEPT_SECONDS,
         )
         deadline = time.monotonic() + wait
         while time.monotonic() < deadline and not (queued.is_finished or queued.is_failed):
             time.sleep(_POLL_SECONDS)
 
-    def started(self, job: Job) -> None:
-        self.redis.delete(self._marker(job))
+    def take_turn(self, name: str, seconds: float) -> bool:
+        return bool(self.redis.set(f"{self._prefix}:turn:{name}", 1, nx=True, px=max(int(1000 * seconds), 1)))
 
-    def _marker(self, job: Job) -> str:
-        return f"{self._prefix}:waiting:{job}"
+    def end_turn(self, name: str) -> None:
+        self.redis.delete(f"{self._prefix}:turn:{name}")
+
+    def beat(self, worker: str, lanes: Collection[Lane]) -> None:
+        """RQ's own register keeps a killed worker for minutes, and loses a live one when Redis is emptied."""
+        now = self._now()
+        for lane in lanes:
+            self.redis.zadd(f"{self._prefix}:alive:{lane}", {worker: now})
+            self.redis.zremrangebyscore(f"{self._prefix}:alive:{lane}", 0, now - _SILENT_SECONDS)
+
+    def leave(self, worker: str) -> None:
+        for lane in Lane:
+            self.redis.zrem(f"{self._prefix}:alive:{lane}", worker)
+
+    def state(self) -> QueueState:
+        since = self._now() - _SILENT_SECONDS
+        alive = {lane: set(self.redis.zrangebyscore(f"{self._prefix}:alive:{lane}", since, "inf")) for lane in Lane}  # type: ignore[arg-type]
+        waiting = sum(map(len, self.queues.values()))
+        return QueueState("redis", waiting, len(set().union(*alive.values())), [n for n in Lane if not alive[n]])
+
+    def _now(self) -> int:
+        return self.redis.time()[0]  # type: ignore[index]
 
 
 class ProcessQueue:
     def __init__(self, run: Callable[[Job, JobQueue], None]) -> None:
-        self._jobs: queue.PriorityQueue[tuple[bool, int, Job, threading.Event]] = queue.PriorityQueue()
+        self._jobs = {lane: queue.SimpleQueue[tuple[Job, threading.Event]]() for lane in Lane}
         self._waiting: set[Job] = set()
-        self._order = itertools.count()
-        threading.Thread(target=self._work, args=(run,), daemon=True, name="jobs").start()
+        self._turns: dict[str, float] = {}
+        for lane in Lane:
+            threading.Thread(target=self._work, args=(lane, run), daemon=True, name=lane).start()
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.urgent or job not in self._waiting:
+        if job.lane is Lane.ALIGN or job not in self._waiting:
             self._waiting.add(job)
             done = threading.Event()
-            self._jobs.put((not job.urgent, next(self._order), job, done))
+            self._jobs[job.lane].put((job, done))
             done.wait(wait)
 
-    def _work(self, run: Callable[[Job, JobQueue], None]) -> None:
+    def take_turn(self, name: str, seconds: float) -> bool:
+        free = self._turns.get(name, 0) <= time.monotonic()
+        if free:
+            self._turns[name] = time.monotonic() + seconds
+        return free
+
+    def _work(self, lane: Lane, run: Callable[[Job, JobQueue], None]) -> None:
         while True:
-            _, _, job, done = self._jobs.get()
+            job, done = self._jobs[lane].get()
             self._waiting.discard(job)
             try:
                 run(job, self)
@@ -129,6 +175,5 @@ def queue_state(settings: Settings) -> QueueState:
     if settings.redis_url is None:
         return QueueState("none")
     with suppress(RedisError):
-        queues = RedisQueue(settings).queues
-        return QueueState("redis", sum(map(len, queues)), Worker.count(queue=queues[0]))
+        return RedisQueue(settings).state()
     return QueueState("unreachable")

@@ -14,6 +14,12 @@ from shouldknow.analysis.files import describe_invalid, writing
 
 _SAVED = "services.json"
 _SECRETS = "secrets.json"
+_SHORTEST = 12
+
+
+def same_secret(given: str, expected: str) -> bool:
+    """In a time that says nothing of how much of it was right."""
+    return secrets.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
 class Secrets(BaseModel):
@@ -22,8 +28,12 @@ class Secrets(BaseModel):
     shouldknow: Literal[1] = 1
     install: str = Field(default_factory=lambda: secrets.token_hex(4))
     """Names this folder's queues in Redis."""
-    backend: str = Field(default_factory=secrets.token_urlsafe, repr=False)
-    webhook: str = Field(default_factory=secrets.token_urlsafe, repr=False)
+    backend: str = Field(default_factory=secrets.token_urlsafe, min_length=_SHORTEST, repr=False)
+    manager: str = Field(default_factory=lambda: secrets.token_hex(12), min_length=_SHORTEST, repr=False)
+    """The password of the manager's page."""
+    session: str = Field(default_factory=secrets.token_urlsafe, min_length=_SHORTEST, repr=False)
+    """Signs that page's cookies."""
+    webhook: str = Field(default_factory=secrets.token_urlsafe, min_length=_SHORTEST, repr=False)
     """Every Label Studio user can read this one, so it opens the webhook and nothing else."""
     redis: str = Field(default_factory=secrets.token_hex, repr=False)
     studio_password: str = Field(default_factory=lambda: secrets.token_hex(8), repr=False)
@@ -40,6 +50,10 @@ class Settings(BaseSettings):
     store_url: SecretStr | None = None
     backend_url: str | None = None
     """The backend's address as Label Studio sees it."""
+    public_url: str | None = None
+    """The backend's address as a browser sees it, where that differs."""
+    studio_public_url: str | None = None
+    """Likewise Label Studio's."""
     sweep_seconds: float = Field(default=120, gt=0)
 
     @classmethod
@@ -81,10 +95,19 @@ class Settings(BaseSettings):
     def secrets(self) -> Secrets:
         path = self.home / _SECRETS
         with self.lock("settings"):
-            if not path.exists():
+            try:
+                found = Secrets.model_validate_json(path.read_text() if path.exists() else "{}")
+            except ValidationError as error:
+                remedy = "Nothing is served without its secret: remove the entry, and a new one is made."
+                raise InputError(f"{describe_invalid(error)} {remedy}", path=path) from None
+            if found.model_fields_set != Secrets.model_fields.keys():
                 with writing(path, private=True) as stream:
-                    stream.write(Secrets().model_dump_json(indent=2))
-        return Secrets.model_validate_json(path.read_text())
+                    stream.write(found.model_dump_json(indent=2))
+        return found
+
+    def manager_link(self, path: str = "") -> str | None:
+        base = self.public_url or self.backend_url
+        return base and f"{base.rstrip('/')}/manage{path}"
 
     def folder(self, name: str) -> Path:
         try:

@@ -1,21 +1,38 @@
-"""An RQ worker that keeps its models loaded."""
+"""An RQ worker that keeps its models loaded, and outlasts Redis."""
 
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from redis import RedisError
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.loop.workspace import Workspace
-from shouldknow.ls_backend.queues import Job, RedisQueue
-
-_SILENT_SECONDS = 60
-"""After about this long, an idle worker that was killed is no longer counted."""
+from shouldknow.ls_backend.queues import BEAT_SECONDS, Job, Lane, RedisQueue
 
 # RQ finds a job's function by name and passes it only JSON, so the rest has to wait here.
 _running: tuple[Workspace, RedisQueue] | None = None
 
 
-def run_worker(workspace: Workspace, *, burst: bool = False) -> None:
+class _Worker(SimpleWorker):
+    """Not the forking worker: that loads the model again for every job, and can hang once torch has threads."""
+
+    max_connection_wait_time = 5.0
+    told_to_stop = False
+
+    def request_stop(self, signum: Any, frame: Any) -> None:
+        _Worker.told_to_stop = True
+        super().request_stop(signum, frame)
+
+
+def run_worker(workspace: Workspace, lanes: Collection[Lane] = tuple(Lane), *, burst: bool = False) -> None:
     """Work until stopped, or with `burst` until the queues are empty."""
     global _running
     if workspace.settings.redis_url is None:
@@ -23,17 +40,36 @@ def run_worker(workspace: Workspace, *, burst: bool = False) -> None:
     queue = RedisQueue(workspace.settings, patient=True)
     queue.check()
     workspace.studio.check()
+    workspace.store.project_ids()
     _running = workspace, queue
+    name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
     if not burst:
+        threading.Thread(target=_beat, args=(queue, name, lanes), daemon=True, name="beat").start()
+        # A worker that was killed took its job with it.
+        queue.end_turn("sweep")
         jobs.start_sweeping(workspace, queue)
-    # Not the forking worker: that loads the model again for every job, and can hang once torch has threads.
-    worker = SimpleWorker(queue.queues, connection=queue.redis, serializer=JSONSerializer, worker_ttl=_SILENT_SECONDS)
-    worker.work(burst=burst)
+    own = [queue.queues[lane] for lane in Lane if lane in lanes]
+    while True:
+        with suppress(RedisError):
+            _Worker(own, connection=queue.redis, serializer=JSONSerializer).work(burst=burst)
+        if burst or _Worker.told_to_stop:
+            break
+        # RQ gives up when Redis goes away in the middle of a job.
+        time.sleep(BEAT_SECONDS)
+    with suppress(RedisError):
+        queue.leave(name)
+
+
+def _beat(queue: RedisQueue, name: str, lanes: Collection[Lane]) -> None:
+    while True:
+        with suppress(RedisError):
+            queue.beat(name, lanes)
+        time.sleep(BEAT_SECONDS)
 
 
 def perform(name: str, *arguments: int) -> None:
     assert _running is not None, "start workers with `shouldknow worker`"
     workspace, queue = _running
     job = Job(name, arguments)
-    queue.started(job)
+    queue.end_turn(str(job))
     jobs.run(workspace, job, queue)

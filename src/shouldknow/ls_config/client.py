@@ -3,44 +3,53 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx
 from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from shouldknow.analysis.errors import InputError, ServiceError
 from shouldknow.ls_config.payloads import Annotation, Prediction, StudioProject, Task
+from shouldknow.ls_config.refusals import NotFoundError, RenewingAccess, put_into_words
 
 PAGE_SIZE = 100
 _IMPORT_SIZE = 1000
 _TIMEOUT_SECONDS = 120
 # The server applies the one list to tasks, and to the annotations and predictions within them.
-_TASK_FIELDS = ",".join(sorted({*Task.model_fields, *Annotation.model_fields, *Prediction.model_fields}))
-_DETAIL_CHARACTERS = 300
+_FIELDS = ",".join(sorted({*Task.model_fields, *Annotation.model_fields, *Prediction.model_fields}))
+_ID_PAGE = 2000
+_MOMENT = "%Y-%m-%dT%H:%M:%S.%fZ"
 
 Payload = TypeVar("Payload", bound=BaseModel)
 
 
-class NotFoundError(ServiceError):
-    """The project or task does not exist, or no longer does."""
-
-
-class RefusedError(ServiceError):
-    """Label Studio understood the request and will not carry it out."""
+class _Listing(BaseModel):
+    tasks: list[Task]
+    total: int
 
 
 class Studio:
-    def __init__(self, url: str, token: str) -> None:
-        self.url = url.rstrip("/")
+    def __init__(self, url: str, token: str, *, public_url: str | None = None) -> None:
+        self.url, self.public_url = url.rstrip("/"), (public_url or url).rstrip("/")
         if not self.url.startswith(("http://", "https://")):
             raise InputError(f"{url!r} is not an address of Label Studio. Write it as in http://localhost:8080.")
         if not token.isascii() or not token.strip().isprintable():
             raise InputError("The token holds characters that no token has. Copy it again from Account & Settings.")
         with self.calling("connect"):
             # No retries: the SDK would also repeat an import whose answer was lost, and double its tasks.
-            self._sdk = LabelStudio(base_url=self.url, api_key=token.strip(), timeout=_TIMEOUT_SECONDS, max_retries=0)
+            transport = httpx.Client(auth=RenewingAccess(self.url, token.strip()), follow_redirects=True)
+            # With the slash, the SDK also finds the route that renews a token on a server under a sub-path.
+            self._sdk = LabelStudio(
+                base_url=self.url + "/",
+                api_key=token.strip(),
+                timeout=_TIMEOUT_SECONDS,
+                max_retries=0,
+                httpx_client=transport,
+            )
 
     @contextmanager
     def calling(self, action: str) -> Iterator[Any]:
@@ -48,30 +57,15 @@ class Studio:
         try:
             yield getattr(self, "_sdk", None)
         except ApiError as error:
-            raise self._explain(error, action) from None
+            raise put_into_words(error, action, self.url) from None
+        except (json.JSONDecodeError, ValidationError):
+            raise put_into_words(ApiError(status_code=200), action, self.url) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = str(error) or type(error).__name__
             raise ServiceError(
                 f"Label Studio at {self.url} cannot be reached ({cause}). "
                 "Check the address, or start one with `shouldknow up`."
             ) from None
-
-    def _explain(self, error: ApiError, action: str) -> ServiceError:
-        body = error.body.model_dump() if isinstance(error.body, BaseModel) else error.body
-        if error.status_code == 401:
-            return ServiceError(
-                f"Label Studio at {self.url} rejected the token. Copy one from its Account & Settings page "
-                "into --token or LABEL_STUDIO_API_KEY."
-            )
-        if not isinstance(body, dict | list):
-            kind = NotFoundError if error.status_code == 404 else ServiceError
-            return kind(
-                f"Could not {action}: {self.url} answered {error.status_code}, and not as Label Studio's API does. "
-                "Check the address and the server's log."
-            )
-        detail = (body.get("validation_errors") or body.get("detail")) if isinstance(body, dict) else None
-        kind = {404: NotFoundError, 400: RefusedError, 403: RefusedError}.get(error.status_code, ServiceError)
-        return kind(f"Could not {action}. Label Studio says: {str(detail or body)[:_DETAIL_CHARACTERS]}")
 
     def check(self) -> None:
         with self.calling("sign in") as sdk:
@@ -100,32 +94,53 @@ class Studio:
         with suppress(NotFoundError), self.calling(f"delete project {id}") as sdk:
             sdk.projects.delete(id)
 
-    def page(self, project: int, *, after: int = 0) -> list[Task]:
+    def page(self, project: int, *, after: int = 0, since: datetime | None = None) -> list[Task]:
         """The next tasks by id. Unlike numbered pages, this loses none when tasks are deleted meanwhile."""
-        return self._tasks(project, "greater", after)
+        changed = [_where("updated_at", "greater", "Datetime", f"{since.astimezone(UTC):{_MOMENT}}")] if since else []
+        return self._list(project, _where("id", "greater", "Number", after), *changed)[0]
 
-    def tasks(self, project: int) -> Iterator[Task]:
-        after = 0
+    def pages(self, project: int, *, after: int = 0) -> Iterator[list[Task]]:
         while page := self.page(project, after=after):
-            yield from page
+            yield page
             after = page[-1].id
 
     def task(self, project: int, id: int) -> Task | None:
         # Through the listing, because fetching one task makes Label Studio call the backend and wait.
-        return next(iter(self._tasks(project, "equal", id)), None)
+        return next(iter(self._list(project, _where("id", "equal", "Number", id))[0]), None)
 
-    def _tasks(self, project: int, operator: str, id: int) -> list[Task]:
-        condition = {"filter": "filter:tasks:id", "operator": operator, "type": "Number", "value": id}
-        query = {"filters": {"conjunction": "and", "items": [condition]}, "ordering": ["tasks:id"]}
+    def task_ids(self, project: int) -> set[int]:
+        ids, after = set[int](), 0
+        while page := self._list(project, _where("id", "greater", "Number", after), size=_ID_PAGE, fields="id")[0]:
+            ids.update(task.id for task in page)
+            after = page[-1].id
+        return ids
+
+    def last_change(self, project: int) -> tuple[datetime | None, int]:
+        """When a task or one of its annotations last changed, and how many tasks there are."""
+        newest, total = self._list(project, order="-tasks:updated_at", size=1, fields="id,updated_at")
+        return newest[0].updated_at if newest else None, total
+
+    def _list(
+        self, project: int, *conditions: object, order: str = "tasks:id", size: int = PAGE_SIZE, fields: str = _FIELDS
+    ) -> tuple[list[Task], int]:
+        query = json.dumps({"filters": {"conjunction": "and", "items": conditions}, "ordering": [order]})
+        parameters = {"project": project, "query": query, "page_size": size, "include": fields, "resolve_uri": False}
+        parameters["fields"] = "all" if fields == _FIELDS else "task_only"
         with self.calling(f"read the tasks of project {project}") as sdk:
-            pager = sdk.tasks.list(
-                project=project,
-                query=json.dumps(query),
-                page_size=PAGE_SIZE,
-                include=_TASK_FIELDS,
-                resolve_uri=False,
-            )
-            return [_parse(Task, task) for task in pager.items or ()]
+            # Through the SDK's transport alone: its own models of a page cost more than the server takes to send it.
+            ask = partial(sdk._client_wrapper.httpx_client.request, "api/tasks/", method="GET", params=parameters)
+            # The server fails on a page if one of its tasks is deleted just then.
+            answer = first if (first := ask()).status_code != 500 else ask()
+            if not answer.is_success:
+                is_json = "json" in answer.headers.get("content-type", "")
+                raise ApiError(status_code=answer.status_code, body=answer.json() if is_json else answer.text)
+            listing = _Listing.model_validate_json(answer.content)
+        return listing.tasks, listing.total
+
+    def import_predictions(self, project: int, predictions: Sequence[Mapping[str, Any]]) -> None:
+        if predictions:
+            with self.calling(f"add predictions to project {project}") as sdk:
+                sdk.projects.import_predictions(project, request=predictions)
 
     def import_tasks(self, project: int, tasks: Sequence[Mapping[str, Any]]) -> list[int]:
         ids = []
@@ -159,8 +174,12 @@ class Studio:
             sdk.annotations.create(task, **annotation)
 
     def link(self, project: int, *, task: int | None = None) -> str:
-        return f"{self.url}/projects/{project}/data" + (f"?task={task}" if task else "")
+        return f"{self.public_url}/projects/{project}/data" + (f"?task={task}" if task else "")
 
 
 def _parse(kind: type[Payload], value: Any) -> Payload:
     return kind.model_validate(value.model_dump(warnings=False))
+
+
+def _where(column: str, operator: str, type: str, value: object) -> dict[str, object]:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": type, "value": value}

@@ -1,11 +1,43 @@
 """Telling a project where our backend is, and how to prove itself to it."""
 
+import ipaddress
+from typing import Any
+
 from shouldknow.analysis.errors import ServiceError
-from shouldknow.ls_config.client import RefusedError, Studio
+from shouldknow.ls_config.client import Studio
+from shouldknow.ls_config.refusals import RefusedError
 
 TITLE = "shouldknow"
 USER = "shouldknow"
 WEBHOOK_HEADER = "X-Shouldknow-Secret"
+PROBE = "shouldknow_probe"
+"""Names the one control of a project that exists for a moment, to test the way back."""
+
+_PRIVATE_RANGES = (
+    *("0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.0.0.0/24"),
+    *("192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "::/127", "::ffff:0:0/96", "64:ff9b::/32"),
+    *("2001::/32", "2002::/16", "fc00::/7", "fe80::/10", "ff00::/8"),
+)
+
+
+def settings_to_reach(network: str) -> dict[str, str]:
+    """Label Studio calls no private address by default. These open one address or range, and keep the others shut."""
+    opened: Any = ipaddress.ip_network(network)
+    shut = []
+    for private in map(ipaddress.ip_network, _PRIVATE_RANGES):
+        inside = private.version == opened.version and opened.subnet_of(private)
+        shut += sorted(private.address_exclude(opened)) if inside else [private]
+    return {"USE_DEFAULT_BANNED_SUBNETS": "false", "USER_ADDITIONAL_BANNED_SUBNETS": ",".join(map(str, shut))}
+
+
+def probe(studio: Studio, *, url: str, secret: str) -> None:
+    """Have Label Studio call the backend, from an empty project that is deleted again."""
+    config = f'<View><Text name="{PROBE}" value="$text"/></View>'
+    project = studio.create_project(title="shouldknow doctor", label_config=config)
+    try:
+        connect_model(studio, project.id, url=url, secret=secret)
+    finally:
+        studio.delete_project(project.id)
 
 
 def connect_model(studio: Studio, project: int, *, url: str, secret: str) -> None:
@@ -66,7 +98,6 @@ def _with_remedy(error: RefusedError, url: str) -> ServiceError:
     if "reserved network" in str(error):
         return RefusedError(
             f"Label Studio refuses to call {url}, as it does any private address. Start it with "
-            "USE_DEFAULT_BANNED_SUBNETS=false, and list in USER_ADDITIONAL_BANNED_SUBNETS the ranges "
-            "that should stay closed."
+            "the settings that `shouldknow doctor` prints, or leave it as it is and run `shouldknow sync --watch`."
         )
     return RefusedError(f"{error}\nCheck that the backend is running, and that Label Studio can reach it at {url}.")

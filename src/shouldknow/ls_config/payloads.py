@@ -52,6 +52,7 @@ class Task(_Payload):
     overlap: int = 1
     is_labeled: bool = False
     created_at: datetime | None = None
+    updated_at: datetime | None = None
 
     @property
     def answers(self) -> list[Annotation]:

@@ -22,8 +22,11 @@ _BUILT_IN = (
     *("created_at", "updated_at", "updated_by", "avg_lead_time", "draft_exists"),
 )
 _PROGRESS = ("total_annotations", "annotators", "predictions_score")
-_FLAG_KEYS = ("flag", "reason", "priority", "alignment", "review")
-_WIDTHS = {"text": 340, "flag": 170, "reason": 400, "priority": 120, "alignment": 130, "similar": 110}
+_FLAG_KEYS = ("flag", "reason", "priority", "alignment", "risk", "review")
+_NUMBERS = ("priority", "alignment", "risk")
+_FORESEEN = (FlagKind.LIKELY_ERROR, FlagKind.RULE_DISAGREES)
+_TITLES = {FlagKind.LIKELY_ERROR: "Likely errors"}
+_WIDTHS = {"text": 340, "flag": 170, "reason": 400, "priority": 120, "alignment": 130, "risk": 100, "similar": 110}
 
 
 @dataclass(frozen=True)
@@ -37,23 +40,28 @@ class Columns:
 
     @property
     def cleared(self) -> dict[str, Any]:
-        blank = {self.key(name): None if name in ("priority", "alignment") else "" for name in _FLAG_KEYS}
+        blank = {self.key(name): None if name in _NUMBERS else "" for name in _FLAG_KEYS}
         return blank | ({"note": ""} if self.own else {})
 
     def flagged(self, item: Assessment, flags: Sequence[Flag], review_link: str) -> dict[str, Any]:
-        values = {self.key(name): value for name, value in flag_values(item, flags).items()}
+        values = self.cleared | {self.key(name): value for name, value in flag_values(item, flags).items()}
         values[self.key("review")] = review_link
         if self.own:
             values["note"] = templates.get_template("flag_note.html").render(flags=flags, link=review_link)
         return values
+
+    def foreseen(self, flags: Sequence[Flag], risk: float | None) -> dict[str, Any]:
+        """For a task that nobody has judged. It gets no note, so the editor shows nothing of this."""
+        values = flag_values(None, flags) | {"risk": None if risk is None else round(risk, 2)}
+        return self.cleared | {self.key(name): value for name, value in values.items()}
 
     def shown(self, data: Mapping[str, Any]) -> dict[str, Any] | None:
         """The flag that a task carries now."""
         return {key: data.get(key) for key in self.cleared} if data.get(self.key("flag")) else None
 
 
-def flag_values(item: Assessment, flags: Sequence[Flag]) -> dict[str, Any]:
-    alignment = item.alignment and (item.alignment.context or item.alignment.words)
+def flag_values(item: Assessment | None, flags: Sequence[Flag]) -> dict[str, Any]:
+    alignment = item and item.alignment and (item.alignment.context or item.alignment.words)
     return {
         "flag": "; ".join(flag.kind.heading for flag in flags),
         "reason": " ".join(flag.reason for flag in flags),
@@ -62,14 +70,15 @@ def flag_values(item: Assessment, flags: Sequence[Flag]) -> dict[str, Any]:
     }
 
 
-def add_work_tabs(studio: Studio, project: int, columns: Columns) -> None:
+def add_work_tabs(studio: Studio, project: int, columns: Columns, *, flags: bool) -> None:
     plumbing = [f"data.{key}" for key in _PLUMBING if columns.own]
     flag = f"data.{columns.key('flag')}"
     hidden = [*plumbing, *_PROGRESS, f"data.{columns.key('review')}"]
-    tabs = {
-        kind.heading: _tab(columns, hidden, _filter(flag, "contains", "String", kind.heading), by_priority=True)
-        for kind in FlagKind
-    }
+    tabs = {}
+    for kind in FlagKind if flags else ():
+        unused = f"data.{columns.key('alignment' if kind in _FORESEEN else 'risk')}"
+        chosen = _filter(flag, "contains", "String", kind.heading)
+        tabs[_TITLES.get(kind, kind.heading)] = _tab(columns, [*hidden, unused], chosen, by_priority=True)
     if columns.own:
         tabs = {"All tasks": _tab(columns, [*plumbing, *(f"data.{key}" for key in _FLAG_KEYS[1:])])} | tabs
     _add_missing(studio, project, tabs)
@@ -103,7 +112,7 @@ def _tab(
         "target": "tasks",
         "filters": {"conjunction": "and", "items": list(filters)},
         "ordering": [f"-tasks:data.{columns.key('priority')}"] if by_priority else [],
-        "columnsDisplayType": {f"tasks:data.{columns.key(name)}": "Number" for name in ("priority", "alignment")},
+        "columnsDisplayType": {f"tasks:data.{columns.key(name)}": "Number" for name in _NUMBERS},
         "columnsWidth": {f"tasks:data.{columns.key(name)}": width for name, width in _WIDTHS.items()},
         "hiddenColumns": {
             "explore": explore,

@@ -9,6 +9,7 @@ from shouldknow.analysis.words import instance_from_text, words_in
 
 FOLDER = Path(__file__).parent
 PROJECT_FILE = FOLDER / "project.yaml"
+REVIEWS_FILE = FOLDER / "reviews.yaml"
 ANNOTATORS = ("model-labelled (brief)", "model-labelled (thorough)")
 
 _MARK = re.compile(r"<(?P<role>[so]):(?P<type>\w+)>(?P<name>.*?)</[so]>|\[(?P<cue>.*?)\]|\{(?P<extra>.*?)\}")
@@ -21,7 +22,15 @@ def training_sample() -> Dataset:
 
 def work_sample() -> Dataset:
     """Sentences to annotate. Every second one comes with judgments, so that there are flags to review."""
-    dataset = _read("work")
+    return _half_judged(_read("work"))
+
+
+def review_sample() -> Dataset:
+    """Reviews to classify as positive or negative, likewise."""
+    return _half_judged(_read("reviews"))
+
+
+def _half_judged(dataset: Dataset) -> Dataset:
     judged = {instance.id for instance in dataset.instances[::2]}
     return replace(dataset, judgments=tuple(j for j in dataset.judgments if j.instance_id in judged))
 
@@ -45,7 +54,9 @@ def _parse(id: str, line: str) -> tuple[Instance, list[Judgment]]:
             entities[mark["role"]] = (start, len(text), mark["type"])
         else:
             spans["cue" if mark["cue"] else "extra"].append((start, len(text)))
-    instance = instance_from_text(id, text + marked[read_to:], subject=entities["s"], object=entities["o"], label=label)
+    instance = instance_from_text(
+        id, text + marked[read_to:], subject=entities.get("s"), object=entities.get("o"), label=label
+    )
     brief = frozenset() if label == NO_RELATION else words_in(instance, spans["cue"]) | instance.entity_words
     rationales = (brief, brief | words_in(instance, spans["extra"]))
     return instance, [Judgment(id, name, label, words) for name, words in zip(ANNOTATORS, rationales, strict=True)]

@@ -11,6 +11,7 @@ from shouldknow.ls_backend.cli import (
     data,
     diagnose,
     models,
+    project_models,
     project_setup,
     project_work,
     repair,
@@ -30,6 +31,7 @@ app = typer.Typer(
 for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair):
     app.add_typer(commands.app)
 app.add_typer(project_setup.app, name="project")
+app.add_typer(project_models.app, name="model")
 app.add_typer(rules.app, name="rules")
 
 

@@ -68,6 +68,7 @@ def create(
     project: Annotated[int | None, typer.Option(metavar="ID", help="Update this project, whatever its title.")] = None,
     title: Title = None,
     overlap: Annotated[int | None, typer.Option(help="Judgments that complete a task (3).")] = None,
+    overlap_share: Annotated[float | None, typer.Option(help="Tasks that get that many; the rest get one (1).")] = None,
     blind_share: Annotated[float | None, typer.Option(help="Tasks with no pre-fill, from 0 to 1 (0.2).")] = None,
     type_filter: Annotated[
         bool | None,
@@ -111,7 +112,12 @@ def create(
     else:
         raise InputError("Give DATA to take the labels from, a --project-file, or a --project to update.")
     file = file.changed(
-        title=title, overlap=overlap, blind_share=blind_share, filter_by_type=type_filter, explainer=explainer
+        title=title,
+        overlap=overlap,
+        overlap_share=overlap_share,
+        blind_share=blind_share,
+        filter_by_type=type_filter,
+        explainer=explainer,
     )
     if existing := existing or creating.find_by_title(workspace, file.title):
         record = creating.update_project(workspace, existing.id, file, spec, reset_config=reset_config)
@@ -163,6 +169,23 @@ def attach(
     _announce(workspace, record, "Attached", as_json)
 
 
+@app.command()
+def forget(
+    id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="The project's number.")],
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Drop the gold labels, verdicts and reports of a project that was deleted in Label Studio."""
+    from shouldknow.ls_backend.loop.creating import forget_project
+    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.settings import Settings
+
+    workspace = Workspace(Settings.load(home=home, url=url, token=token))
+    forget_project(workspace, workspace.find(id).id)
+    print(f"Project {id} is forgotten. Its review and training projects are yours to delete in Label Studio.")
+
+
 def _announce(workspace: "Workspace", record: "ProjectRecord", verb: str, as_json: bool) -> None:
     from shouldknow.analysis.report.tables import as_json as to_json
 
@@ -174,4 +197,6 @@ def _announce(workspace: "Workspace", record: "ProjectRecord", verb: str, as_jso
     else:
         print(f"{verb} project {record.id}, {record.file.title}: {link}\nIts review project: {review}")
     if workspace.settings.backend_url is None:
-        typer.echo("No backend has run yet. `shouldknow up` starts one, and connects the project.", err=True)
+        typer.echo(
+            "No backend has run yet. `shouldknow up` starts one; `shouldknow sync --watch` does without.", err=True
+        )

@@ -1,5 +1,6 @@
 """Commands on a live project."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,9 @@ def import_data(
     honeypot_share: Annotated[
         float, typer.Option(min=0, max=1, help="The share of DATA's gold labels that serve as checks.")
     ] = 0,
+    evaluation: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Import only a random evaluation set of this size from DATA.")
+    ] = 0,
     as_json: AsJson = False,
     home: Home = None,
     url: Url = None,
@@ -42,14 +46,21 @@ def import_data(
 
     work = read_data(data, judgments=judgments, negatives=negatives) if data else None
     target = shouldknow.connect(url, token, home=home).project(project)
-    added = target.import_data(work, honeypots=honeypots, training=training, honeypot_share=honeypot_share)
+    added = target.import_data(
+        work, honeypots=honeypots, training=training, honeypot_share=honeypot_share, evaluation=evaluation
+    )
     if as_json:
         print(to_json(added))
     else:
         print(
             f"Added {added.tasks} tasks, {added.judgments} judgments, {added.honeypots} honeypots and "
-            f"{added.training} training tasks; {added.already_there} items were already there.\n{target.url}"
+            f"{added.training} training tasks; {added.already_there} items were already there."
         )
+        if added.evaluation:
+            print(f"The evaluation set gained {added.evaluation} items.")
+        if added.held_out:
+            print(f"Left out {added.held_out} items, whose documents are set aside for the evaluation set.")
+        print(target.url)
 
 
 @app.command()
@@ -66,15 +77,41 @@ def export(
 
 
 @app.command()
-def sync(project: ProjectId = None, home: Home = None, url: Url = None, token: Token = None) -> None:
-    """Read a whole project, explain what is new, and bring its flags up to date."""
+def sync(
+    project: ProjectId = None,
+    full: Annotated[bool, typer.Option("--full", help="Read every task, not only those that changed.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep doing so, for every project unless one is named.")
+    ] = False,
+    every: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The pause between polls.")] = 10,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Read what has changed, explain what is new, and bring the flags up to date. Needs no backend."""
+    if watch:
+        _watch(project, every, home=home, url=url, token=token)
+        return
     target = shouldknow.connect(url, token, home=home).project(project)
-    target.sync()
+    target.sync(full=full)
     state = target.status()
     print(
         f"Project {state.project}: {state.progress.complete} of {state.progress.items} items complete, "
         f"{sum(state.flags.values())} flags open, {len(state.failed_jobs)} failures."
     )
+
+
+def _watch(project: int | None, seconds: float, *, home: Path | None, url: str | None, token: str | None) -> None:
+    from shouldknow.ls_backend.loop.watching import watch
+    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.settings import Settings
+
+    workspace = Workspace(Settings.load(home=home, url=url, token=token))
+    workspace.studio.check()
+    only = [] if project is None else [workspace.find(project).id]
+    typer.echo(f"Watching {workspace.studio.url} every {seconds:g} seconds. Press Ctrl-C to stop.", err=True)
+    with suppress(KeyboardInterrupt):
+        watch(workspace, lambda: only or workspace.store.project_ids(), seconds=seconds)
 
 
 @app.command()

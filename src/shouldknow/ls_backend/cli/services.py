@@ -1,12 +1,14 @@
 """Commands that run servers."""
 
+import logging
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.errors import InputError, unknown_name
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -29,8 +31,14 @@ BackendHost = Annotated[str, typer.Option(help="The address that the backend lis
 BackendUrl = Annotated[str | None, typer.Option(help="The backend's address as Label Studio sees it.")]
 
 
+class DemoTask(StrEnum):
+    RELATION = "relation"
+    SENTIMENT = "sentiment"
+
+
 @app.command()
 def demo(
+    task: Annotated[DemoTask, typer.Option(help="Which bundled sample to use.")] = DemoTask.RELATION,
     data: Annotated[Path | None, typer.Option("--data", metavar="DATA", help="Your data, not the sample.")] = None,
     judgments: Judgments = None,
     train: Annotated[
@@ -54,7 +62,10 @@ def demo(
 
     if data is None and (judgments or train):
         raise InputError("--judgments and --train go with --data. Give that too.")
-    plan = Demo.of_files(data, judgments, train) if data else Demo.bundled()
+    if data and task is DemoTask.SENTIMENT:
+        raise InputError("--task chooses a bundled sample. Leave it out, and give --data with --model or labels.")
+    bundled = Demo.sentiment if task is DemoTask.SENTIMENT else Demo.bundled
+    plan = Demo.of_files(data, judgments, train) if data else bundled()
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code) if model is not None else None
     if spec:
         describe_model(spec)
@@ -83,7 +94,7 @@ def up(
     url: Url = None,
     token: Token = None,
 ) -> None:
-    """Run Label Studio, Redis, the backend and a worker. With --url, use the Label Studio that you have."""
+    """Run Label Studio, Redis, the backend and the workers. With --url, use the Label Studio that you have."""
     from shouldknow.ls_backend.services.stack import Ports, running
     from shouldknow.ls_backend.settings import Settings
 
@@ -97,7 +108,8 @@ def up(
 def _serve_until_stopped(stack: "Stack", **lines: str) -> None:
     if stack.login:
         lines["Email"], lines["Password"] = stack.login
-    lines["Jobs"] = "an RQ worker on Redis" if stack.settings.redis_url else "in process, as there is no Redis"
+    lines["Manage"] = f"{stack.settings.manager_link()}  (password {stack.settings.secrets().manager})"
+    lines["Jobs"] = "RQ workers on Redis" if stack.settings.redis_url else "in process, as there is no Redis"
     lines["Logs"] = str(stack.settings.folder("logs"))
     print("\nshouldknow is ready.\n", *(f"  {name:<9} {line}" for name, line in lines.items()), sep="\n")
     print("\nPress Ctrl-C to stop. Everything is kept for the next start.", flush=True)
@@ -114,6 +126,7 @@ def serve(
     token: Token = None,
 ) -> None:
     """Run the ML backend alone, and connect the projects to it."""
+    from shouldknow.ls_backend.logs import log_as
     from shouldknow.ls_backend.loop.workspace import Workspace
     from shouldknow.ls_backend.services.processes import listen
     from shouldknow.ls_backend.services.stack import local_address
@@ -126,35 +139,59 @@ def serve(
         workspace.studio.check()
         settings.backend_url = backend_url or Settings.given().backend_url or local_address(host, port)
         settings.save(backend_url=settings.backend_url)
-        typer.echo(f"The backend is at {settings.backend_url}.", err=True)
+        log_as("backend", settings)
+        logging.getLogger(__name__).info("The backend is at %s.", settings.backend_url)
         with suppress(KeyboardInterrupt):
             server.serve(workspace, listener)
 
 
 @app.command()
 def worker(
+    queue: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Take only align, bulk or train jobs. Repeatable.")
+    ] = None,
     burst: Annotated[bool, typer.Option("--burst", help="Stop when the queues are empty.")] = False,
     home: Home = None,
     url: Url = None,
     token: Token = None,
 ) -> None:
     """Run one worker alone. It also syncs every project periodically."""
+    from shouldknow.ls_backend.logs import log_as
     from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.queues import Lane
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.worker import run_worker
 
-    run_worker(Workspace(Settings.load(home=home, url=url, token=token)), burst=burst)
+    if unknown := set(queue or ()) - set(Lane):
+        raise unknown_name("queue", min(unknown), Lane)
+    settings = Settings.load(home=home, url=url, token=token)
+    log_as("worker", settings)
+    with suppress(KeyboardInterrupt):
+        run_worker(Workspace(settings), [lane for lane in Lane if lane in (queue or Lane)], burst=burst)
 
 
 @app.command()
-def doctor(home: Home = None, url: Url = None, token: Token = None) -> None:
+def password(home: Home = None) -> None:
+    """Print the password of the manager's page."""
+    from shouldknow.ls_backend.settings import Settings
+
+    print(Settings.load(home=home).secrets().manager)
+
+
+@app.command()
+def doctor(
+    quick: Annotated[bool, typer.Option("--quick", help="Check only the store and the queue.")] = False,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
     """Say what is wrong, and how to fix it. Exits 1 if anything is."""
     from shouldknow.ls_backend.loop.workspace import Workspace
     from shouldknow.ls_backend.services.doctor import examine
     from shouldknow.ls_backend.settings import Settings
 
     healthy = True
-    for check in examine(Workspace(Settings.load(home=home, url=url, token=token))):
+    for check in examine(Workspace(Settings.load(home=home, url=url, token=token)), quick=quick):
         print(f"{'ok' if check.ok else 'PROBLEM':<8} {check.name}: {check.message}")
         healthy &= check.ok
     raise typer.Exit(0 if healthy else 1)

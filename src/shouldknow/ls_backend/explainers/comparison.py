@@ -17,7 +17,13 @@ from shouldknow.ls_backend.explainers.masking import MaskingExplainer
 from shouldknow.ls_backend.explainers.random import Random
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Masker
+from shouldknow.ls_backend.models.cores import cores
 from shouldknow.ls_backend.progress import track
+
+
+def _clock() -> float:
+    """On one core, that core's time, so that other work on the machine is not charged to an explainer."""
+    return time.process_time() if cores() == 1 else time.perf_counter()
 
 
 def compare_explainers(
@@ -42,9 +48,9 @@ def try_all(model: Model, explainers: Sequence[Explainer], instances: Sequence[I
 def _try(model: Model, explainers: Iterable[Explainer], instance: Instance) -> list[Trial]:
     shared, trials = _SharedCalls(model, instance), []
     for explainer in explainers:
-        started = time.perf_counter() + shared.seconds_saved
+        started = _clock() + shared.seconds_saved
         explanation = explainer.explain(shared if isinstance(explainer, MaskingExplainer) else model, instance)
-        seconds = time.perf_counter() + shared.seconds_saved - started
+        seconds = _clock() + shared.seconds_saved - started
         trials.append(Trial(explanation, faithfulness(instance, explanation, shared.confidence), seconds))
     return trials
 
@@ -87,8 +93,8 @@ class _SharedCalls:
         keys = [row.tobytes() for row in keep]
         self.seconds_saved += sum(self._known[key][1] for key in keys if key in self._known)
         if new := [n for n, key in enumerate(keys) if key not in self._known]:
-            started = time.perf_counter()
+            started = _clock()
             found = self._masker.predict(keep[new])
-            each = (time.perf_counter() - started) / len(new)
+            each = (_clock() - started) / len(new)
             self._known.update({keys[n]: (row, each) for n, row in zip(new, found, strict=True)})
         return np.array([self._known[key][0] for key in keys])

@@ -5,9 +5,9 @@ from typing import Any
 
 from shouldknow.analysis.errors import ServiceError
 from shouldknow.ls_backend.loop.workspace import OpenProject
-from shouldknow.ls_config.client import NotFoundError
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
 from shouldknow.ls_config.ml_backend import connect_model, connect_webhook
+from shouldknow.ls_config.refusals import NotFoundError
 from shouldknow.ls_config.review.cards import review_config, review_instructions
 from shouldknow.ls_config.tabs import add_review_tabs, add_training_tabs
 
@@ -24,7 +24,7 @@ def set_up_review(project: OpenProject) -> int:
         title=f"{project.file.title}: review",
         description=f"The flagged items of “{project.file.title}”, for managers.",
         label_config=review_config(reusable=record.attachment is None),
-        expert_instruction=review_instructions(),
+        expert_instruction=review_instructions(project.workspace.settings.manager_link(f"/{record.id}")),
     )
     project.save()
     add_review_tabs(project.studio, record.review_id)
@@ -60,9 +60,14 @@ def exists(project: OpenProject, studio_project: int | None) -> bool:
 def connect_backend(project: OpenProject) -> bool:
     """Point the projects at the backend. Without one they still work, through `sync`."""
     settings, record = project.workspace.settings, project.record
-    if settings.backend_url is None:
-        return False
-    url, secrets, attached = settings.backend_url, settings.secrets(), record.attachment
+    record.connected = settings.backend_url is not None and _connect(project, settings.backend_url)
+    project.save()
+    return record.connected
+
+
+def _connect(project: OpenProject, url: str) -> bool:
+    settings, record = project.workspace.settings, project.record
+    secrets, attached = settings.secrets(), record.attachment
     hooked = record.id if attached is None or attached.prefill or attached.flags else None
     try:
         if attached is None or attached.prefill:

@@ -1,24 +1,27 @@
 """Making a project from a project file, updating it, or attaching to one that the user made."""
 
-from collections import Counter
+import logging
 from typing import Any
 
 from shouldknow.analysis.errors import InputError, ServiceError
+from shouldknow.analysis.formats.label_studio.drawings import UNNAMED
 from shouldknow.analysis.records import NO_RELATION, digest
-from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
 from shouldknow.ls_backend.loop.companions import connect_backend, exists, set_up_review, set_up_training
 from shouldknow.ls_backend.loop.explaining import try_again
+from shouldknow.ls_backend.loop.revising import refuse_losses, retire_outdated
 from shouldknow.ls_backend.loop.syncing import sync_project
+from shouldknow.ls_backend.loop.versions import checked, note_use
 from shouldknow.ls_backend.loop.workspace import OpenProject, Workspace, other_server
-from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
-from shouldknow.ls_backend.store.records import Attachment, ProjectRecord, Role
-from shouldknow.ls_config.client import NotFoundError
+from shouldknow.ls_backend.models import ModelSpec
+from shouldknow.ls_backend.store.records import Attachment, ProjectRecord
 from shouldknow.ls_config.editor.controls import Controls, find_controls
-from shouldknow.ls_config.editor.drawn import UNNAMED
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
 from shouldknow.ls_config.payloads import StudioProject
+from shouldknow.ls_config.refusals import NotFoundError
 from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Label, ProjectFile
-from shouldknow.ls_config.tabs import Columns, add_work_tabs
+from shouldknow.ls_config.tabs import add_work_tabs
+
+log = logging.getLogger(__name__)
 
 
 def find_by_title(workspace: Workspace, title: str) -> ProjectRecord | None:
@@ -35,7 +38,7 @@ def find_by_title(workspace: Workspace, title: str) -> ProjectRecord | None:
 
 def create_project(workspace: Workspace, file: ProjectFile, model: ModelSpec | None) -> ProjectRecord:
     workspace.studio.check()
-    fields = _checked(file, model)
+    fields = checked(file, model)
     made = workspace.studio.create_project(**_settings(file), label_config=labeling_config(file))
     record = ProjectRecord(id=made.id, created_at=made.created_at, **fields)
     record.config_digest = digest(made.label_config)
@@ -45,7 +48,7 @@ def create_project(workspace: Workspace, file: ProjectFile, model: ModelSpec | N
     except ServiceError:
         workspace.studio.delete_project(made.id)
         raise
-    with workspace.settings.lock(f"project-{record.id}"):
+    with workspace.store.lock(f"project-{record.id}"):
         project.save()
         _finish(project)
     return record
@@ -65,8 +68,8 @@ def update_project(
         record = project.record
         if record.attachment:
             raise InputError(f"Project {record.id} is your own. Change it with `shouldknow project attach`.")
-        fields = _checked(file, model or record.model)
-        _refuse_losses(project, file)
+        fields = checked(file, model or record.model)
+        refuse_losses(project, file)
         config, edited = labeling_config(file), digest(project.config) != record.config_digest
         if edited and not reset_config and config != labeling_config(record.file):
             raise InputError(
@@ -77,9 +80,12 @@ def update_project(
         updated = project.studio.update_project(record.id, **settings)
         if "label_config" in settings:
             record.config_digest = digest(updated.label_config)
-        project.record = record = record.model_copy(update=fields)
+        if reopened := retire_outdated(project, file):
+            log.info("%d judged items go out again, since a new label may fit them.", reopened)
+        before = record.model_version
+        project.record = record = record.model_copy(update=fields | ({} if file == record.file else {"cursors": {}}))
         project.save()
-        _finish(project)
+        _finish(project, before)
     try_again(workspace, record)
     sync_project(workspace, project_id)
     return record
@@ -105,20 +111,31 @@ def attach_project(
         raise InputError("Drawn relations cannot be pre-filled, as the model needs the entities. Drop --prefill.")
     if attachment.prefill and model is None:
         raise InputError("--prefill needs a model. Give one with --model.")
-    changes = _checked(file, model) | {"attachment": attachment}
-    with workspace.settings.lock(f"project-{project_id}"):
+    changes = checked(file, model) | {"attachment": attachment, "cursors": {}}
+    with workspace.store.lock(f"project-{project_id}"):
         record = known or ProjectRecord(id=found.id, created_at=found.created_at, file=file)
         project = OpenProject(workspace, record.model_copy(update=changes), found.label_config)
         project.save()
-        _finish(project)
+        _finish(project, record.model_version)
     sync_project(workspace, project_id)
     return workspace.find(project_id)
 
 
-def _finish(project: OpenProject) -> None:
-    attachment = project.record.attachment
-    if attachment is None or attachment.flags:
-        add_work_tabs(project.studio, project.record.id, Columns(own=attachment is None))
+def forget_project(workspace: Workspace, project_id: int) -> None:
+    """Drop all that the store holds of a project which Label Studio no longer has."""
+    try:
+        workspace.studio.project(project_id)
+    except NotFoundError:
+        with workspace.store.lock(f"project-{project_id}"):
+            workspace.store.of(project_id).forget()
+        return
+    raise InputError(f"Label Studio still has project {project_id}. Export what you need, and delete it there first.")
+
+
+def _finish(project: OpenProject, earlier_model: str | None = None) -> None:
+    note_use(project.workspace, project.record, earlier_model)
+    if project.record.attachment is None or project.writes_flags:
+        add_work_tabs(project.studio, project.record.id, project.columns, flags=project.writes_flags)
     set_up_review(project)
     if exists(project, project.record.training_id):
         set_up_training(project)
@@ -130,40 +147,10 @@ def _settings(file: ProjectFile) -> dict[str, Any]:
         "title": file.title,
         "expert_instruction": instructions(file),
         "show_instruction": True,
-        "maximum_annotations": file.overlap,
+        # Tasks that need another number are changed one by one, so this is the number that most of them need.
+        "maximum_annotations": file.overlap if file.overlap_share > 0.5 else 1,
         "enable_empty_annotation": False,
     }
-
-
-def _checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
-    """The fields of a project's record, once it is clear that the model and the explainer fit the file."""
-    explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
-    if spec is None:
-        return {"file": file, "explainer": explainer.name}
-    if missing := file.unknown(describe_model(spec).labels):
-        raise InputError(
-            f"The model can predict {', '.join(map(repr, missing))}, which the project does not offer "
-            f"({', '.join(file.label_names)}). Add that to the project's labels, or map it with --rename OLD=NEW."
-        )
-    model = load_model(spec)
-    if file.explainer is None and not explainer.supports(model):
-        explainer = get_explainer("shap")
-    explainer.check(model)
-    return {"file": file, "explainer": explainer.name, "model": spec, "model_version": model.version}
-
-
-def _refuse_losses(project: OpenProject, file: ProjectFile) -> None:
-    tasks = project.store.tasks(*Role)
-    if tasks and (file.task, file.negative) != (project.file.task, project.file.negative):
-        raise InputError("`task` and `negative_label` cannot change once there are tasks. Use a new title.")
-    used = Counter(submission.judgment.label for task in tasks for submission in task.submissions)
-    used.update(label for task in tasks for label in (task.instance.label, task.answer and task.answer.label) if label)
-    used.update(record.verdict.label for record in project.store.verdicts() if record.verdict.label)
-    if lost := file.unknown(used):
-        raise InputError(
-            f"Project {project.record.id} holds {used[lost[0]]} answers with the label {lost[0]!r}, which the new "
-            "project file lacks. Keep that label, or use a new title for a new project."
-        )
 
 
 def _refuse_other_server(workspace: Workspace, found: StudioProject) -> None:

@@ -1,44 +1,54 @@
-"""Explaining a project's instances, each once."""
+"""Explaining a project's instances, each once, on as many workers as there are."""
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 from shouldknow.analysis.records import Instance
-from shouldknow.ls_backend.explainers import explain_all
-from shouldknow.ls_backend.loop.warm_models import explainer_of, method_of
+from shouldknow.ls_backend.explainers import explain_all, get_explainer
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.store.records import ProjectRecord
+from shouldknow.ls_backend.store.records import Failure, ProjectRecord
 
-_ATTEMPTS = 3
+BATCH = min(4 * (os.cpu_count() or 1), 32)
 _SUBJECT = "explain item "
-_BATCH = min(2 * (os.cpu_count() or 1), 16)
+_LEASE = timedelta(seconds=60)
+_STOPPED = "a worker stopped, or took very long, while explaining it"
+
 log = logging.getLogger(__name__)
 
 
-def pending(workspace: Workspace, record: ProjectRecord, *, limit: int | None = None) -> list[Instance]:
-    """What the project's model has yet to explain, less what it has failed on again and again."""
+def pending(
+    workspace: Workspace, record: ProjectRecord, *, limit: int | None = None, in_hand: bool = False
+) -> list[Instance]:
+    """What the model has yet to explain, less what it has just failed on and what a worker has `in_hand`."""
     if record.model is None:
         return []
     store = workspace.store.of(record.id)
-    given_up = {subject for subject, failure in store.failures().items() if failure.attempts >= _ATTEMPTS}
-    keys = store.unexplained(method_of(record))[: limit and limit + len(given_up)]
+    held = {
+        subject for subject, failure in store.failures().items() if not failure.due and (failure.message or not in_hand)
+    }
+    keys = store.unexplained(record.method, limit and limit + len(held))
     tasks = store.tasks_by_key(keys)
-    return [tasks[key].instance for key in keys if _SUBJECT + tasks[key].instance.id not in given_up][:limit]
+    return [tasks[key].instance for key in keys if _SUBJECT + tasks[key].instance.id not in held][:limit]
 
 
-def explain_missing(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> Iterator[list[str]]:
-    """Explain and store those that have no explanation, yielding the ids of each batch that is dealt with."""
-    if record.model is None:
-        return
-    for start in range(0, len(instances), _BATCH):
-        batch = instances[start : start + _BATCH]
-        if _unexplained(workspace, record, batch):
-            # A worker and a `sync` take turns: a batch uses every core, and they would pick the same items.
-            with workspace.models.using(record) as model, workspace.settings.lock(f"explain-{record.id}"):
-                _explain(workspace, record, model, _unexplained(workspace, record, batch))
-        yield [instance.id for instance in batch]
+def explain_claimed(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
+    """Explain those of `instances` that no other worker has taken meanwhile."""
+    model = workspace.models.get(record)
+    while batch := _claim(workspace, record, _unexplained(workspace, record, instances)):
+        _explain(workspace, record, model, batch)
+        instances = [instance for instance in instances if instance not in batch]
+
+
+def explain_now(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
+    """Explain what someone is waiting for, even if a worker that may have stopped has it in hand."""
+    failures = workspace.store.of(record.id).failures()
+    failing = {subject for subject, failure in failures.items() if failure.message or failure.attempts > 1}
+    wanted = [i for i in _unexplained(workspace, record, instances) if _SUBJECT + i.id not in failing]
+    if wanted and record.model:
+        _explain(workspace, record, workspace.models.get(record), wanted)
 
 
 def try_again(workspace: Workspace, record: ProjectRecord) -> None:
@@ -46,15 +56,38 @@ def try_again(workspace: Workspace, record: ProjectRecord) -> None:
     store.clear_failures(subject for subject in store.failures() if subject.startswith(_SUBJECT))
 
 
-def _unexplained(workspace: Workspace, record: ProjectRecord, batch: Sequence[Instance]) -> list[Instance]:
-    stored = workspace.store.explanations(batch, method_of(record))
-    return [instance for instance in batch if instance.id not in stored]
+def _claim(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:
+    """Count the attempt beforehand, so that an item which kills its worker is found out too."""
+    store = workspace.store.of(record.id)
+    with workspace.store.lock(f"explain-{record.id}"):
+        failures = store.failures()
+        free = [(i, earlier) for i in instances if (earlier := failures.get(_SUBJECT + i.id)) is None or earlier.due]
+        # One that has failed before goes alone, and takes no other with it.
+        chosen = [pair for pair in free if pair[1] is None] or free[:1]
+        claims = []
+        for instance, earlier in chosen:
+            counted = earlier and earlier.model_copy(update={"message": earlier.message or _STOPPED})
+            claim = Failure.after(counted, _SUBJECT + instance.id, "")
+            claims.append(claim.model_copy(update={"retry_at": max(claim.retry_at, datetime.now(UTC) + _LEASE)}))
+        store.save_failures(claims)
+    return [instance for instance, _ in chosen]
+
+
+def real_failures(failures: Sequence[Failure]) -> list[Failure]:
+    """Without the items that are merely in hand."""
+    stopped = (f for f in failures if f.message or f.attempts > 1 or f.due)
+    return [failure.model_copy(update={"message": failure.message or _STOPPED}) for failure in stopped]
+
+
+def _unexplained(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:
+    stored = workspace.store.explained(instances, record.method)
+    return [instance for instance in instances if instance.content_key not in stored]
 
 
 def _explain(workspace: Workspace, record: ProjectRecord, model: Model, batch: Sequence[Instance]) -> None:
     store = workspace.store.of(record.id)
     try:
-        explanations = list(explain_all(model, explainer_of(record), batch))
+        explanations = list(explain_all(model, get_explainer(record.explainer), batch))
     except Exception as error:
         # The model may be anyone's code, and one item that it chokes on must not hold up the rest.
         if len(batch) > 1:
@@ -62,8 +95,7 @@ def _explain(workspace: Workspace, record: ProjectRecord, model: Model, batch: S
                 _explain(workspace, record, model, [instance])
         else:
             log.warning("Could not explain %r: %s", batch[0].id, error)
-            store.record_failure(_SUBJECT + batch[0].id, str(error) or type(error).__name__)
+            store.record_failure(_SUBJECT + batch[0].id, error)
         return
-    for instance, explanation in zip(batch, explanations, strict=True):
-        workspace.store.save_explanation(instance, method_of(record), explanation)
+    workspace.store.save_explanations(zip(batch, explanations, strict=True), record.method)
     store.clear_failures(_SUBJECT + instance.id for instance in batch)

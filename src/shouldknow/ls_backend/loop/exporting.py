@@ -5,7 +5,8 @@ from typing import Any
 
 from shouldknow.analysis.formats.jsonl import record_of, spans_in_file
 from shouldknow.analysis.report.tables import item_record
-from shouldknow.ls_backend.loop.assessing import assess_dataset, dataset_of
+from shouldknow.ls_backend.loop.assessing import assess_dataset
+from shouldknow.ls_backend.loop.recalling import dataset_of
 from shouldknow.ls_backend.loop.workspace import OpenProject
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from shouldknow.analysis.crowd.standing import KnownAnswer
-from shouldknow.ls_backend.loop.assessing import assess_instances, first_tries
+from shouldknow.ls_backend.loop.assessing import assess_instances
 from shouldknow.ls_backend.loop.companions import HINT_VERSION
 from shouldknow.ls_backend.loop.placing import payload, place
+from shouldknow.ls_backend.loop.recalling import first_tries
 from shouldknow.ls_backend.loop.workspace import OpenProject, codec_for
 from shouldknow.ls_backend.store.records import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Answer
@@ -28,15 +29,17 @@ def reuse_reviewed(project: OpenProject) -> None:
 
 def _hints(project: OpenProject) -> Iterator[Wanted]:
     codec = codec_for(project.record, labeling_config(project.file)) if project.record.training_id else None
+    renaming = project.file.renaming
     for task in project.store.tasks(Role.TRAINING):
-        instance, answer = task.instance, task.answer
+        instance, answer = task.instance, task.answer and renaming.of(task.answer)
         for attempt in first_tries(task):
-            if codec is None or answer is None or answer.accepts(attempt.judgment, instance, project.file.quality):
+            given = renaming.of(attempt.judgment)
+            if codec is None or answer is None or answer.accepts(given, instance, project.file.quality):
                 continue
             key = project.record.key(Role.HINT, task.key, attempt.judgment.annotator, attempt.at.isoformat())
             hint = TaskRecord(key=key, role=Role.HINT, instance=instance, addressee=attempt.judgment.annotator)
             body = payload(project, hint, labels=[answer.label])
-            body["data"]["note"] = hint_note(project.file, instance, answer, attempt.judgment)
+            body["data"]["note"] = hint_note(project.file, instance, answer, given)
             right = codec.encode(instance, Answer(answer.label, answer.highlights - instance.entity_words))
             yield hint, body | {"predictions": [{"model_version": HINT_VERSION, "score": 0, "result": right}]}
 

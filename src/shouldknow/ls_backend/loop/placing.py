@@ -31,9 +31,8 @@ def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[s
     # The store comes first: if the import is cut short, its tasks are found again by their keys.
     project.store.save_tasks(records)
     after = min(project.studio.import_tasks(home, [task for _, task in placements])) - 1
-    while page := project.studio.page(home, after=after):
+    for page in project.studio.pages(home, after=after):
         read_tasks(project, home, page)
-        after = page[-1].id
 
 
 def _begin_training(project: OpenProject) -> None:

@@ -14,6 +14,7 @@ from shouldknow.ls_config.payloads import Task
 from shouldknow.ls_config.review.cards import CARD_KEYS, card_data
 from shouldknow.ls_config.review.verdicts import members_of, read_review
 
+_QUOTED = 300
 Flagged = Sequence[tuple[Assessment, list[Flag]]]
 
 
@@ -35,28 +36,16 @@ def read_card(project: OpenProject, task: Task) -> set[str]:
     if task.answers:
         project.store.delete_card(key)
     else:
-        project.store.save_card(CardRecord(key=key, task_id=task.id, lead_id=members[0].id, digest=_digest(task.data)))
+        project.store.save_card(_card(task.id, members[0].id, task.data))
     return changed
-
-
-def read_cards(project: OpenProject) -> None:
-    """Read the whole review project. A verdict outlives the deletion of its card."""
-    assert project.record.review_id is not None
-    seen = set()
-    for task in project.studio.tasks(project.record.review_id):
-        read_card(project, task)
-        seen.add(str(task.data.get(KEY)))
-    for card in project.store.cards():
-        if card.key not in seen:
-            project.store.delete_card(card.key)
 
 
 def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
     """Leave one waiting card for each group of `flagged`. Returns the card's task for each instance."""
     review_id = project.record.review_id
     assert review_id is not None
-    groups = _groups(flagged)
-    wanted = {lead: card_data(project.file, group) for lead, group in groups.items()}
+    groups, report = _groups(flagged), project.workspace.settings.manager_link(f"/{project.record.id}/report")
+    wanted = {lead: card_data(project.file, group, report=report) for lead, group in groups.items()}
     tasks: dict[str, int] = {}
     for card in project.store.cards():
         data = wanted.get(card.lead_id) if card.lead_id not in tasks else None
@@ -65,7 +54,7 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
     new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in wanted.items() if lead not in tasks}
     ids = project.studio.import_tasks(review_id, [{"data": data} for data in new.values()])
     for (lead, data), task_id in zip(new.items(), ids, strict=True):
-        project.store.save_card(CardRecord(key=data[KEY], task_id=task_id, lead_id=lead, digest=_digest(data)))
+        project.store.save_card(_card(task_id, lead, data))
         tasks[lead] = task_id
     return {item.instance.id: tasks[lead] for lead, group in groups.items() for item, _ in group}
 
@@ -96,8 +85,13 @@ def _revise(project: OpenProject, card: CardRecord, data: dict[str, Any] | None)
         project.store.delete_card(card.key)
         return False
     project.studio.update_task(card.task_id, data=task.data | data)
-    project.store.save_card(card.model_copy(update={"digest": _digest(data)}))
+    project.store.save_card(_card(card.task_id, card.lead_id, task.data | data))
     return True
+
+
+def _card(task_id: int, lead_id: str, data: Mapping[str, Any]) -> CardRecord:
+    shown = {"text": str(data.get("text"))[:_QUOTED], "reason": str(data.get("reason"))}
+    return CardRecord(key=str(data.get(KEY)), task_id=task_id, lead_id=lead_id, digest=_digest(data), **shown)
 
 
 def _digest(data: Mapping[str, Any]) -> str:

@@ -3,25 +3,13 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import digest
-from shouldknow.ls_backend.explainers import Explainer, get_explainer
 from shouldknow.ls_backend.models import Model, load_model
 from shouldknow.ls_backend.store.records import ProjectRecord
 
 _KEPT = 3
-
-
-def explainer_of(record: ProjectRecord) -> Explainer:
-    return get_explainer(record.explainer)
-
-
-def method_of(record: ProjectRecord) -> str:
-    """With an instance's content, all that decides its explanation."""
-    return digest(record.model_version, explainer_of(record).key)[:24]
 
 
 class WarmModels:
@@ -29,9 +17,8 @@ class WarmModels:
         self._loaded: OrderedDict[str, Model] = OrderedDict()
         self._lock = threading.Lock()
 
-    @contextmanager
-    def using(self, record: ProjectRecord) -> Iterator[Model]:
-        """The project's model, loaded once and lent to one thread at a time."""
+    def get(self, record: ProjectRecord) -> Model:
+        """The project's model, loaded once."""
         assert record.model is not None
         key = digest(record.model.model_dump_json(), record.model_version)
         with self._lock:
@@ -47,4 +34,4 @@ class WarmModels:
                 if len(self._loaded) > _KEPT:
                     self._loaded.popitem(last=False)
             self._loaded.move_to_end(key)
-            yield self._loaded[key]
+            return self._loaded[key]

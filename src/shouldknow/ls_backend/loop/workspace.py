@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shouldknow.analysis.errors import InputError, ServiceError
+from shouldknow.analysis.renaming import RenamedModel
 from shouldknow.ls_backend.loop.warm_models import WarmModels
+from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
 from shouldknow.ls_backend.store.records import ProjectRecord, Role
@@ -36,11 +38,18 @@ class Workspace:
                 f"There is no token for {self.settings.url}. Copy one from its Account & Settings page into "
                 "--token or LABEL_STUDIO_API_KEY."
             )
-        return Studio(self.settings.url, self.settings.token.get_secret_value())
+        return Studio(
+            self.settings.url, self.settings.token.get_secret_value(), public_url=self.settings.studio_public_url
+        )
 
     @cached_property
     def people(self) -> People:
         return People(self.studio)
+
+    def model_of(self, record: ProjectRecord) -> Model | None:
+        """The project's model, answering in today's labels."""
+        model, renaming = record.model and self.models.get(record), record.file.renaming
+        return RenamedModel(model, renaming) if model and renaming.names.keys() & model.labels else model
 
     def find(self, project_id: int | None) -> ProjectRecord:
         """The project with this number, or the only one there is."""
@@ -64,12 +73,20 @@ class Workspace:
     @contextmanager
     def open(self, project_id: int) -> Iterator["OpenProject"]:
         """The project for the block alone, so that no slower job writes an older reading over a newer."""
-        with self.settings.lock(f"project-{project_id}"):
+        with self.store.lock(f"project-{project_id}"):
             record = self.find(project_id)
             found = self.studio.project(record.id)
             if found.created_at != record.created_at:
                 raise other_server(self, record.id)
             yield OpenProject(self, record, found.label_config)
+
+    @contextmanager
+    def editing(self, project_id: int) -> Iterator[ProjectRecord]:
+        """The project's record, saved when the block ends. Unlike `open`, this needs no Label Studio."""
+        with self.store.lock(f"project-{project_id}"):
+            record = self.find(project_id)
+            yield record
+            self.store.of(project_id).save_project(record)
 
 
 def other_server(workspace: Workspace, project_id: int) -> ServiceError:
@@ -109,6 +126,11 @@ class OpenProject:
     @property
     def columns(self) -> Columns:
         return Columns(own=self.record.attachment is None)
+
+    @property
+    def writes_flags(self) -> bool:
+        """Whether flags go into the data of the annotators' tasks, besides the review project."""
+        return self.file.flags_in_tasks and (self.record.attachment is None or self.record.attachment.flags)
 
     def home_of(self, role: Role) -> int | None:
         """The Label Studio project that holds the tasks with this role."""

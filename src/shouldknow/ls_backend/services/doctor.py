@@ -1,16 +1,20 @@
 """What is wrong with this installation, and how to put it right."""
 
+import socket
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import urlsplit
 
 from shouldknow.analysis.errors import ServiceError, ShouldKnowError
+from shouldknow.ls_backend.loop.explaining import real_failures
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import describe_model
 from shouldknow.ls_backend.queues import RedisQueue, queue_state
 from shouldknow.ls_backend.services.processes import answers
 from shouldknow.ls_backend.store.records import ProjectRecord
-from shouldknow.ls_config.ml_backend import is_connected
+from shouldknow.ls_config.ml_backend import is_connected, probe, settings_to_reach
+from shouldknow.ls_config.refusals import RefusedError
 
 
 @dataclass(frozen=True)
@@ -20,12 +24,19 @@ class Check:
     message: str
 
 
-def examine(workspace: Workspace) -> Iterator[Check]:
+def examine(workspace: Workspace, *, quick: bool = False) -> Iterator[Check]:
+    """With `quick`, only what this process needs: nothing is asked of Label Studio, and no model is read."""
+    if quick:
+        yield _check("Store", lambda: f"{len(workspace.store.project_ids())} projects")
+        yield _check("Jobs", partial(_jobs, workspace, every_queue=False))
+        return
     store = _check("Store", lambda: f"{len(workspace.store.projects())} projects in {workspace.settings.home}")
     studio = _check("Label Studio", partial(_studio, workspace))
     yield from (store, studio)
     yield _check("Jobs", partial(_jobs, workspace))
-    yield _check("Backend", partial(_backend, workspace))
+    yield (backend := _check("Backend", partial(_backend, workspace)))
+    if store.ok and studio.ok and backend.ok:
+        yield _check("The way back", partial(_way_back, workspace))
     if store.ok and studio.ok:
         for record in workspace.store.projects():
             yield _check(f"Project {record.id}", partial(_project, workspace, record))
@@ -43,13 +54,14 @@ def _studio(workspace: Workspace) -> str:
     return f"{workspace.studio.url} accepts the token"
 
 
-def _jobs(workspace: Workspace) -> str:
+def _jobs(workspace: Workspace, *, every_queue: bool = True) -> str:
     if workspace.settings.redis_url is None:
         return "no Redis, so they run in the backend's process"
     RedisQueue(workspace.settings).check()
     state = queue_state(workspace.settings)
-    if not state.workers:
-        raise ServiceError(f"No worker is running, and {state.waiting} jobs wait. Run `shouldknow worker`.")
+    if not state.workers or (every_queue and state.unserved):
+        queues = " and ".join(state.unserved)
+        raise ServiceError(f"No worker listens on {queues}, and {state.waiting} jobs wait. Run `shouldknow worker`.")
     return f"{state.workers} working, {state.waiting} waiting"
 
 
@@ -62,12 +74,26 @@ def _backend(workspace: Workspace) -> str:
     return f"{url} answers"
 
 
+def _way_back(workspace: Workspace) -> str:
+    url, studio = workspace.settings.backend_url or "", workspace.studio
+    try:
+        if not any(record.connected and is_connected(studio, record.id) for record in workspace.store.projects()):
+            probe(studio, url=url, secret=workspace.settings.secrets().backend)
+    except RefusedError as error:
+        address = socket.getaddrinfo(urlsplit(url).hostname, None)[0][4][0]
+        needed = "".join(f"\n  {name}={value}" for name, value in settings_to_reach(str(address)).items())
+        raise ServiceError(f"{error}\nTo call {address}, Label Studio needs:{needed}") from None
+    return f"Label Studio reaches {url}"
+
+
 def _project(workspace: Workspace, record: ProjectRecord) -> str:
     with workspace.open(record.id) as project:
         controls = project.codec.controls
     model = f"model {describe_model(record.model).version}" if record.model else "no model"
-    if (record.attachment is None or record.attachment.prefill) and not is_connected(workspace.studio, record.id):
+    served = record.connected and (record.attachment is None or record.attachment.prefill)
+    if served and not is_connected(workspace.studio, record.id):
         raise ServiceError("Label Studio is not connected to the backend. Restart the backend, and read its log.")
-    if failures := workspace.store.of(record.id).failures():
+    if failures := real_failures(list(workspace.store.of(record.id).failures().values())):
         raise ServiceError(f"{len(failures)} jobs have failed. `shouldknow status` says why, and `sync` tries again.")
-    return f"{record.file.title}: texts from ${controls.field}, {model}"
+    how = "" if record.connected else "; not connected to a backend, so it follows each sync"
+    return f"{record.file.title}: texts from ${controls.field}, {model}{how}"

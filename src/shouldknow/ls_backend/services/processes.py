@@ -1,6 +1,7 @@
 """Child processes that never outlive us, and the ports that they listen on."""
 
 import ctypes
+import logging
 import os
 import signal
 import socket
@@ -19,7 +20,10 @@ LOOPBACK = "127.0.0.1"
 _GRACE_SECONDS = 6
 _POLL_SECONDS = 0.2
 _SHOWN_LINES = 6
+_LONGEST_PAUSE = 60
 _PR_SET_PDEATHSIG = 1
+
+log = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int, *, flag: str) -> socket.socket:
@@ -49,11 +53,16 @@ class Child:
     def __init__(self, name: str, command: Sequence[str], *, logs: Path, env: Mapping[str, str] | None = None) -> None:
         self.name = name
         self.log = logs / f"{name.lower().replace(' ', '-')}.log"
+        self._command, self._env, self._pause = command, env, 0.0
+        self._start("w")
+
+    def _start(self, mode: str) -> None:
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
-        with self.log.open("w") as output:
+        self._seen_at = self._started_at = time.monotonic()
+        with self.log.open(mode) as output:
             self.process = subprocess.Popen(
-                command,
-                env=env,
+                self._command,
+                env=self._env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -67,6 +76,18 @@ class Child:
         if self.process.poll() is not None:
             tail = "\n".join(self.log.read_text(errors="replace").splitlines()[-_SHOWN_LINES:])
             raise ServiceError(f"{self.name} stopped unexpectedly. The end of {self.log}:\n{tail}")
+
+    def keep_running(self) -> None:
+        """Start it again if it has stopped: at once the first time, and ever more slowly if it keeps stopping."""
+        now = time.monotonic()
+        if self.process.poll() is None:
+            self._seen_at = now
+            self._pause = 0 if now - self._started_at > _LONGEST_PAUSE else self._pause
+        elif now - self._seen_at >= self._pause:
+            log.warning("%s stopped, and is started again. Its log is %s.", self.name, self.log)
+            self._pause = min(2 * self._pause or 1, _LONGEST_PAUSE)
+            with suppress(OSError):
+                self._start("a")
 
     def wait_until(self, ready: Callable[[], bool], *, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 
 from shouldknow.analysis.errors import ServiceError
 from shouldknow.ls_backend.loop.workspace import Workspace
-from shouldknow.ls_backend.queues import RedisQueue, queue_state
+from shouldknow.ls_backend.queues import Lane, RedisQueue, queue_state
 from shouldknow.ls_backend.services.local_redis import start_redis
 from shouldknow.ls_backend.services.local_studio import LOGIN, start_studio
 from shouldknow.ls_backend.services.processes import LOOPBACK, Child, answers, listen
@@ -67,7 +67,7 @@ class Stack:
             log.warning("No redis-server or valkey-server was found, so jobs run in the backend's process.")
 
     def finish(self) -> Workspace:
-        """Wait for Label Studio, then start the backend and the worker."""
+        """Wait for Label Studio, then start the backend and the workers."""
         settings, ports = self.settings, self.ports
         if self.own_studio:
             log.info("Waiting for Label Studio. Its first start takes a minute or two.")
@@ -81,16 +81,17 @@ class Stack:
         settings.backend_url = settings.backend_url or own_address
         serve = ["serve", "--host", ports.backend_host, "--port", str(ports.backend)]
         backend = self._run("Backend", *serve, "--backend-url", settings.backend_url)
-        if redis_url:
-            self._run("Worker", "worker")
+        # One for each queue, so that neither a long sync nor training keeps an annotator's flag waiting.
+        for lane in Lane if redis_url else ():
+            self._run(f"Worker {lane}", "worker", "--queue", lane)
         backend.wait_until(lambda: answers(f"{own_address}/health"), seconds=_START_SECONDS)
         return workspace
 
     def watch(self) -> None:
-        """Block until we are stopped, or a child stops by itself."""
+        """Block until we are stopped. One child's end must not take Label Studio from the annotators."""
         while True:
             for child in self.children.values():
-                child.check()
+                child.keep_running()
             time.sleep(0.5)
 
     def stop(self) -> None:

@@ -1,8 +1,7 @@
-"""Our own server for the four routes that Label Studio calls."""
+"""Our own server for the routes that Label Studio calls, and for the manager's page."""
 
 import json
 import socket
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 import uvicorn
@@ -11,9 +10,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from shouldknow.analysis.errors import ShouldKnowError
+from shouldknow.analysis.errors import ServiceError, ShouldKnowError
 from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.serving.limits import SizeLimit
+from shouldknow.ls_backend.serving.manage.routes import manager_routes
 from shouldknow.ls_backend.serving.service import Service
 
 
@@ -28,18 +31,34 @@ class _Predict(BaseModel):
     tasks: list[dict[str, Any]]
 
 
+class _Guard:
+    """Turns a request away before its body is read. The manager's page has a login of its own."""
+
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service = app, service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "")
+        if (
+            scope["type"] == "lifespan"
+            or path.split("/")[1:2] == ["manage"]
+            or self._service.admits(path, Headers(scope=scope))
+        ):
+            await self._app(scope, receive, send)
+        else:
+            await JSONResponse({"error": "The secret is missing or wrong."}, 401)(scope, receive, send)
+
+
 def create_app(service: Service) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
-    @app.middleware("http")
-    async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        if service.admits(request.scope["path"], request.headers):
-            return await proceed(request)
-        return JSONResponse({"error": "The secret is missing or wrong."}, 401)
+    app.add_middleware(SizeLimit)
+    app.add_middleware(_Guard, service=service)
+    app.include_router(manager_routes(service))
 
     @app.exception_handler(ShouldKnowError)
     async def refuse(request: Request, error: ShouldKnowError) -> Response:
-        return JSONResponse({"error": str(error)}, 400)
+        return JSONResponse({"error": str(error)}, 503 if isinstance(error, ServiceError) else 400)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
@@ -50,6 +69,17 @@ def create_app(service: Service) -> FastAPI:
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "UP"}
+
+    @app.get("/ready")
+    def ready() -> Response:
+        problems = service.problems()
+        return JSONResponse({"ready": not problems, "problems": problems}, 503 if problems else 200)
+
+    @app.post("/train")
+    def train(body: _Setup) -> dict[str, str]:
+        """What "Start Training" calls on a server that does not send it as a webhook."""
+        service.start_training(body.project)
+        return {"status": "ok"}
 
     @app.post("/setup")
     def setup(body: _Setup) -> dict[str, Any]:
@@ -66,7 +96,7 @@ def create_app(service: Service) -> FastAPI:
         except (ValueError, RecursionError):
             event = None
         if isinstance(event, dict):
-            await run_in_threadpool(service.notice, event)
+            await run_in_threadpool(service.notice, event, trusted=service.trusts(request.headers))
         return {"status": "ok"}
 
     return app
@@ -75,6 +105,8 @@ def create_app(service: Service) -> FastAPI:
 def serve(workspace: Workspace, listener: socket.socket) -> None:
     """Serve on a socket that is already listening, until stopped."""
     service = Service(workspace)
-    server = uvicorn.Server(uvicorn.Config(create_app(service), log_level="warning", timeout_graceful_shutdown=3))
+    server = uvicorn.Server(
+        uvicorn.Config(create_app(service), log_config=None, log_level="warning", timeout_graceful_shutdown=3)
+    )
     service.start()
     server.run(sockets=[listener])

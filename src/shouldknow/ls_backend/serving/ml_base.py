@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from flask import Flask, jsonify, request
+from flask import Flask, has_request_context, jsonify, request
 from label_studio_ml.api import init_app
 from label_studio_ml.model import LabelStudioMLBase
 
 from shouldknow.analysis.errors import ShouldKnowError
 from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.serving.limits import LARGEST_REQUEST
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_backend.settings import Settings
 
@@ -30,7 +31,9 @@ class ShouldKnowModel(LabelStudioMLBase):
         return _service().predict(tasks[0].get("project"), None, tasks) if tasks else []
 
     def process_event(self, event: str, data: Mapping[str, Any], job_id: str, additional_params: Any) -> dict[str, Any]:
-        _service().notice({**data, "action": event})
+        _service().notice(
+            {**data, "action": event}, trusted=has_request_context() and _service().trusts(request.headers)
+        )
         return {}
 
 
@@ -43,6 +46,14 @@ def create_app() -> Flask:
     @app.before_request
     def guard() -> Any:
         return None if service.admits(request.path, request.headers) else (jsonify(error="Wrong secret."), 401)
+
+    @app.before_request
+    def limit() -> Any:
+        return (
+            (jsonify(error="The request is too large."), 413)
+            if (request.content_length or 0) > LARGEST_REQUEST
+            else None
+        )
 
     def setup() -> Any:
         try:

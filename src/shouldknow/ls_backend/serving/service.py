@@ -1,7 +1,6 @@
 """Label Studio's ML protocol, apart from any web framework."""
 
 import base64
-import hmac
 import logging
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,11 +13,14 @@ from redis import RedisError
 from shouldknow.analysis.errors import InputError, ShouldKnowError
 from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.loop.companions import connect_backend
+from shouldknow.ls_backend.loop.prefilling import predictions
+from shouldknow.ls_backend.loop.reading import instances_of
+from shouldknow.ls_backend.loop.training import request_training
 from shouldknow.ls_backend.loop.workspace import Workspace, codec_for
-from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue
-from shouldknow.ls_backend.serving.prefill import predictions
+from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue, queue_state
+from shouldknow.ls_backend.settings import same_secret
 from shouldknow.ls_backend.store.records import ProjectRecord
-from shouldknow.ls_config.ml_backend import USER, WEBHOOK_HEADER
+from shouldknow.ls_config.ml_backend import PROBE, USER, WEBHOOK_HEADER
 from shouldknow.ls_config.payloads import Task
 
 NO_MODEL = "no model"
@@ -47,15 +49,42 @@ class Service:
         threading.Thread(target=self._prepare, daemon=True, name="prepare").start()
 
     def admits(self, path: str, headers: Mapping[str, str]) -> bool:
-        if path == "/health":
-            return True
-        basic = "Basic " + base64.b64encode(f"{USER}:{self._secrets.backend}".encode()).decode()
-        accepted = {"Authorization": basic} | ({WEBHOOK_HEADER: self._secrets.webhook} if path == "/webhook" else {})
-        return any(hmac.compare_digest(headers.get(name, "").encode(), v.encode()) for name, v in accepted.items())
+        hooked = path == "/webhook" and same_secret(headers.get(WEBHOOK_HEADER, ""), self._secrets.webhook)
+        return path == "/health" or hooked or self.trusts(headers)
+
+    def trusts(self, headers: Mapping[str, str]) -> bool:
+        """Whether a request has the backend's own secret, which Label Studio shows to nobody."""
+        basic = base64.b64encode(f"{USER}:{self._secrets.backend}".encode()).decode()
+        return same_secret(headers.get("Authorization", ""), f"Basic {basic}")
+
+    def problems(self) -> list[str]:
+        """What keeps work from flowing. Health says nothing of these, or Label Studio would hide its pre-fills."""
+        state = queue_state(self.workspace.settings)
+        found = ["Redis cannot be reached."] * (state.kind == "unreachable")
+        found += [f"No worker listens on the {lane} queue." for lane in state.unserved]
+        for look in (self.workspace.store.project_ids, self.workspace.studio.check):
+            try:
+                look()
+            except ShouldKnowError as error:
+                found.append(str(error))
+        return found
+
+    def submit(self, job: Job, *, wait: float = 0) -> None:
+        try:
+            self.queue.submit(job, wait=wait)
+        except RedisError as error:
+            log.warning("Redis cannot be reached (%s). The next sweep will make up for it.", error)
+
+    def start_training(self, project: object) -> None:
+        record = self._record(project)
+        if request_training(self.workspace, record.id):
+            self.submit(Job(jobs.train.__name__, (record.id,)))
 
     def setup(self, project: object, config: str | None) -> dict[str, Any]:
+        if config and PROBE in config:
+            return {"model_version": NO_MODEL}
         record = self._record(project)
-        answer: dict[str, Any] = {"model_version": record.model_version or NO_MODEL}
+        answer: dict[str, Any] = {"model_version": record.served_version or NO_MODEL}
         listed = codec_for(record, config).controls.labels if config else ()
         if listed and (missing := [name for name in record.file.label_names if name not in listed]):
             answer["warning"] = f"The labeling config lacks {', '.join(missing)}; tasks predicted so stay blank."
@@ -66,10 +95,11 @@ class Service:
         """A slot for each task: its prediction, or an empty list, which keeps it blind."""
         record = self._record(project)
         codec = codec_for(record, config or self.workspace.studio.project(record.id).label_config)
-        parsed = [Task.model_validate({"id": task.get("id") or 0, "data": task.get("data")}) for task in tasks]
-        return [prediction or [] for prediction in predictions(self.workspace, record, codec, parsed)]
+        parsed = [Task(id=_number(task, "id") or 0, data=_mapping(task.get("data"))) for task in tasks]
+        instances = instances_of(self.workspace, record, codec, parsed)
+        return [prediction or [] for prediction in predictions(self.workspace, record, codec, instances)]
 
-    def notice(self, event: Mapping[str, Any]) -> None:
+    def notice(self, event: Mapping[str, Any], *, trusted: bool = False) -> None:
         """Take a webhook as a hint of where to look. Nothing in it is believed; the job reads Label Studio."""
         action = str(event.get("action"))
         studio_project = _number(event, "project", "id") or _number(event, "annotation", "project")
@@ -77,15 +107,14 @@ class Service:
         if record is None or studio_project is None:
             return
         task = _number(event, "annotation", "task") or _number(event, "task", "id")
-        try:
-            if action in _ABOUT_ONE_TASK and task:
-                wait = _HINT_SECONDS if studio_project == record.training_id else 0
-                self.queue.submit(Job(jobs.sync_task.__name__, (record.id, studio_project, task)), wait=wait)
-            # In the companion projects it is we who add and delete tasks.
-            elif action in _ABOUT_ANNOTATIONS or (action in _ABOUT_TASKS and studio_project == record.id):
-                self.queue.submit(Job(jobs.sync_project.__name__, (record.id,)))
-        except RedisError as error:
-            log.warning("Redis cannot be reached (%s). The next sweep will make up for it.", error)
+        if action in _ABOUT_ONE_TASK and task:
+            wait = _HINT_SECONDS if studio_project == record.training_id else 0
+            self.submit(Job(jobs.sync_task.__name__, (record.id, studio_project, task)), wait=wait)
+        # In the companion projects it is we who add and delete tasks.
+        elif action in _ABOUT_ANNOTATIONS or (action in _ABOUT_TASKS and studio_project == record.id):
+            self.submit(Job(jobs.sync_project.__name__, (record.id,)))
+        elif action == "START_TRAINING" and trusted:
+            self.start_training(record.id)
 
     def _record(self, project: object) -> ProjectRecord:
         number = _number({"id": str(project).partition(".")[0]}, "id")
@@ -102,10 +131,16 @@ class Service:
                     connect_backend(project)
             except ShouldKnowError as error:
                 log.warning("Project %d is not connected to the backend. %s", record.id, error)
+            # Webhooks are not sent again, so whatever happened while we were away has to be looked for.
+            self.submit(Job(jobs.sync_project.__name__, (record.id,)))
         for record in records[-1:]:
             if record.model:
-                with suppress(ShouldKnowError), self.workspace.models.using(record):
-                    log.info("Model %s is loaded.", record.model_version)
+                with suppress(ShouldKnowError):
+                    log.info("Model %s is loaded.", self.workspace.models.get(record).version)
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _number(payload: Any, *keys: str) -> int | None:

@@ -14,7 +14,10 @@ def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]])
         return
     insert = postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
     values = {column.name: insert.excluded[column.name] for column in table.columns if not column.primary_key}
-    connection.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values), rows)
+    # PostgreSQL refuses to change one row twice in a statement.
+    latest = {tuple(row[column.name] for column in table.primary_key): row for row in rows}
+    statement = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+    connection.execute(statement, list(latest.values()))
 
 
 def chunks(values: Iterable[Any]) -> Iterator[list[Any]]:

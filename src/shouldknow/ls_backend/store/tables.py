@@ -1,6 +1,6 @@
 """The store's tables, as the latest migration leaves them."""
 
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -37,9 +37,13 @@ tasks = Table(
     Column("judged", Boolean, nullable=False),
     Column("has_answer", Boolean, nullable=False),
     Column("shows_flag", Boolean, nullable=False),
+    Column("evaluation", Boolean, nullable=False),
+    Column("offered", String, nullable=False),
     _record(),
     Index("tasks_by_instance", "project_id", "instance_id"),
     Index("tasks_by_task", "project_id", "task_id"),
+    Index("tasks_with_flags", "project_id", "shows_flag"),
+    Index("tasks_with_answers", "project_id", "has_answer"),
 )
 outcomes = Table(
     "outcomes",
@@ -48,11 +52,20 @@ outcomes = Table(
     _key("instance_id"),
     Column("complete", Boolean, nullable=False),
     Column("priority", Integer),
-    Column("outcome", JSON, nullable=False),
+    Column("flags", JSON, nullable=False),
+    Column("basis", String, nullable=False),
+    Column("explained", Boolean, nullable=False),
+    Column("written", Boolean, nullable=False),
     Index("outcomes_by_priority", "project_id", "priority"),
 )
 cards = Table("cards", metadata, _project_id(), _key("key"), _record())
 verdicts = Table("verdicts", metadata, _project_id(), _key("instance_id"), _key("source"), _record())
 prefills = Table("prefills", metadata, _project_id(), _key("content_key"), _key("model_version"), _record())
 failures = Table("failures", metadata, _project_id(), _key("subject"), _record())
+forecasts = Table(
+    "forecasts", metadata, _project_id(), _key("instance_id"), Column("rank", Integer, nullable=False), _record()
+)
+models = Table("models", metadata, _project_id(), _key("version"), _record())
+reports = Table("reports", metadata, _project_id(), _key("key"), Column("page", LargeBinary, nullable=False), _record())
+installs = Table("installs", metadata, _key("install"))
 explanations = Table("explanations", metadata, _key("content_key"), _key("method"), _record())

@@ -1,7 +1,7 @@
 """What an annotator sees: the labeling config, the instructions, and each task's data."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -19,6 +19,8 @@ KEY = "item"
 
 _HOTKEYS = "123456789qwetyuiopasdfgjklzvbnm"
 _FIXED = {ENTITIES_WRONG: ("Entities are wrong", "x"), CANT_TELL: ("Can't tell", "c")}
+_LONG_TEXT = 120
+"""Words. Longer texts are set smaller."""
 _NAME = re.compile(r"\{(subject|object)\}")
 
 
@@ -46,13 +48,18 @@ def task_data(file: ProjectFile, instance: Instance, *, also: Iterable[str] = ()
     heading = _NAME.sub(lambda match: names[match[1]], question)
     return {
         "text": instance.text,
-        "html": str(render_sentence(instance)),
+        "html": text_html(instance),
         "question": f"{instance.query} — {heading}" if instance.query else heading,
         "options": [
             option(name, ask(file, name, instance), hotkey)
             for name, hotkey in _with_hotkeys(file, [*labels, *[ENTITIES_WRONG] * relation, CANT_TELL])
         ],
     }
+
+
+def text_html(instance: Instance, statuses: Sequence[WordStatus] | None = None) -> str:
+    html = render_sentence(instance, statuses)
+    return str(Markup('<span class="sk-long">{}</span>').format(html) if len(instance.words) > _LONG_TEXT else html)
 
 
 def option(value: str, html: Markup, hotkey: str | None = None) -> dict[str, str]:

@@ -10,7 +10,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.records import Decision, Flag, FlagKind
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.analysis.words import phrases
-from shouldknow.ls_config.editor.screen import ask, option
+from shouldknow.ls_config.editor.screen import ask, option, text_html
 from shouldknow.ls_config.rendering import templates
 from shouldknow.ls_config.scheme import ProjectFile
 from shouldknow.ls_config.tabs import flag_values
@@ -47,11 +47,13 @@ def review_config(*, reusable: bool) -> str:
     return templates.get_template("review.xml").render(decisions=DECISIONS, reusable=reusable)
 
 
-def review_instructions() -> str:
-    return templates.get_template("review_instructions.html").render()
+def review_instructions(manager_page: str | None) -> str:
+    return templates.get_template("review_instructions.html").render(manager_page=manager_page)
 
 
-def card_data(file: ProjectFile, group: Sequence[tuple[Assessment, list[Flag]]]) -> dict[str, Any]:
+def card_data(
+    file: ProjectFile, group: Sequence[tuple[Assessment, list[Flag]]], *, report: str | None
+) -> dict[str, Any]:
     (lead, flags), similar = group[0], [item for item, _ in group[1:]]
     instance = lead.instance
     members = [
@@ -72,10 +74,11 @@ def card_data(file: ProjectFile, group: Sequence[tuple[Assessment, list[Flag]]])
         **flag_values(lead, flags),
         "similar": len(similar),
         "note": templates.get_template("flag_note.html").render(flags=flags, link=None),
-        "html": str(render_sentence(instance, lead.shown_statuses)),
+        "html": text_html(instance, lead.shown_statuses),
         "card": templates.get_template("review_card.html").render(
             item=lead,
             similar=similar,
+            report=report,
             ask=lambda label: ask(file, label, instance),
             quote=lambda words: phrases(instance, words - instance.entity_words),
             sentence=render_sentence,

@@ -1,5 +1,6 @@
 """What a project file holds, and what makes one valid."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
@@ -7,10 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from shouldknow.analysis.crowd.standing import QualityOptions
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.evaluation_set import is_evaluation
 from shouldknow.analysis.files import describe_invalid
 from shouldknow.analysis.formats.base import Name
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import ABSTENTIONS, Instance, stable_fraction
+from shouldknow.analysis.renaming import Renaming
+from shouldknow.analysis.repair.options import RepairOptions
 
 VERSION = 1
 TITLE_LENGTH = 40
@@ -25,6 +29,19 @@ class Label(_Section):
     question: str = ""
     """What the annotator is asked. {subject} and {object} stand for the entities' names."""
     definition: str = ""
+    symmetric: bool = False
+    """It holds both ways, so a pair is asked about in one order only."""
+    phrases: tuple[str, ...] = ()
+    """Words that often signal it. They guide the choice of items before there is a model."""
+    replaces: tuple[Name, ...] = ()
+    """Earlier names, and labels merged into this one. Answers that used them are read as this label."""
+    takes_from: tuple[Name, ...] = ()
+    """When this label is added to a project, only items with these answers go out again. Empty for any."""
+
+    @field_validator("phrases", "replaces", "takes_from", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value or ()
 
 
 class Group(_Section):
@@ -67,11 +84,15 @@ class ProjectFile(_Section):
     rules: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
     overlap: int = Field(default=3, ge=1, le=100)
+    overlap_share: float = Field(default=1, ge=0, le=1)
     blind_share: float = Field(default=0.2, ge=0, le=1)
     explainer: str | None = None
     open_flags: int = Field(default=100, ge=0)
+    likely_errors: int = Field(default=50, ge=0)
+    flags_in_tasks: bool = True
     quality: QualityOptions = QualityOptions()
     analysis: AnalysisOptions = AnalysisOptions()
+    repair: RepairOptions = RepairOptions()
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -88,8 +109,13 @@ class ProjectFile(_Section):
         if reserved := sorted(ABSTENTIONS & self.labels.keys()):
             raise ValueError(f"{reserved[0]!r} is an answer that every project has; remove it from 'labels'")
         used = [label for group in self.groups for label in group.labels] + [e.label for e in self.examples]
-        if unknown := self.unknown(used):
-            raise ValueError(f"a group or an example uses {unknown[0]!r}, which is not in 'labels'; add it there")
+        used += [name for label in self.labels.values() for name in label.takes_from]
+        if unknown := sorted(set(used) - set(self.label_names) - ABSTENTIONS):
+            raise ValueError(f"{unknown[0]!r} is used, but is not in 'labels'; add it there")
+        replaced = Counter(old for label in self.labels.values() for old in set(label.replaces))
+        for old, count in replaced.items():
+            if count > 1 or old in {*self.label_names, *ABSTENTIONS}:
+                raise ValueError(f"{old!r} can be replaced by only one label, and must itself leave 'labels'")
         return self
 
     @property
@@ -102,8 +128,27 @@ class ProjectFile(_Section):
         has_negative = self.task == "relation" or self.negative in self.labels
         return [name for name in self.labels if name != self.negative] + [self.negative] * has_negative
 
+    @property
+    def renaming(self) -> Renaming:
+        return Renaming({old: name for name, label in self.labels.items() for old in label.replaces})
+
     def unknown(self, labels: Iterable[str]) -> list[str]:
-        return sorted(set(labels) - set(self.label_names) - ABSTENTIONS)
+        """Those that are neither a label nor an earlier name of one."""
+        return sorted(set(labels) - set(self.label_names) - ABSTENTIONS - self.renaming.names.keys())
+
+    def fitting(self, subject: str, object: str) -> list[str]:
+        """The positive labels that entities of these types can have: those of their groups, and those in none."""
+        own = {n for g in self.groups if subject in g.subject and object in g.object for n in g.labels}
+        hidden = {name for group in self.groups for name in group.labels} - own
+        return [name for name in self.labels if name not in hidden and name != self.negative]
+
+    def fits(self, subject: str, object: str) -> bool:
+        return bool(self.fitting(subject, object))
+
+    def is_symmetric(self, subject: str, object: str) -> bool:
+        """Whether the pair in the other order would be asked the same questions."""
+        names = self.fitting(subject, object)
+        return bool(names) and names == self.fitting(object, subject) and all(self.labels[n].symmetric for n in names)
 
     def offered(self, instance: Instance) -> list[str]:
         """The labels that fit the entity types, and those in no group. Types in no group get every label."""
@@ -126,5 +171,8 @@ class ProjectFile(_Section):
         labels = self.labels | {name: label for name, label in other.labels.items() if name not in self.labels}
         return self.changed(labels=labels, groups=tuple(dict.fromkeys(self.groups + other.groups)))
 
-    def is_blind(self, instance_id: str) -> bool:
-        return stable_fraction("blind", instance_id) < self.blind_share
+    def is_blind(self, instance: Instance) -> bool:
+        return is_evaluation(instance) or stable_fraction("blind", instance.id) < self.blind_share
+
+    def overlap_of(self, instance: Instance) -> int:
+        return self.overlap if stable_fraction("overlap", instance.id) < self.overlap_share else 1

@@ -12,7 +12,7 @@
     <HyperText name="text" value="$html" inline="true" granularity="word" showLabels="false"/>
   </View>
   <View className="sk-aside">
-    <HyperText name="card" value="$card" inline="true" selectionEnabled="false"/>
+    <HyperText name="card" value="$card" inline="true" selectionEnabled="false" clickableLinks="true"/>
   </View>
   <Header value="Your verdict" size="5"/>
   <Choices name="verdict" toName="text" choice="single-radio" showInline="true" required="true" requiredMessage="Choose a verdict.">

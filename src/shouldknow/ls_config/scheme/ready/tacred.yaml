@@ -7,6 +7,7 @@ labels:
     question: "Is {object} another name for {subject}?"
     definition: A nickname, stage name, former name or other spelling.
   "per:spouse":
+    symmetric: true
     question: "Is {object} married to {subject}?"
     definition: A present or former husband, wife or life partner.
   "per:parents":
@@ -16,9 +17,11 @@ labels:
     question: "Is {object} a child of {subject}?"
     definition: By birth, adoption or marriage.
   "per:siblings":
+    symmetric: true
     question: "Is {object} a brother or sister of {subject}?"
     definition: Half and step siblings count; in-laws do not.
   "per:other_family":
+    symmetric: true
     question: "Is {object} some other relative of {subject}?"
     definition: Grandparents, cousins, in-laws and the like.
   "per:age":

@@ -1,0 +1,71 @@
+"""Reading what has changed in a Label Studio project, a page at a time, so that no job waits for all of it."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from shouldknow.ls_backend.loop.reading import read_tasks, roles_in
+from shouldknow.ls_backend.loop.reviewing import read_card
+from shouldknow.ls_backend.loop.workspace import OpenProject, Workspace
+from shouldknow.ls_backend.store.records import Cursor
+from shouldknow.ls_config.payloads import Task
+
+_IN_FLIGHT = timedelta(seconds=20)
+"""A change is stamped before it is committed, so one may still appear this far behind the newest."""
+
+Upkeep = Callable[[OpenProject, int, Sequence[Task]], None]
+
+
+def read_changes(workspace: Workspace, project_id: int, studio_project: int, upkeep: Upkeep | None) -> None:
+    """Without `upkeep` the place reached is not kept, so that the next reading with it sees the same tasks."""
+    started = datetime.now(UTC)
+    with workspace.open(project_id) as project:
+        before, file = project.record.cursors.get(studio_project), project.file
+        newest, total = project.studio.last_change(studio_project)
+    read: list[int] = []
+    while True:
+        with workspace.open(project_id) as project:
+            page = project.studio.page(studio_project, after=read[-1] if read else 0, since=before and before.since)
+            _take_up(project, studio_project, page)
+            if upkeep and page:
+                upkeep(project, studio_project, page)
+        if not page:
+            break
+        read += [task.id for task in page]
+
+    # Nothing lists deletions. If the count is what the additions explain, there were none.
+    count = before.tasks + sum(id > before.last_id for id in read) if before else len(read)
+    present = set(read) if before is None else workspace.studio.task_ids(studio_project) if count != total else None
+    with workspace.open(project_id) as project:
+        if present is not None:
+            _drop_deleted(project, studio_project, present)
+        if upkeep and newest and project.file == file:
+            noticed = before.noticed_at if before and before.newest == newest else started
+            since = newest if started - noticed > _IN_FLIGHT else newest - _IN_FLIGHT
+            last_id = max(before.last_id if before else 0, *read[-1:], 0)
+            count = count if present is None else sum(id <= last_id for id in present)
+            cursor = Cursor(since=since, newest=newest, noticed_at=noticed, tasks=count, last_id=last_id)
+            if cursor != before:
+                project.record.cursors[studio_project] = cursor
+                project.save()
+
+
+def _take_up(project: OpenProject, studio_project: int, page: Sequence[Task]) -> None:
+    if studio_project != project.record.review_id:
+        read_tasks(project, studio_project, page)
+        return
+    for task in page:
+        read_card(project, task)
+
+
+def _drop_deleted(project: OpenProject, studio_project: int, present: set[int]) -> None:
+    def gone(ids: set[int]) -> set[int]:
+        # Another job may have added tasks since `present` was listed.
+        return ids - present - project.studio.task_ids(studio_project) if ids - present else set()
+
+    if studio_project != project.record.review_id:
+        read_tasks(project, studio_project, [], gone=gone(project.store.task_ids(roles_in(project, studio_project))))
+        return
+    # A verdict outlives the deletion of its card.
+    cards = {card.task_id: card.key for card in project.store.cards()}
+    for task_id in gone(set(cards)):
+        project.store.delete_card(cards[task_id])

@@ -1,0 +1,61 @@
+"""The whole loop in one process, with no queue and no call from Label Studio."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from shouldknow.analysis.errors import ShouldKnowError
+from shouldknow.ls_backend.loop import explaining, syncing, versions
+from shouldknow.ls_backend.loop.foreseeing import foresee
+from shouldknow.ls_backend.loop.prefilling import push_prefills
+from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.progress import track
+
+_EXPLAINED_EACH_ROUND = 200
+_LONGEST_PAUSE = 300
+
+log = logging.getLogger(__name__)
+
+
+def sync_everything(workspace: Workspace, project_id: int, *, full: bool = False) -> None:
+    """Read what has changed, try again whatever failed, explain what is new, and write the results back."""
+    store = workspace.store.of(project_id)
+    if full:
+        syncing.start_over(workspace, project_id)
+    store.clear_failures(subject for subject in store.failures() if not subject.startswith("read task"))
+    syncing.sync_project(workspace, project_id)
+    _explain(workspace, project_id, limit=None)
+
+
+def watch(workspace: Workspace, projects: Callable[[], list[int]], *, seconds: float) -> None:
+    """Poll until stopped. A project that fails is tried ever more slowly, and holds up no other."""
+    pauses: dict[int, float] = {}
+    due: dict[int, float] = {}
+    while True:
+        for id in (id for id in projects() if due.get(id, 0) <= time.monotonic()):
+            try:
+                syncing.sync_project(workspace, id)
+                pauses[id] = 0 if _explain(workspace, id, limit=_EXPLAINED_EACH_ROUND) else seconds
+            except ShouldKnowError as error:
+                pauses[id] = min(2 * (pauses.get(id) or seconds), max(_LONGEST_PAUSE, seconds))
+                log.warning("Project %d: %s Trying again in %.0f seconds.", id, error, pauses[id])
+            due[id] = time.monotonic() + pauses[id]
+        time.sleep(min(seconds, 0.2))
+
+
+def _explain(workspace: Workspace, project_id: int, *, limit: int | None) -> bool:
+    """Returns whether there was anything to explain."""
+    versions.follow_model(workspace, project_id)
+    record = workspace.find(project_id)
+    waiting = explaining.pending(workspace, record, limit=limit)
+    batches = [waiting[start : start + explaining.BATCH] for start in range(0, len(waiting), explaining.BATCH)]
+    for batch in track(batches, "Explaining") if batches and limit is None else batches:
+        explaining.explain_claimed(workspace, record, batch)
+    if limit is None:
+        # What a worker has in hand may be lost with it, and the caller wants all of it done.
+        explaining.explain_now(workspace, record, explaining.pending(workspace, record, in_hand=True))
+    syncing.settle(workspace, project_id)
+    push_prefills(workspace, project_id)
+    if limit is None or not waiting:
+        foresee(workspace, project_id)
+    return bool(waiting)
