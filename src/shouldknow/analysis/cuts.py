@@ -110,8 +110,8 @@ class EvidenceRule(BaseModel):
         if self.cut is not None:
             return Rule(self.cut, self.value).counts(ranking)[0]
         size = len(ranking.instance.words) if self.unit is Unit.WORD else ranking.size
-        most = max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size))
-        return min(_HALF_THE_MASS.counts(ranking)[0], Rule(Cut.TOP_K, most).counts(ranking)[0])
+        most, half = max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size)), _HALF_THE_MASS.counts(ranking)[0]
+        return half if half <= most else ranking.reaching(ranking.weights[most - 1])
 
     def __str__(self) -> str:
         units = f"{self.unit.value}s"

@@ -8,8 +8,8 @@ import numpy as np
 from shouldknow.analysis.alignment import Alignment, Scope, align
 from shouldknow.analysis.cuts import Rule
 from shouldknow.analysis.options import Cut, Unit
-from shouldknow.analysis.records import Explanation, Instance, stable_fraction
-from shouldknow.analysis.sampling import sample_key
+from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.sampling import group_key, sample_key
 
 FOLDS = 5
 _CANDIDATE_CUTS = 60
@@ -19,7 +19,7 @@ Marked = tuple[Instance, frozenset[int], Explanation]
 
 
 def fold_of(instance: Instance) -> int:
-    return int(stable_fraction("fold", instance.split_key) * FOLDS)
+    return int.from_bytes(group_key(instance)[-4:]) % FOLDS
 
 
 def thresholds_for(scopes: Sequence[Scope]) -> list[float]:
@@ -29,11 +29,9 @@ def thresholds_for(scopes: Sequence[Scope]) -> list[float]:
     return np.unique(np.quantile(weights or [1.0], levels, method="lower"))[::-1].tolist()
 
 
-def f1_at_thresholds(scopes: Sequence[Scope], thresholds: Sequence[float]) -> np.ndarray:
-    """One row for each scope, and one column for each threshold."""
-    cuts = np.negative(thresholds)
-    rows = [s.f1(np.searchsorted(np.negative(s.ranking.weights), cuts, side="right").tolist()) for s in scopes]
-    return np.array(rows).reshape(len(scopes), len(thresholds))
+def counts_at(scope: Scope, thresholds: Sequence[float]) -> list[int]:
+    """How many units each threshold selects."""
+    return np.searchsorted(np.negative(scope.ranking.weights), np.negative(thresholds), side="right").tolist()
 
 
 def best_outside(scores: np.ndarray, folds: Sequence[int]) -> list[int]:
@@ -49,7 +47,8 @@ def align_under_global_cut(cases: Sequence[Marked], unit: Unit) -> dict[str, Ali
     def fit(*, context: bool) -> list[Rule]:
         scopes = [scope for case in sample if (scope := Scope.of(*case, context=context, unit=unit))]
         thresholds = thresholds_for(scopes)
-        columns = best_outside(f1_at_thresholds(scopes, thresholds), [fold_of(s.ranking.instance) for s in scopes])
+        f1 = np.array([scope.f1(counts_at(scope, thresholds)) for scope in scopes]).reshape(-1, len(thresholds))
+        columns = best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])
         return [Rule(Cut.GLOBAL, thresholds[column]) for column in columns]
 
     rules, context_rules = fit(context=False), fit(context=True)

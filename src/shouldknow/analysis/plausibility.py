@@ -9,7 +9,7 @@ import numpy as np
 from shouldknow.analysis.alignment import Scope
 from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate
 from shouldknow.analysis.cuts import EvidenceRule, Ranking, Rule
-from shouldknow.analysis.held_out import best_outside, f1_at_thresholds, fold_of, thresholds_for
+from shouldknow.analysis.held_out import best_outside, counts_at, fold_of, thresholds_for
 from shouldknow.analysis.intervals import Interval, mean_interval
 from shouldknow.analysis.options import AnalysisOptions, Cut, Unit
 from shouldknow.analysis.overlap import f1_of, mean
@@ -20,6 +20,8 @@ from shouldknow.analysis.units import has_sentences, in_unit, units_marked
 _SAMPLE = 2000
 _ENOUGH_GROUPS = 30
 """With fewer, the winner would be luck, and pre-fill keeps the default rule."""
+_MOST_SELECTED = 2
+"""Times what people mark. F1 alone would have a weak explainer pre-fill the whole text."""
 _TOP_K = (*range(1, 11), 12, 15, 20, 30, 50, 75, 100, 150, 200)
 _MASS = tuple(n / 20 for n in range(1, 21))
 
@@ -136,9 +138,12 @@ def _fit_rules(scopes: Sequence[Scope], unit: Unit) -> dict[str, _Fit]:
     for cut, values in settings.items():
         rules = [EvidenceRule(unit=unit, cut=cut, value=value) for value in values]
         if cut is Cut.GLOBAL:
-            f1 = f1_at_thresholds(scopes, thresholds)
+            counts = [counts_at(scope, thresholds) for scope in scopes]
         else:
-            f1 = np.array([scope.f1([rule.count(scope.ranking) for rule in rules]) for scope in scopes])
+            counts = [[rule.count(scope.ranking) for rule in rules] for scope in scopes]
+        # Each list of settings runs from few units to many.
+        tried = max(1, int((np.sum(counts, axis=0) <= _MOST_SELECTED * sum(len(s.human) for s in scopes)).sum()))
+        f1 = np.array([scope.f1(row[:tried]) for scope, row in zip(scopes, counts, strict=True)])
         columns = np.take(best_outside(f1, folds), folds)
         fits[cut.value if cut else "default"] = _Fit(
             rules[int(f1.sum(axis=0).round(9).argmax())],

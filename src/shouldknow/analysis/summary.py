@@ -23,10 +23,12 @@ from shouldknow.analysis.crowd.anchoring import Anchoring, measure_anchoring
 from shouldknow.analysis.faithfulness import FaithfulnessCheck, check_faithfulness
 from shouldknow.analysis.findings import Findings, find
 from shouldknow.analysis.flags import upholds
+from shouldknow.analysis.label_issues import LabelIssueSummary
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.plausibility import Plausibility
 from shouldknow.analysis.readiness import Readiness
 from shouldknow.analysis.records import Dataset, Flag, FlagKind
+from shouldknow.analysis.risk import RiskSummary
 from shouldknow.analysis.sampling import sample_key
 from shouldknow.analysis.scores import GroupScores, ScoreTable, Yardstick
 
@@ -79,6 +81,8 @@ class Summary:
     confusion: dict[str, dict[str, int]]
     slices: dict[str, dict[str, Slice]]
     findings: Findings
+    risk: RiskSummary
+    label_issues: LabelIssueSummary
     flags: dict[FlagKind, FlagFigures]
     wrong_reasons: WrongReasons
     anchoring: Anchoring
@@ -97,6 +101,8 @@ def summarise(
     plausibility: tuple[Plausibility, ...],
     evaluation: Collection[str] | None,
     model: Classifier | None,
+    risk: RiskSummary,
+    label_issues: LabelIssueSummary,
 ) -> Summary:
     table, correct = ScoreTable.of(items), [item.correct for item in items]
     groups = {
@@ -141,6 +147,8 @@ def summarise(
             for key in options.by
         },
         findings=find(items, options, exhaustive=dataset.exhaustive, model=model),
+        risk=risk,
+        label_issues=label_issues,
         flags=_flag_figures(dataset, flags),
         wrong_reasons=WrongReasons(
             calibration.wrong_reasons_below, calibration.held_out_cases, calibration.held_out_flagged

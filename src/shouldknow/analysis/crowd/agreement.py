@@ -3,23 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 from math import fsum
 
 import krippendorff
 import numpy as np
 
 from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
-from shouldknow.analysis.crowd.consensus import aggregate, fit_crowd_skills, has_own_rationale, voting
+from shouldknow.analysis.crowd.consensus import aggregate, crowd_label, fit_crowd_skills, has_own_rationale, voting
 from shouldknow.analysis.errors import unknown_name
-from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.options import AnalysisOptions, Unit
 from shouldknow.analysis.overlap import Overlap, mean, pairwise_f1
 from shouldknow.analysis.records import Dataset, Instance, Judgment
+from shouldknow.analysis.units import has_sentences, sentence_numbers, units_marked
 
 _SHARED_ITEMS = 5
 """Two annotators need this many items in common for a κ on labels."""
 
 Judged = Sequence[tuple[Instance, list[Judgment]]]
+_Marked = Sequence[tuple[int, list[str], list[frozenset[int]]]]
+"""For each item, its number of words or sentences, its annotators, and the units that each of them marked."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class Agreement:
     label_kappa: float | None
     word_kappa: float | None
     pairwise_f1: float | None
+    sentence_alpha: float | None
+    """This and the next two are over texts of several sentences, and None where there are few of those."""
+    sentence_kappa: float | None
+    sentence_f1: float | None
     ties: int
     abstentions: int
     not_counted: int
@@ -64,23 +71,28 @@ def measure_agreement(dataset: Dataset, options: AnalysisOptions | None = None) 
     """The quality of the judgments as people made them, before any verdict."""
     options = options or AnalysisOptions()
     judged = [(i, voters) for i in dataset.instances if (voters := voting(dataset.judgments_of(i.id)))]
-    read = [(i, [j for j in voters if has_own_rationale(j, options)]) for i, voters in judged]
-    rationales = [(i, [j.highlights for j in readers]) for i, readers in read if readers]
+    read = [(i, readers) for i, voters in judged if (readers := [j for j in voters if has_own_rationale(j, options)])]
+    words, sentences = _marked(read, Unit.WORD), []
+    if options.unit is Unit.SENTENCE or has_sentences([instance for instance, _ in read]):
+        sentences = [item for item in _marked(read, Unit.SENTENCE) if item[0] > 1]
     skills = fit_crowd_skills(dataset, options)
-    labels = {i.id: aggregate(voters, options=options, skills=skills).label for i, voters in judged}
+    labels = {i.id: crowd_label(voters, options, skills) for i, voters in judged}
     gold = [(known, labels[i.id]) for i, _ in judged if (known := dataset.known_label(i.id)) is not None]
     return Agreement(
         items=len(judged),
         annotators=len({j.annotator for _, voters in judged for j in voters}),
         judgments=sum(len(voters) for _, voters in judged),
-        words=sum(len(instance.words) for instance, _ in judged),
-        words_any=sum(len(frozenset.union(*marks)) for _, marks in rationales),
-        words_all=sum(len(frozenset.intersection(*marks)) for _, marks in rationales),
+        words=sum(len(instance.offsets) for instance, _ in judged),
+        words_any=sum(len(frozenset.union(*marks)) for *_, marks in words),
+        words_all=sum(len(frozenset.intersection(*marks)) for *_, marks in words),
         label_alpha=_label_alpha(judged),
-        word_alpha=_word_alpha(read),
+        word_alpha=_unit_alpha(words),
         label_kappa=_label_kappa(judged),
-        word_kappa=_word_kappa(read),
-        pairwise_f1=mean(pairwise_f1(marks) for _, marks in rationales),
+        word_kappa=_unit_kappa(words),
+        pairwise_f1=mean(pairwise_f1(marks) for *_, marks in words),
+        sentence_alpha=_unit_alpha(sentences),
+        sentence_kappa=_unit_kappa(sentences),
+        sentence_f1=mean(pairwise_f1(marks) for *_, marks in sentences),
         ties=sum(label is None for label in labels.values()),
         abstentions=sum(j.counts and j.abstains for j in dataset.judgments),
         not_counted=sum(not j.counts for j in dataset.judgments),
@@ -90,25 +102,43 @@ def measure_agreement(dataset: Dataset, options: AnalysisOptions | None = None) 
     )
 
 
-def _alpha(units: Iterable[tuple[int, ...]]) -> float | None:
-    """Krippendorff's α from each unit's count of answers per value."""
-    counts = np.array(sorted(unit for unit in units if sum(unit) > 1))
-    if not len(counts) or np.count_nonzero(counts.sum(axis=0)) < 2:
+def _marked(read: Judged, unit: Unit) -> list[tuple[int, list[str], list[frozenset[int]]]]:
+    return [
+        (
+            len(instance.offsets) if unit is Unit.WORD else sentence_numbers(instance)[-1] + 1,
+            [j.annotator for j in readers],
+            [units_marked(instance, j.highlights, unit) for j in readers],
+        )
+        for instance, readers in read
+    ]
+
+
+def _alpha(units: Mapping[tuple[int, ...], int]) -> float | None:
+    """Krippendorff's α, from how many units had each count of answers per value."""
+    # Unanimous units only add to the diagonal of the coincidences, so one row does for all that are alike.
+    rows = [
+        [np.multiply(unit, times)] if max(unit) == sum(unit) else np.tile(unit, (times, 1))
+        for unit, times in sorted(units.items())
+        if sum(unit) > 1 and times
+    ]
+    if not rows or np.count_nonzero((counts := np.concatenate(rows)).sum(axis=0)) < 2:
         return None
     return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
 
 
 def _label_alpha(judged: Judged) -> float | None:
-    labels = sorted({j.label for _, voters in judged for j in voters})
-    tallies = (Counter(j.label for j in voters) for _, voters in judged)
-    return _alpha(tuple(tally[label] for label in labels) for tally in tallies)
+    panels = Counter(tuple(sorted([j.label for j in voters])) for _, voters in judged)
+    labels = sorted({label for panel in panels for label in panel})
+    return _alpha({tuple(map(panel.count, labels)): times for panel, times in panels.items()})
 
 
-def _word_alpha(read: Judged) -> float | None:
-    units = []
-    for instance, readers in read:
-        marks = Counter(position for j in readers for position in j.highlights)
-        units += [(marks[p], len(readers) - marks[p]) for p in range(len(instance.words))]
+def _unit_alpha(items: _Marked) -> float | None:
+    units: dict[tuple[int, ...], int] = defaultdict(int)
+    for size, _, marks in items:
+        times = Counter(chain(*marks))
+        units[0, len(marks)] += size - len(times)
+        for marked in times.values():
+            units[marked, len(marks) - marked] += 1
     return _alpha(units)
 
 
@@ -137,15 +167,15 @@ def _label_kappa(judged: Judged) -> float | None:
     return _mean_kappa(table for table in tables.values() if table.total() >= _SHARED_ITEMS)
 
 
-def _word_kappa(read: Judged) -> float | None:
-    tables: dict[tuple[str, str], Counter[tuple[object, object]]] = defaultdict(Counter)
-    for instance, readers in read:
-        for a, b in combinations(readers, 2):
-            table = tables[a.annotator, b.annotator]
-            table[True, True] += len(a.highlights & b.highlights)
-            table[True, False] += len(a.highlights - b.highlights)
-            table[False, True] += len(b.highlights - a.highlights)
-            table[False, False] += len(instance.words) - len(a.highlights | b.highlights)
+def _unit_kappa(items: _Marked) -> float | None:
+    tables: dict[tuple[str, str], dict[tuple[object, object], int]] = defaultdict(lambda: defaultdict(int))
+    for size, names, marks in items:
+        for pair, (a, b) in zip(combinations(names, 2), combinations(marks, 2), strict=True):
+            table, both = tables[pair], len(a & b)
+            table[True, True] += both
+            table[True, False] += len(a) - both
+            table[False, True] += len(b) - both
+            table[False, False] += size - len(a) - len(b) + both
     return _mean_kappa(tables.values())
 
 

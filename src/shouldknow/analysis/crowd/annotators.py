@@ -7,7 +7,7 @@ from math import sqrt
 from statistics import median
 
 from shouldknow.analysis.crowd.consensus import voting
-from shouldknow.analysis.overlap import Overlap, mean
+from shouldknow.analysis.overlap import f1_of, mean
 from shouldknow.analysis.records import Dataset, Instance, Judgment, Origin
 
 _ENOUGH = 10
@@ -66,10 +66,10 @@ class _Tally:
         if truth is not None:
             self.correct.append(judgment.label == truth)
         if peers:
-            self.agreeing.append(sum(peer.label == judgment.label for peer in peers) / len(peers))
+            self.agreeing.append([peer.label for peer in peers].count(judgment.label) / len(peers))
         own = judgment.highlights
-        self.word_f1.append(mean(Overlap.of(p.highlights, own).f1 for p in peers if p.highlights or own))
-        context = len(instance.words) - len(instance.entity_words)
+        self.word_f1.append(mean([f1_of(p.highlights, own) for p in peers if p.highlights or own]))
+        context = len(instance.offsets) - len(instance.entity_words)
         if own and context:
             self.shares.append(len(own - instance.entity_words) / context)
             self.peer_shares += [len(p.highlights - instance.entity_words) / context for p in peers if p.highlights]

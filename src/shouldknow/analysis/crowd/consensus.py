@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from pydantic import BaseModel
 
 from shouldknow.analysis.crowd.skills import Skills, fit_skills
 from shouldknow.analysis.options import Aggregation, AnalysisOptions
-from shouldknow.analysis.records import ENTITIES_WRONG, Dataset, Judgment, Origin, Verdict
+from shouldknow.analysis.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Judgment, Origin, Verdict
 
 _TIE = 1e-6
 _MARKED, _UNMARKED = "marked", "unmarked"
@@ -41,7 +42,10 @@ class Consensus:
 
 def voting(judgments: Iterable[Judgment]) -> list[Judgment]:
     """The judgments that enter the scores, in an order that does not depend on the rows'."""
-    kept = (judgment for judgment in judgments if judgment.counts and not judgment.abstains)
+    kept = [judgment for judgment in judgments if judgment.counts and judgment.label not in ABSTENTIONS]
+    by_name = {judgment.annotator: judgment for judgment in kept}
+    if len(by_name) == len(kept):
+        return [by_name[name] for name in sorted(by_name)]
     return sorted(kept, key=lambda j: (j.annotator, j.label, sorted(j.highlights)))
 
 
@@ -74,9 +78,7 @@ def aggregate(
 ) -> Consensus:
     """Combine the judgments of one instance. A manager's verdicts override the crowd."""
     voters = voting(judgments)
-    votes = dict(sorted(Counter(judgment.label for judgment in voters).items()))
-    weighted = options.aggregation is Aggregation.SKILL
-    leaders = _leaders(skills.labels.scores((j.annotator, j.label) for j in voters) if weighted else votes)
+    votes, leaders = _vote(voters, options, skills)
     corrected = next((v.label for v in reversed(verdicts) if v.label is not None), None)
     if corrected is not None:
         leaders = (corrected,)
@@ -99,13 +101,30 @@ def aggregate(
     return consensus if words is None else replace(consensus, rationale=words, rationales=(words,))
 
 
+def crowd_label(voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills) -> str | None:
+    """None for a tie."""
+    leaders = _vote(voters, options, skills)[1]
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def _vote(
+    voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    labels = sorted([judgment.label for judgment in voters])
+    votes = {label: labels.count(label) for label in labels}
+    if len(votes) < 2:
+        return votes, tuple(votes)
+    weighted = options.aggregation is Aggregation.SKILL
+    return votes, _leaders(skills.labels.scores((j.annotator, j.label) for j in voters) if weighted else votes)
+
+
 def _leaders(scores: Mapping[str, float]) -> tuple[str, ...]:
     best = max(scores.values(), default=0)
     return tuple(sorted(label for label, score in scores.items() if best - score < _TIE))
 
 
 def _rationale(readers: Sequence[Judgment], method: Aggregation, skills: Skills) -> frozenset[int]:
-    marks = Counter(position for judgment in readers for position in judgment.highlights)
+    marks = Counter(chain(*[judgment.highlights for judgment in readers]))
     if method is Aggregation.UNION:
         return frozenset(marks)
     if method is Aggregation.MAJORITY:

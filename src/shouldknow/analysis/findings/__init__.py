@@ -14,11 +14,13 @@ from shouldknow.analysis.findings.records import Effect, Finding, FindingKind, K
 from shouldknow.analysis.findings.signal import marks_are_informative
 from shouldknow.analysis.intervals import Rate
 from shouldknow.analysis.options import AnalysisOptions, Unit
+from shouldknow.analysis.sampling import sample_key
 from shouldknow.analysis.words import phrases
 
 __all__ = ["Finding", "FindingKind", "Findings", "Status", "find"]
 
 _FALSE_DISCOVERIES = 0.05
+_MOST_ITEMS = 20_000
 _LISTED = 50
 _TESTED = 20
 _EXAMPLES = 3
@@ -34,13 +36,26 @@ class Findings:
     informative: bool
     """Whether people's marks can be told from random ones. If not, there are no findings."""
     exhaustive: bool
+    sample: int | None
+    """How many items the counts rest on, if there were too many to use them all."""
     interventions: dict[str, tuple[Effect, ...]]
     """On a sample of `correct` and of `incorrect` predictions. Empty without a model."""
+
+    def ranks_by_instance(self) -> dict[str, list[int]]:
+        """The findings that each instance shows, counted from 1."""
+        ranks: dict[str, list[int]] = {}
+        for rank, finding in enumerate(self.ranked, 1):
+            for id in finding.instance_ids:
+                ranks.setdefault(id, []).append(rank)
+        return ranks
 
 
 def find(
     items: Sequence[Assessment], options: AnalysisOptions, *, exhaustive: bool = True, model: Classifier | None = None
 ) -> Findings:
+    sampled = len(items) > _MOST_ITEMS
+    if sampled:
+        items = sorted(items, key=lambda item: (not item.consensus.votes, sample_key(item.instance)))[:_MOST_ITEMS]
     cases = cases_by_label(items, options)
     everything = [case for of_class in cases.values() for case in of_class]
     informative = marks_are_informative(everything)
@@ -56,7 +71,14 @@ def find(
             if sample:
                 interventions[name] = _intervene(sample, probe)
     ranked = sorted((finding for finding, _ in found), key=lambda finding: list(Status).index(finding.status))
-    return Findings(tuple(ranked), tuple(collect_knowledge(cases)), informative, exhaustive, interventions)
+    return Findings(
+        tuple(ranked),
+        tuple(collect_knowledge(cases)),
+        informative,
+        exhaustive,
+        len(items) if sampled else None,
+        interventions,
+    )
 
 
 def _discover(

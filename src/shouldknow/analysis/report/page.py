@@ -1,10 +1,18 @@
 """The report that people read: one HTML file that needs no network."""
 
+from base64 import b64encode
+from hashlib import sha256
+
+from markupsafe import Markup
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.conclusions import conclude, counted
 from shouldknow.analysis.diagnosis import Diagnosis
 from shouldknow.analysis.explainer_choice import Comparison
-from shouldknow.analysis.report.sentence import render_sentence, templates
-
-_LISTED = 200
+from shouldknow.analysis.findings import Finding
+from shouldknow.analysis.intervals import Interval, Rate
+from shouldknow.analysis.report.browser import pack
+from shouldknow.analysis.report.sentence import render_excerpt, render_sentence, templates
 
 
 def number(value: float | None) -> str:
@@ -15,14 +23,39 @@ def percent(value: float | None) -> str:
     return "–" if value is None else f"{value:.0%}"
 
 
-def render_page(diagnosis: Diagnosis, *, title: str, comparison: Comparison | None = None) -> str:
+def between(interval: Interval | None) -> str:
+    return "" if interval is None else f"{interval.low:.2f}–{interval.high:.2f}"
+
+
+def share(rate: Rate) -> str:
+    """With its interval."""
+    low, high = rate.interval.low, rate.interval.high
+    return "–" if rate.value is None else f"{rate.value:.0%} ({100 * low:.0f}–{100 * high:.0f})"
+
+
+def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: Comparison | None = None) -> str:
+    """The whole page. Its own policy lets only its one script run, and nothing load."""
+    by_id, script = {item.instance.id: item for item in diagnosis.items}, templates.get_template("browser.js").render()
     return templates.get_template("report.html").render(
         title=title,
         summary=diagnosis.summary,
+        conclusions=conclude(diagnosis.summary),
         comparison=comparison,
-        flagged=diagnosis.flagged[:_LISTED],
         gaps=[(i, v) for i in diagnosis.items for v in i.verdicts if v.decision == "guideline_gap"],
+        examples=lambda finding: [(by_id[id], _excerpt(by_id[id], finding)) for id in finding.examples],
+        browser=pack(diagnosis),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         sentence=render_sentence,
         number=number,
         percent=percent,
+        between=between,
+        share=share,
+        counted=counted,
     )
+
+
+def _excerpt(item: Assessment, finding: Finding) -> Markup:
+    words, at_issue = item.instance.words, item.evidence | item.consensus.rationale
+    found = (position for position in sorted(at_issue) if (words[position].lower(),) == finding.words[:1])
+    return render_excerpt(item.instance, item.shown_statuses, around=next(found, min(at_issue, default=0)))

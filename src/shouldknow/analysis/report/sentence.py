@@ -1,8 +1,8 @@
 """A text as HTML, with its entities boxed and its words coloured. The report and Label Studio share it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -17,10 +17,10 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_EXCERPT_WORDS = 70
 
 
-@dataclass(frozen=True)
-class _Piece:
+class Piece(NamedTuple):
     text: str
     role: str = ""
     tag: str = ""
@@ -29,27 +29,39 @@ class _Piece:
 
 def render_sentence(instance: Instance, statuses: Sequence[WordStatus] | None = None) -> Markup:
     """HTML whose text content has one character for each of the instance's, so offsets carry over."""
-    pieces = _pieces(instance, statuses or [WordStatus.NEUTRAL] * len(instance.words))
-    return Markup(templates.get_template("sentence.html").render(pieces=pieces))
+    return _render(pieces_of(instance, statuses or [WordStatus.NEUTRAL] * len(instance.words)))
 
 
-def _pieces(instance: Instance, statuses: Sequence[WordStatus]) -> Iterator[_Piece]:
+def render_excerpt(instance: Instance, statuses: Sequence[WordStatus], *, around: int) -> Markup:
+    """A short text whole, and of a long one the words near the position `around`."""
+    size = len(instance.words)
+    first = max(0, min(around - _EXCERPT_WORDS // 2, size - _EXCERPT_WORDS))
+    last = min(size, first + _EXCERPT_WORDS)
+    shown = pieces_of(instance, statuses, range(first, last))
+    return _render([Piece("… " * (first > 0)), *shown, Piece(" …" * (last < size))])
+
+
+def pieces_of(instance: Instance, statuses: Sequence[WordStatus], window: range | None = None) -> Iterator[Piece]:
+    """The text, or the words in `window`, cut wherever its look changes."""
     # An HTML parser drops NUL and folds CRLF into one character, which would shift every later offset.
-    text = instance.text.replace("\r", " ").replace("\0", " ")
-    roles = [(role, e) for role, e in (("subject", instance.subject), ("object", instance.object)) if e]
+    text, offsets = instance.text.replace("\r", " ").replace("\0", " "), instance.offsets
+    looks: list[WordStatus | tuple[str, str]] = list(statuses)
+    roles = [(role, e) for role, e in (("object", instance.object), ("subject", instance.subject)) if e]
+    # Where entities overlap, the shorter is drawn last, and shows.
+    for role, entity in sorted(roles, key=lambda pair: pair[1].start - pair[1].end):
+        looks[entity.start : entity.end] = [(role, f"{role} {entity.type}".strip())] * (entity.end - entity.start)
+    shown, stop = instance.characters(window.start, window.stop) if window else (0, len(text))
+    first = window.start if window else 0
+    for look, group in groupby(looks[first : window.stop if window else None]):
+        last = first + len(list(group))
+        if look is not WordStatus.NEUTRAL:
+            start, end = offsets[first][0], offsets[last - 1][1]
+            yield Piece(text[shown:start])
+            yield Piece(text[start:end], *look) if isinstance(look, tuple) else Piece(text[start:end], "", "", look)
+            shown = end
+        first = last
+    yield Piece(text[shown:stop])
 
-    def look(position: int) -> tuple[str, str, WordStatus]:
-        inside = [(role, entity) for role, entity in roles if position in entity.positions]
-        if not inside:
-            return "", "", statuses[position]
-        role, entity = min(inside, key=lambda pair: len(pair[1].positions))
-        return role, f"{role} {entity.type}".strip(), WordStatus.NEUTRAL
 
-    shown = 0
-    for style, group in groupby(range(len(instance.words)), key=look):
-        positions = list(group)
-        start, end = instance.characters(positions[0], positions[-1] + 1)
-        yield _Piece(text[shown:start])
-        yield _Piece(text[start:end], *style)
-        shown = end
-    yield _Piece(text[shown:])
+def _render(pieces: Iterable[Piece]) -> Markup:
+    return Markup(templates.get_template("sentence.html").render(pieces=pieces))

@@ -11,6 +11,8 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.diagnosis import Diagnosis
 from shouldknow.analysis.files import write_json_lines
 from shouldknow.analysis.records import Flag
+from shouldknow.analysis.risk import Prediction
+from shouldknow.analysis.risk.extractions import extraction_record
 
 FLAG_COLUMNS = ("id", "kind", "priority", "reason", "predicted", "people", "gold", "f1", "context_f1", "text")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -47,16 +49,42 @@ def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str
     """One row per open flag, most urgent first."""
     rows = []
     for item, flags in flagged:
+        alignment, predicted = item.alignment, item.explanation and item.explanation.label
+        scores = (alignment and alignment.words.f1, alignment and alignment.context and alignment.context.f1)
+        about = (predicted, item.consensus.label, item.instance.label, *scores, item.instance.text)
         for flag in flags:
-            known = item_record(item, []) | vars(flag) | {"kind": flag.kind.value, "text": item.instance.text}
-            rows.append({column: known[column] for column in FLAG_COLUMNS})
+            values = (item.instance.id, flag.kind.value, flag.priority, flag.reason, *about)
+            rows.append(dict(zip(FLAG_COLUMNS, values, strict=True)))
     return sorted(rows, key=lambda row: (-row["priority"], row["id"]))
 
 
 def write_items(diagnosis: Diagnosis, path: Path) -> None:
-    records = (item_record(item, diagnosis.flags.get(item.instance.id, [])) for item in diagnosis.items)
+    findings = diagnosis.summary.findings.ranks_by_instance()
+
+    def record(item: Assessment, *, unseen: bool) -> dict[str, Any]:
+        id, risk = item.instance.id, diagnosis.risks.get(item.instance.id)
+        return item_record(item, diagnosis.flags.get(id, [])) | {
+            "findings": findings.get(id, []),
+            "label_doubt": diagnosis.label_doubts.get(id),
+            "unseen": unseen,
+            "risk": risk and risk.risk,
+            "risk_reason": risk and risk.reason,
+        }
+
     with path.open("w", encoding="utf-8", newline="") as stream:
-        write_json_lines(stream, records)
+        write_json_lines(stream, (record(item, unseen=False) for item in diagnosis.items))
+        write_json_lines(stream, (record(item, unseen=True) for item in diagnosis.unseen))
+
+
+def write_risks(diagnosis: Diagnosis, path: Path) -> None:
+    """The riskiest first, in the form that `predict` writes."""
+    scored = [
+        (Prediction(item.instance, item.explanation), risk)
+        for item in diagnosis.everything
+        if item.explanation and (risk := diagnosis.risks.get(item.instance.id))
+    ]
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        write_json_lines(stream, (extraction_record(*pair) for pair in sorted(scored, key=lambda pair: -pair[1].risk)))
 
 
 def write_flags(diagnosis: Diagnosis, path: Path) -> None:

@@ -3,8 +3,10 @@
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
-from shouldknow.analysis.options import Aggregation, AnalysisOptions, Cut
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.options import Aggregation, AnalysisOptions, Cut, Targets, Unit
 
 _PANEL = "Analysis"
 AggregationOption = Annotated[
@@ -19,6 +21,31 @@ Expert = Annotated[
     typer.Option(metavar="NAME", help="An annotator to hold the crowd against.", rich_help_panel=_PANEL),
 ]
 CutOption = Annotated[Cut | None, typer.Option(help="How weights become words (best).", rich_help_panel=_PANEL)]
+UnitOption = Annotated[Unit | None, typer.Option(help="What is scored as a whole (word).", rich_help_panel=_PANEL)]
+By = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY", help="Split the figures by this metadata. Repeatable.", rich_help_panel=_PANEL),
+]
+Sample = Annotated[
+    int | None,
+    typer.Option(
+        min=0, metavar="N", help="Items for each test on the model; 0 for no tests (50).", rich_help_panel=_PANEL
+    ),
+]
+
+_READINESS = "Readiness"
+TargetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[LABEL=]SHARE",
+        help="A target, overall (0.8) or for one label (Kill=0.9). Repeatable.",
+        rich_help_panel=_READINESS,
+    ),
+]
+Gate = Annotated[
+    bool,
+    typer.Option("--gate", help="Exit 0 if ready, 1 if not, 3 on too little evidence.", rich_help_panel=_READINESS),
+]
 
 
 def analysis_options(project_file: str | None, **given: object) -> AnalysisOptions:
@@ -27,4 +54,18 @@ def analysis_options(project_file: str | None, **given: object) -> AnalysisOptio
         from shouldknow.ls_config.scheme import read_project_file
 
         options = read_project_file(project_file).analysis
-    return options.model_copy(update={name: value for name, value in given.items() if value})
+    return options.model_copy(update={name: v for name, v in given.items() if v is not None and v is not False})
+
+
+def with_targets(options: AnalysisOptions, **entries: list[str] | None) -> AnalysisOptions:
+    """The options with the values of --precision and --recall laid over their own targets."""
+    fields = options.targets.model_dump()
+    for measure, entry in ((measure, entry) for measure in entries for entry in entries[measure] or ()):
+        label, _, value = entry.rpartition("=")
+        (fields["labels"].setdefault(label, {}) if label else fields)[measure] = value
+        try:
+            options = options.model_copy(update={"targets": Targets.model_validate(fields)})
+        except ValidationError:
+            remedy = f"Give a share above 0 and below 1, as in --{measure} 0.8 or --{measure} LABEL=0.8."
+            raise InputError(f"--{measure} {entry!r} is not a target. {remedy}") from None
+    return options

@@ -1,20 +1,30 @@
 """The command that runs the whole analysis on files."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.formats.explanations import read_explanations
+from shouldknow.analysis.records import Dataset
 from shouldknow.ls_backend.cli.analysis_options import (
     AggregationOption,
+    By,
     CutOption,
     Expert,
+    Gate,
+    Sample,
+    TargetOption,
+    UnitOption,
     WinnersOnly,
     analysis_options,
+    with_targets,
 )
+from shouldknow.ls_backend.cli.diagnose_checks import check_data, check_labels
 from shouldknow.ls_backend.cli.model_options import (
     EXPLAINER_HELP,
     AllowPickle,
@@ -24,18 +34,64 @@ from shouldknow.ls_backend.cli.model_options import (
     Rename,
     model_spec,
 )
-from shouldknow.ls_backend.cli.options import Data, Judgments, Negatives, OutFolder, ProjectFileOption, Seed
-from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
+from shouldknow.ls_backend.cli.options import (
+    Columns,
+    Data,
+    Judgments,
+    Negatives,
+    OutFolder,
+    Patch,
+    ProjectFileOption,
+    Seed,
+    Sheet,
+    named_columns,
+)
+from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, load_model
-from shouldknow.ls_backend.progress import track
-
-if TYPE_CHECKING:
-    from shouldknow.analysis.explainer_choice import Comparison
 
 app = typer.Typer()
 
+_GATE = {"ready": 0, "not_ready": 1, "too_little_evidence": 3}
+"""Exit codes. 2 is for bad input, as in every command."""
+
+_PANEL = "Likely errors"
+Unseen = Annotated[
+    Path | None, typer.Option(metavar="DATA", help="Items to score for their risk of error.", rich_help_panel=_PANEL)
+]
+UnseenExplanations = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Their explanations, if not in --explanations.", rich_help_panel=_PANEL),
+]
+Training = Annotated[
+    Path | None, typer.Option(metavar="DATA", help="What the model was trained on.", rich_help_panel=_PANEL)
+]
+Embedder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help="An encoder to compare phrases with, or none. With --model and --unseen, all-MiniLM-L6-v2.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Rules = Annotated[
+    bool,
+    typer.Option("--rules", help="Flag predictions that contradict the annotators' rules.", rich_help_panel=_PANEL),
+]
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Millions of records stay alive to the end, and searching them for cycles would take a third of the run."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000, 100, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
 
 @app.command()
+@_collecting_seldom()
 def diagnose(
     data: Data,
     out: OutFolder,
@@ -52,8 +108,22 @@ def diagnose(
     project_file: ProjectFileOption = None,
     aggregation: AggregationOption = None,
     winners_only: WinnersOnly = False,
+    unit: UnitOption = None,
     cut: CutOption = None,
     expert: Expert = None,
+    by: By = None,
+    sample: Sample = None,
+    precision: TargetOption = None,
+    recall: TargetOption = None,
+    gate: Gate = False,
+    unseen: Unseen = None,
+    unseen_explanations: UnseenExplanations = None,
+    training: Training = None,
+    embedder: Embedder = None,
+    rules: Rules = False,
+    column: Columns = None,
+    sheet: Sheet = None,
+    patch: Patch = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
@@ -62,46 +132,58 @@ def diagnose(
     """Compare a model's reasons with people's, and write a report. Needs no server."""
     from shouldknow.analysis import diagnosis
     from shouldknow.analysis.report import write_report
-    from shouldknow.ls_backend.cli.printing import print_summary
-    from shouldknow.ls_backend.explainers.comparison import compare_explainers
+    from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model, rule_flags
+    from shouldknow.ls_backend.cli.printing import print_comparison, print_summary
 
     if (model is None) == (explanations is None):
         raise InputError("Give either --model or --explanations.")
     if explanations is not None and explainer is not None:
         raise InputError("--explanations are already explained. Leave out --explainer, or give --model instead.")
+    if unseen_explanations and not (unseen and explanations):
+        raise InputError("--unseen-explanations goes with --unseen and --explanations. Add those, or leave it out.")
     names = () if explainer is None else dict.fromkeys(name.strip() for name in explainer.split(","))
     methods = [get_explainer(name, seed=seed) for name in names]
-    options = analysis_options(project_file, aggregation=aggregation, winners_only=winners_only, cut=cut, expert=expert)
-    dataset = read_data(data, judgments=judgments, negatives=negatives)
-    if not dataset.judgments:
-        raise InputError("holds no judgments to compare with. Give a file of them with --judgments.", path=data)
-    comparison = None
+    options = analysis_options(
+        project_file,
+        aggregation=aggregation,
+        winners_only=winners_only,
+        unit=unit,
+        cut=cut,
+        expert=expert,
+        by=tuple(by) if by else None,
+        sample=sample,
+    )
+    options = with_targets(options, precision=precision, recall=recall)
+    if gate and not options.targets.listed():
+        raise InputError("--gate needs targets. Give --precision or --recall, or set them in the project file.")
+    columns = named_columns(column)
+    dataset = read_data(data, judgments=judgments, negatives=negatives, columns=columns, sheet=sheet, patch=patch)
+    check_data(dataset, options, path=data, scoring_unseen=unseen is not None)
+    pool, trained_on = (
+        read_data(p, negatives=negatives, columns=columns) if p else Dataset(()) for p in (unseen, training)
+    )
+    embed, loaded = embedder_for(embedder, by_default=bool(model and unseen)), None
     if model is not None:
         loaded = load_model(model_spec(model, markers, rename, allow_pickle, allow_remote_code))
-        if len(methods) > 1:
-            comparison, by_id = compare_explainers(loaded, methods, dataset, options)
-        else:
-            method = methods[0] if methods else get_explainer(default_explainer(loaded), seed=seed)
-            explained = explain_all(loaded, method, dataset.instances)
-            by_id = {e.instance_id: e for e in track(explained, "Explaining", total=len(dataset.instances))}
+        check_labels(dataset, options, loaded.labels)
+        inputs = from_model(loaded, methods, dataset, pool, options, seed=seed)
     elif explanations is not None:
-        by_id = read_explanations(explanations, dataset)
-    result = diagnosis.diagnose(dataset, by_id, options)
-    write_report(result, out, title=data.name, comparison=comparison)
-    if comparison:
-        _print_comparison(comparison)
+        inputs = from_files(explanations, dataset, pool, unseen_explanations)
+        check_labels(dataset, options, {n for e in inputs.explanations.values() for n in (e.label, *e.probabilities)})
+    result = diagnosis.diagnose(
+        dataset,
+        inputs.explanations,
+        options,
+        model=loaded,
+        embed=embed,
+        training=trained_on.instances,
+        unseen=inputs.unseen,
+        extra_flags=rule_flags(dataset, inputs, options) if rules else (),
+    )
+    write_report(result, out, title=data.name, comparison=inputs.comparison)
+    if inputs.comparison:
+        print_comparison(inputs.comparison)
     print_summary(result.summary)
     print(f"Report: {out / 'report.html'}")
-
-
-def _print_comparison(comparison: "Comparison") -> None:
-    from shouldknow.analysis.report.page import number
-    from shouldknow.ls_backend.cli.printing import print_table
-
-    rows = []
-    for row in comparison.explainers:
-        agreement = row.alignment.context_f1, row.alignment.floor.context_f1
-        faithfulness = row.faithfulness.comprehensiveness, row.faithfulness.sufficiency
-        rows.append((row.name, *map(number, (*agreement, *faithfulness, row.seconds))))
-    print_table(("Explainer", "Context F1", "floor", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
-    print(f"Recommended: {comparison.recommended}. {comparison.reason}")
+    if gate and result.summary.readiness:
+        raise typer.Exit(_GATE[result.summary.readiness.state])

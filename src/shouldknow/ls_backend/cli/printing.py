@@ -7,8 +7,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from shouldknow.analysis.breakdown import Slice
+from shouldknow.analysis.conclusions import conclude
 from shouldknow.analysis.crowd.agreement import Agreement
-from shouldknow.analysis.report.page import number, percent
+from shouldknow.analysis.explainer_choice import Comparison
+from shouldknow.analysis.readiness import Readiness
+from shouldknow.analysis.report.page import number, percent, share
 from shouldknow.analysis.summary import Summary
 
 if TYPE_CHECKING:
@@ -18,7 +22,7 @@ _LISTED = 30
 _PIPE_WIDTH = 160
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, rest: str = "--json") -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for name in header:
         table.add_column(name, overflow="fold")
@@ -29,7 +33,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     console.width = console.width if console.is_terminal else _PIPE_WIDTH
     console.print(table)
     if len(rows) > _LISTED:
-        print(f"And {len(rows) - _LISTED} more; --json lists them all.")
+        print(f"And {len(rows) - _LISTED} more; {rest} lists them all.")
 
 
 def print_agreement(figures: Agreement) -> None:
@@ -40,6 +44,11 @@ def print_agreement(figures: Agreement) -> None:
         f"Words:  α {number(figures.word_alpha)}, κ {number(figures.word_kappa)}, "
         f"pairwise F1 {number(figures.pairwise_f1)}"
     )
+    if figures.sentence_f1 is not None:
+        print(
+            f"Sentences: α {number(figures.sentence_alpha)}, κ {number(figures.sentence_kappa)}, "
+            f"pairwise F1 {number(figures.sentence_f1)}"
+        )
     compared = {"labels against gold": figures.gold}
     if expert := figures.expert:
         compared |= {
@@ -79,8 +88,20 @@ def print_agreement(figures: Agreement) -> None:
     )
 
 
+def print_readiness(readiness: Readiness) -> None:
+    print(readiness.headline, *(f"- {reason}" for reason in readiness.reasons), readiness.basis, "", sep="\n")
+
+
 def print_summary(summary: Summary) -> None:
-    counts = summary.counts
+    counts, conclusions = summary.counts, conclude(summary)
+    if summary.readiness:
+        print_readiness(summary.readiness)
+    print(*conclusions.verdict, sep="\n")
+    if conclusions.fixes:
+        print("\nFix first:")
+    for rank, fix in enumerate(conclusions.fixes, 1):
+        print(f"{rank}. {fix.problem} {fix.remedy}")
+    print()
     print(
         f"{counts.explained} of {counts.instances} items explained, {counts.judged} judged, {counts.flagged} flagged."
     )
@@ -95,12 +116,32 @@ def print_summary(summary: Summary) -> None:
             for name, scores in summary.alignment.items()
         ),
     )
+    for key, slices in summary.slices.items():
+        header = (key, "Items", "Precision", "Recall", "Context F1", "floor", "Readiness" if summary.readiness else "")
+        print_table(header, (_slice_row(*pair) for pair in slices.items()), rest="summary.json")
+
+
+def _slice_row(value: str, part: Slice) -> Sequence[object]:
+    labels = map(share, (part.performance.precision, part.performance.recall))
+    reasons = map(number, (part.alignment.context_f1, part.alignment.floor.context_f1))
+    return value, part.items, *labels, *reasons, part.readiness.headline if part.readiness else ""
+
+
+def print_comparison(comparison: Comparison) -> None:
+    rows = []
+    for row in comparison.explainers:
+        agreement = row.alignment.context_f1, row.alignment.floor.context_f1
+        faithfulness = row.faithfulness.comprehensiveness, row.faithfulness.sufficiency
+        rows.append((row.name, *map(number, (*agreement, *faithfulness, row.seconds))))
+    print_table(("Explainer", "Context F1", "floor", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
+    print(f"Recommended: {comparison.recommended}. {comparison.reason}\n")
 
 
 def print_status(status: "Status") -> None:
     progress, queue = status.progress, status.queue
     jobs = {
-        "redis": f"{queue.waiting} jobs waiting, {queue.workers} workers",
+        "redis": f"{queue.waiting} jobs waiting, {queue.workers} workers"
+        + "".join(f"; none on {lane}" for lane in queue.unserved),
         "none": "no Redis; jobs run in the backend's process",
         "unreachable": "Redis cannot be reached",
     }
@@ -110,6 +151,10 @@ def print_status(status: "Status") -> None:
         "Progress": f"{progress.complete} of {progress.items} items complete; "
         f"{progress.judgments} judgments, {progress.not_counted} not counted",
         "Model": f"{status.model_version}; {progress.unexplained} items to explain" if status.model_version else "none",
+        "Ready": status.readiness.headline if status.readiness else "not measured: it takes a model and targets",
+        "Training": "under way"
+        if status.training
+        else ", ".join(f"{v} waits for approval" for v in status.models_waiting) or "idle",
         "Quality": f"{progress.training_tasks} training tasks, {progress.honeypots} honeypots",
         "Flags": flags or "none open",
         "Review": f"{status.cards_waiting} waiting in project {status.review_project}; {progress.verdicts} verdicts",

@@ -1,0 +1,76 @@
+"""The items of a diagnosis, packed for the script that searches and draws them."""
+
+import json
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.breakdown import values_of
+from shouldknow.analysis.diagnosis import Diagnosis
+from shouldknow.analysis.records import FlagKind
+from shouldknow.analysis.report.sentence import pieces_of
+
+_MOST_ITEMS = 50_000
+_MOST_CHARACTERS = 30_000_000
+
+
+@dataclass(frozen=True)
+class Browser:
+    items: int
+    left_out: int
+    data: Markup
+    """JSON that is safe inside a script element."""
+
+
+class _Numbers(dict[Hashable, int]):
+    def __missing__(self, key: Hashable) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+def pack(diagnosis: Diagnosis) -> Browser:
+    """The most urgent items first, as many as a browser holds with ease."""
+    findings = diagnosis.summary.findings.ranks_by_instance()
+    everything = [item for item, _ in diagnosis.flagged]
+    everything += [item for item in diagnosis.everything if item.instance.id not in diagnosis.flags]
+    looks, rows, characters = _Numbers(), [], 0
+    for item in everything[:_MOST_ITEMS]:
+        characters += len(item.instance.text)
+        if characters > _MOST_CHARACTERS:
+            break
+        rows.append(_encode(_row(item, diagnosis, findings.get(item.instance.id, []), looks)))
+    constants = _encode({"looks": list(looks), "headings": {kind: kind.heading for kind in FlagKind}})
+    return Browser(len(rows), len(everything) - len(rows), Markup(f"[{constants},[{','.join(rows)}]]"))
+
+
+def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Numbers) -> list[Any]:
+    """In the order that browser.js unpacks. The pieces alternate: plain text, a look's number, its text."""
+    instance, explanation, alignment = item.instance, item.explanation, item.alignment
+    assert explanation is not None
+    pieces: list[str | int] = []
+    for number, piece in enumerate(pieces_of(instance, item.shown_statuses)):
+        pieces += (looks[piece.role or piece.status, piece.tag], piece.text) if number % 2 else (piece.text,)
+    risk = diagnosis.risks.get(instance.id)
+    figures = (explanation.confidence, alignment and alignment.context and alignment.context.f1, risk and risk.risk)
+    return [
+        instance.id,
+        pieces,
+        instance.query,
+        explanation.label,
+        item.truth,
+        *(None if figure is None else round(figure, 2) for figure in figures),
+        [(flag.kind, flag.reason) for flag in diagnosis.flags.get(instance.id, ())],
+        findings,
+        [f"{key}={value}" for key in diagnosis.summary.options.by for value in values_of(instance, key)],
+    ]
+
+
+_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+def _encode(value: object) -> str:
+    # Only "<" can end a script element or open a comment in one.
+    return _encoder.encode(value).replace("<", "\\u003c")

@@ -1,0 +1,43 @@
+"""What `diagnose` checks before the slow work starts, so that a typing mistake costs no run."""
+
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+from shouldknow.analysis.errors import InputError, unknown_name
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Dataset
+
+log = logging.getLogger(__name__)
+
+
+def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path, scoring_unseen: bool) -> None:
+    labels_will_do = options.targets.listed() or options.by or scoring_unseen
+    if not dataset.judgments and not (labels_will_do and _labels(dataset)):
+        raise InputError("holds no judgments to compare with. Give a file of them with --judgments.", path=path)
+    keys = sorted({key for instance in dataset.instances for key in instance.meta}) if options.by else []
+    for key in options.by:
+        if not keys:
+            raise InputError(f"has no metadata to split by. Give its items a field called {key!r}.", path=path)
+        if key not in keys:
+            raise unknown_name("metadata key", key, keys)
+
+
+def check_labels(dataset: Dataset, options: AnalysisOptions, predicted: Collection[str]) -> None:
+    """`predicted` are the labels that the model can give."""
+    given = _labels(dataset)
+    if given.isdisjoint(predicted):
+        log.warning(
+            "The model's labels (%s) are none of the data's (%s), so every prediction counts as wrong. "
+            "With --model, match them by --rename OLD=NEW.",
+            *(", ".join(sorted(labels)[:5]) for labels in (predicted, given)),
+        )
+    known = sorted(given.union(predicted))
+    for label in options.targets.labels:
+        if label not in known:
+            raise unknown_name("label", label, known)
+
+
+def _labels(dataset: Dataset) -> set[str]:
+    gold = {instance.label for instance in dataset.instances if instance.label is not None}
+    return gold | {judgment.label for judgment in dataset.judgments}

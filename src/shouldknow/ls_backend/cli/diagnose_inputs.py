@@ -1,0 +1,100 @@
+"""Where `diagnose` gets its explanations: from a model, or from files."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from shouldknow.analysis.callables import Embed
+from shouldknow.analysis.diagnosis import Explained, apart_from
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.explainer_choice import Comparison
+from shouldknow.analysis.formats.explanations import read_explanations
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Dataset, Explanation, Flag, Instance
+from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_all, get_explainer
+from shouldknow.ls_backend.explainers.comparison import compare_explainers
+from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.embedder import load_embedder
+from shouldknow.ls_backend.progress import track
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    explanations: dict[str, Explanation]
+    unseen: list[Explained]
+    comparison: Comparison | None = None
+
+
+def from_model(
+    model: Model,
+    methods: Sequence[Explainer],
+    dataset: Dataset,
+    unseen: Dataset,
+    options: AnalysisOptions,
+    *,
+    seed: int,
+) -> Inputs:
+    """Of several explainers, the recommended one's explanations are used."""
+
+    def explain(instances: Sequence[Instance], doing: str) -> list[Explanation]:
+        return list(track(explain_all(model, method, instances), doing, total=len(instances))) if instances else []
+
+    comparison = None
+    if len(methods) > 1:
+        comparison, explanations = compare_explainers(model, methods, dataset, options)
+        method = next(method for method in methods if method.name == comparison.recommended)
+    else:
+        method = methods[0] if methods else get_explainer(default_explainer(model), seed=seed)
+        explanations = {e.instance_id: e for e in explain(dataset.instances, "Explaining")}
+    others = zip(unseen.instances, explain(unseen.instances, "Explaining the unseen items"), strict=True)
+    return Inputs(explanations, list(others), comparison)
+
+
+def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path | None) -> Inputs:
+    """Without a file of their own, the unseen items' explanations are looked for in `path`."""
+    remedy = "Give the unseen items' explanations with --unseen-explanations."
+    if unseen_path or not unseen.instances:
+        explanations = read_explanations(path, dataset)
+        others = read_explanations(unseen_path, unseen) if unseen_path else {}
+    else:
+        if clash := next(
+            (i for i in unseen.instances if dataset.by_id.get(i.id, i).content_key != i.content_key), None
+        ):
+            raise InputError(f"The data and the unseen data both have an item {clash.id!r}. {remedy}")
+        explanations = others = read_explanations(path, Dataset((*unseen.instances, *dataset.instances)))
+    explained = [(instance, others[instance.id]) for instance in unseen.instances if instance.id in others]
+    if unseen.instances and not explained:
+        raise InputError(f"explains none of the unseen items. {remedy}", path=path)
+    if missing := len(unseen.instances) - len(explained):
+        log.warning("%d unseen items have no explanation, and get no risk.", missing)
+    return Inputs({id: found for id, found in explanations.items() if id in dataset.by_id}, explained)
+
+
+def embedder_for(name: str | None, *, by_default: bool) -> Embed | None:
+    """An embedder that was asked for must load. The default one is a help that an offline machine can do without."""
+    if name == "none" or (name is None and not by_default):
+        return None
+    embed = load_embedder(name) if name else load_embedder()
+    try:
+        embed(["a"])
+    except InputError as error:
+        if name:
+            raise
+        log.warning("Phrases are compared by their spelling, since the embedder did not load: %s", error)
+        return None
+    return embed
+
+
+def rule_flags(dataset: Dataset, inputs: Inputs, options: AnalysisOptions) -> list[Flag]:
+    """Where the model contradicts a reliable rule made from the judgments."""
+    from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules, settled_labels
+
+    check = RuleCheck(measure_rules(collect_rules(dataset, negative_label=options.negative_label).rules, dataset))
+    known = settled_labels(dataset)
+    pairs = [(dataset.by_id[id], found) for id, found in inputs.explanations.items()]
+    flags = [check.flag(instance, found, known_label=known.get(instance.id)) for instance, found in pairs]
+    flags += [check.flag(*apart_from(dataset, *pair)) for pair in inputs.unseen]
+    return [flag for flag in flags if flag]

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import pytest
+
+from shouldknow import AnalysisOptions, diagnose
+from shouldknow.analysis.conclusions import conclude
+from shouldknow.analysis.records import Dataset, Decision, Flag, FlagKind, Verdict
+from shouldknow.analysis.report.page import render_page
+from shouldknow.analysis.report.tables import as_json
+from tests.records import explained, judged, relation
+from tests.studies import SHORTCUT, SOUND, study
+
+STUDY = study(36)
+
+
+def test_classes_confusion_and_slices():
+    summary = diagnose(STUDY, SHORTCUT.explain_all(STUDY), AnalysisOptions(by=("source",))).summary
+    assert summary.confusion["works_for"] == {"founded": 6, "works_for": 6}
+    works_for = summary.classes["works_for"].performance
+    assert (works_for.precision.value, works_for.recall.value) == (1, 0.5)
+    precision = {name: part.performance.precision.value for name, part in summary.slices["source"].items()}
+    assert precision == {"blog": 1, "news": pytest.approx(1 / 3)}
+    assert "leans on “meanwhile”" in conclude(summary).fixes[0].problem
+
+
+def test_faithfulness_tells_a_bad_explanation_from_a_bad_model():
+    explanations = SOUND.explain_all(STUDY)
+    assert diagnose(STUDY, explanations, model=SOUND).summary.faithfulness.faithful
+    backwards = {id: replace(e, weights=tuple(1 - w for w in e.weights)) for id, e in explanations.items()}
+    summary = diagnose(STUDY, backwards, model=SOUND).summary
+    assert summary.faithfulness.faithful is False
+    assert conclude(summary).fixes[0].section == "faithfulness"
+
+
+def test_the_order_of_the_rows_changes_no_conclusion():
+    explanations = SHORTCUT.explain_all(STUDY)
+    one, other = (
+        diagnose(d, explanations).summary for d in (STUDY, Dataset(STUDY.instances[::-1], STUDY.judgments[::-1]))
+    )
+    for part in ("alignment", "global_cut", "findings", "plausibility"):
+        assert as_json(getattr(one, part)) == as_json(getattr(other, part))
+
+
+def test_unseen_items_get_a_risk_but_evaluation_items_never_do():
+    known, blind, waiting = relation(label="x"), relation(id="blind"), relation(id="waiting")
+    namesake = relation("Ada left Acme")
+    explanations = {i.id: explained(i, "x", 0.3, set=1) for i in (known, blind, waiting)}
+    unseen = [(namesake, explained(namesake, "x", 0.3, left=1))]
+    diagnosis = diagnose(Dataset((known, blind, waiting)), explanations, evaluation=["blind"], unseen=unseen)
+    assert set(diagnosis.risks) == set(diagnosis.flags) == {"waiting", "unseen:a"}
+    assert [item.instance.text for item in diagnosis.unseen] == ["Ada left Acme"]
+
+
+@pytest.mark.parametrize("kind", [FlagKind.LIKELY_ERROR, FlagKind.RULE_DISAGREES])
+def test_a_verdict_settles_an_extra_flag_until_the_prediction_changes(kind):
+    item = relation()
+    verdict = Verdict("a", Decision.LABEL_WRONG, label="y", flags=(kind,), model_label="x")
+
+    def run(label, verdicts):
+        dataset = Dataset((item,), verdicts=verdicts)
+        return diagnose(dataset, {"a": explained(item, label, today=1)}, extra_flags=[Flag("a", kind, 50, "")])
+
+    assert [flag.kind for flag in run("x", ()).flags["a"]] == [kind]
+    settled = run("x", (verdict,))
+    assert not settled.flags and settled.summary.flags[kind].upheld == 1
+    assert kind in [flag.kind for flag in run("z", (verdict,)).flags["a"]]
+
+
+def test_peoples_answer_replaces_a_forecast():
+    item = relation()
+    dataset = Dataset((item,), (judged(item, "kim", "x", "set"),))
+    forecast = Flag("a", FlagKind.LIKELY_ERROR, 50, "")
+    assert not diagnose(dataset, {"a": explained(item, "x", set=1)}, extra_flags=[forecast]).flags
+
+
+@pytest.mark.parametrize("dataset", [Dataset(()), STUDY])
+def test_a_project_with_nothing_explained_still_has_a_report(dataset):
+    page = render_page(diagnose(dataset, {}, AnalysisOptions(targets={"recall": 0.8}, by=("source",))))
+    assert "Too little evidence (about" in page
