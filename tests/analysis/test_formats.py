@@ -148,3 +148,15 @@ def test_a_failed_write_leaves_what_was_there(tmp_path):
 def test_conll04_has_its_published_counts(public_data):
     path = public_data / "conll04/conll04_dev.json"
     assert (len(read_data(path).instances), len(read_data(path, negatives=True).instances)) == (343, 1502)
+
+
+def test_an_explanations_labels_take_the_datas_spelling(tmp_path):
+    line = {"id": 7, "label": "FOUNDED", "probabilities": {"FOUNDED": 0.9}, "weights": [0, 1, 0]}
+    explanation = read_explanations(saved(tmp_path, line, "e.jsonl"), read_data(saved(tmp_path, LINE)))["7"]
+    assert (explanation.label, explanation.confidence) == ("founded", 0.9)
+
+
+def test_xcrowds_table_without_its_relations_is_not_taken_for_another(tmp_path):
+    table = saved(tmp_path, "\n".join(",".join(row[:-1]) for row in XCROWD), "raw.csv")
+    with pytest.raises(ShouldKnowError, match="not a file of judgments"):
+        read_data(saved(tmp_path, SPERT), judgments=table)

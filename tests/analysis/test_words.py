@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.words import instance_from_text, phrases, spans_of, words_in
+from shouldknow.analysis.words import _NOT_SIMPLE, _WORD, instance_from_text, phrases, spans_of, split_words, words_in
 from tests.records import instances, subsets
 
 
@@ -43,3 +43,9 @@ def test_text_without_spaces_can_be_highlighted_in_part():
 def test_words_survive_the_trip_through_characters(instance, data):
     chosen = data.draw(subsets(instance))
     assert words_in(instance, spans_of(instance, chosen)) == chosen
+
+
+def test_the_quick_splitter_agrees_with_the_general_one():
+    simple = [chr(code) for code in range(0x2100) if not _NOT_SIMPLE.match(chr(code))]
+    for text in (f"{c}a{c}1{c}2,{c} {c}'{c}{c}.3" for c in simple):
+        assert [m.span() for m in _WORD.finditer(text)] == list(split_words(text)), text

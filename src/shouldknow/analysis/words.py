@@ -112,6 +112,12 @@ def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
     raise InputError(f"the {what} {start}–{end} {cause}.\nOffsets count {unit} from 0, and the end is exclusive.")
 
 
+def cuts_a_word(instance: Instance) -> bool:
+    """Whether an entity does, which is the usual sign of offsets counted another way."""
+    edges = (edge for entity in instance.entities for edge in instance.characters(entity.start, entity.end))
+    return any(_INSIDE_WORD.match(instance.text, edge) for edge in edges)
+
+
 def in_code_points(span: Span, text: str, stored: object) -> Span:
     """Some programs count UTF-16 units. The text stored with a span shows when, and decides nothing else."""
     start, end = span
@@ -126,7 +132,7 @@ def in_code_points(span: Span, text: str, stored: object) -> Span:
 
 def occurrences(phrase: str, text: str) -> list[Span]:
     """Where `phrase` stands and cuts no word: as it is written or, failing that, in another case."""
-    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    pattern = re.sub("['’]", "['’]", r"\s+".join(map(re.escape, phrase.split())))
     for flags in (0, re.IGNORECASE):
         spans = (match.span() for match in re.finditer(pattern, text, flags))
         if found := [span for span in spans if not any(_INSIDE_WORD.match(text, edge) for edge in span)]:

@@ -13,6 +13,7 @@ from shouldknow.analysis.formats.registry import FORMATS, WRITABLE
 from shouldknow.analysis.formats.spelling import with_one_spelling
 from shouldknow.analysis.formats.tables import reading as tables
 from shouldknow.analysis.records import Dataset, Judgment
+from shouldknow.analysis.words import cuts_a_word
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,11 @@ def read_data(
     dataset = _detect(source, options).read(source, options)
     if not dataset.instances:
         raise InputError("holds no instances. Give a file with at least one item.", path=path)
+    if cut := [instance.id for instance in dataset.instances if cuts_a_word(instance)]:
+        advice = "If that is not meant, check that offsets count characters from 0, end exclusive."
+        log.warning(
+            "%s: an entity starts or ends inside a word in %d items, such as %r. %s", path, len(cut), cut[0], advice
+        )
     if patch is not None:
         dataset = tacred.patched(dataset, Source.read(patch))
     if judgments is not None:
@@ -67,6 +73,8 @@ def _detect(source: Source, options: ReadOptions) -> Format:
     elif source.is_json:
         # Its reader says best what the first record lacks.
         return jsonl.JSONL
+    elif any(line.startswith(('{"', "[{", "[\n", "[\r", "{\n", "{\r")) for line in source.first_lines):
+        cause = f"has {source.head[:20].splitlines()[0]!r} above its JSON. Remove all that is not JSON."
     else:
         cause = (
             f"is not in a format that shouldknow reads ({', '.join(FORMATS)}).\nA table needs a header row with a "

@@ -1,6 +1,7 @@
 """What a format is, and the checks that all readers share."""
 
 import gc
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -95,6 +96,18 @@ def _as_name(value: Any) -> Any:
 
 Name = Annotated[str, StringConstraints(max_length=limits.NAME_CHARACTERS), BeforeValidator(_as_name)]
 """An id or a label. People also write them as numbers and booleans: 0 and "0" are one name."""
+
+
+def whole_number(value: object) -> int | None:
+    """Scripts and spreadsheets also write 12 as "12", 12.0, "12,0" and "1.2E+01". "1,000" is ambiguous."""
+    if isinstance(value, str):
+        try:
+            value = None if re.search(r"[.,]\d{3}$", value) else float(value.replace(",", "."))
+        except ValueError:
+            return None
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, int) else None
 
 
 class Record(BaseModel):

@@ -31,7 +31,7 @@ class Evidence(BaseModel):
 
 
 class Annotation(BaseModel):
-    annotation_id: Name
+    annotation_id: Name = Field(min_length=1)
     written_id: JsonValue = Field(validation_alias="annotation_id")
     classification: Name | None = None
     query: str | None = None

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 class _Line(Record):
     shouldknow: int = Field(default=VERSION, le=VERSION)
     id: Name
-    label: Name
+    label: Name = Field(min_length=1)
     weights: tuple[FiniteFloat, ...]
     probabilities: dict[str, FiniteFloat] = Field(default_factory=dict)
     words: list[str] | None = None

@@ -90,9 +90,7 @@ def _report(tally: Tally, known: list[str]) -> None:
     counts = (f"{count} {old}" + f" (as {new})" * (old != new) for (old, new), count in tally.types.most_common())
     entities = f"Entities: {', '.join(counts) or 'none'}."
     if strange := sorted({new for _, new in tally.types} - set(known)) if known else []:
-        entities += (
-            f" The scheme has no {', '.join(strange)}; to use one, add --type {strange[0]}={known[0]} or the like."
-        )
+        entities += f" The scheme has no {', '.join(strange)}, only {', '.join(known)}; --type OLD=NEW renames a type."
     if tally.crowded:
         log.warning("Skipped %d sentences that have more than --max-entities.", tally.crowded)
     if not tally.candidates:

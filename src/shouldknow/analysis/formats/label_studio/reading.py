@@ -52,6 +52,10 @@ def read(source: Source, options: ReadOptions) -> Dataset:
             items += _pairs(task, whole, unlinked) if drawn else [_whole(task, whole, control)]
     if control and (lost := sum(len(task.answers) for _, task in tasks) - sum(len(judged) for _, judged in items)):
         log.warning("%s: left out %d annotations in which no label was chosen.", source.path, lost)
+    if tasks and tasks[0][1].data.keys() >= {"item", "html", "options"}:
+        log.warning(
+            "%s is of a project that shouldknow made. `shouldknow export` also gives its entities.", source.path
+        )
     alone = all(len(task.answers) <= 1 for _, task in tasks)
     instances = (_with_gold(*item, alone=alone) if drawn or control else item[0] for item in items)
     return Dataset(tuple(instances), tuple(judgment for _, judged in items for _, judgment in judged))
@@ -85,6 +89,8 @@ def _instance(task: Task, named: Mapping[str, str]) -> Instance:
     columns = choose_columns(names, given, ("text", "query", "group", "gold"))
     found = {role: data.pop(names[column], None) for role, column in columns.items()}
     texts = [name for name, value in data.items() if isinstance(value, str)]
+    if "text" not in found and not texts:
+        raise InputError("the task has no text. Fill it in, or remove the task.")
     if "text" not in found and len(texts) != 1:
         raise InputError(f"the text could be in any of: {', '.join(data)}. Name one with --column text=NAME.")
     text = _plain(found["text"] if "text" in found else data.pop(texts[0]))
@@ -140,6 +146,8 @@ def _whole(task: Task, instance: Instance, control: str | None) -> Item:
         if len(labels) > 1:
             raise InputError(f"an annotation has several labels ({', '.join(labels)}), and shouldknow needs one.")
         regions = [entry for entry in annotation.result if span_labels(entry) and entry.get("type") != "choices"]
+        if lost := [entry for entry in regions if read_span(entry, instance.text) is None]:
+            log.warning("Task %s: left out %d spans whose offsets are not in its text.", task.id, len(lost))
         if labels and labels[0]:
             spans = read_spans(list(filter(_is_evidence, regions)) or regions, instance.text)
             judged.append((annotation, _judgment(instance, annotation, labels[0], words_in(instance, spans))))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from html.parser import HTMLParser
 from typing import Any
 
+from shouldknow.analysis.formats.base import whole_number
 from shouldknow.analysis.records import Span
 from shouldknow.analysis.words import in_code_points
 
@@ -34,8 +35,8 @@ def read_span(entry: Entry, text: str) -> Span | None:
     """A region's place in `text`, in code points. None if it has no usable offsets."""
     value = value_of(entry)
     offsets = value["globalOffsets"] if isinstance(value.get("globalOffsets"), dict) else value
-    start, end, stored = offsets.get("start"), offsets.get("end"), value.get("text")
-    if not (isinstance(start, int) and isinstance(end, int) and 0 <= start < end):
+    start, end, stored = whole_number(offsets.get("start")), whole_number(offsets.get("end")), value.get("text")
+    if start is None or end is None or not 0 <= start < end:
         return None
     start, end = in_code_points((start, end), text, stored)
     return (start, min(end, len(text))) if start < len(text) else None

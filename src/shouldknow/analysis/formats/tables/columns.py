@@ -1,5 +1,6 @@
 """Which column of a table plays which role: those that the user names, and those whose names are obvious."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -73,6 +74,9 @@ class Columns:
         """A row's filled cells by role, and the others by name. Only the text keeps the spaces around it."""
         cells = [unguarded(cell) for cell in cells] if self.guarded else cells
         row = {role: cells[n] if role == "text" else cells[n].strip() for role, n in self.roles.items()}
+        for role in row.keys() & {"label", "gold"}:
+            # A column of numbers with a gap in it comes back from pandas with 1.0 for 1.
+            row[role] = re.sub(r"^(-?[0-9]+)\.0$", r"\1", row[role])
         others = {name: cells[n] for name, n in self.others.items() if cells[n].strip()}
         return {role: cell for role, cell in row.items() if cell}, others
 

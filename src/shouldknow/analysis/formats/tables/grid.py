@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from shouldknow.analysis import limits
 from shouldknow.analysis.errors import InputError
@@ -77,13 +78,14 @@ def _header(source: Source, rows: Callable[[], Rows], fit: Fit, delimiter: str =
         return None
     if len(cells) > limits.COLUMNS:
         raise InputError(f"has over {limits.COLUMNS:,} columns. Check that this is the right file.", path=source.path)
-    every_row = partial(_delimited, source, delimiter) if delimiter else rows
+    spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
+    every_row = partial(_delimited, source, delimiter, spaced) if delimiter else rows
     return score, Table(source, tuple(map(str.strip, cells)), every_row, above)
 
 
-def _parse(lines: Iterable[str], delimiter: str, quoting: int = csv.QUOTE_MINIMAL, *, strict: bool = True) -> Rows:
+def _parse(lines: Iterable[str], delimiter: str, **dialect: Any) -> Rows:
     csv.field_size_limit(limits.RECORD_CHARACTERS)
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=strict)  # type: ignore[call-overload]
+    reader = csv.reader(lines, delimiter=delimiter, **dialect)
     line = 1
     try:
         for cells in reader:
@@ -96,12 +98,14 @@ def _parse(lines: Iterable[str], delimiter: str, quoting: int = csv.QUOTE_MINIMA
 
 def _peek(source: Source, delimiter: str) -> Rows:
     with suppress(InputError):
-        yield from _parse(source.raw_lines(), delimiter, strict=False)
+        yield from _parse(source.raw_lines(), delimiter)
 
 
-def _delimited(source: Source, delimiter: str) -> Rows:
+def _delimited(source: Source, delimiter: str, spaced: bool) -> Rows:
     try:
-        yield from _parse(source.raw_lines(), delimiter, _quoting(source, delimiter))
+        yield from _parse(
+            source.raw_lines(), delimiter, strict=True, skipinitialspace=spaced, quoting=_quoting(source, delimiter)
+        )
     except InputError as error:
         raise InputError(error.cause, path=source.path, place=error.place) from None
 
@@ -110,7 +114,7 @@ def _quoting(source: Source, delimiter: str) -> int:
     """Many TSV files quote nothing, so that a text may start with a quotation mark."""
     if delimiter == "\t":
         try:
-            for _ in _parse(source.raw_lines(), delimiter):
+            for _ in _parse(source.raw_lines(), delimiter, strict=True):
                 pass
         except InputError:
             if len({line.count(delimiter) for _, line in source.lines()}) == 1:

@@ -10,7 +10,14 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats.base import LooseJudgments, ReadOptions, SeenIds, check_entities, check_names
+from shouldknow.analysis.formats.base import (
+    LooseJudgments,
+    ReadOptions,
+    SeenIds,
+    check_entities,
+    check_names,
+    whole_number,
+)
 from shouldknow.analysis.formats.inline_tags import TAG, untagged
 from shouldknow.analysis.formats.jsonl import positions_of
 from shouldknow.analysis.formats.tables.columns import Columns, fit_with
@@ -19,7 +26,6 @@ from shouldknow.analysis.records import Dataset, Instance, Judgment, Span
 from shouldknow.analysis.words import CharacterEntity, in_code_points, instance_from_text, occurrences, words_in
 
 Row = Mapping[str, str]
-_WHOLE_NUMBER = re.compile(r"\+?([0-9]{1,9})([.,]0+)?")
 _SPANS, _META = TypeAdapter(list[Span]), TypeAdapter(dict[str, JsonValue])
 log = logging.getLogger(__name__)
 
@@ -50,8 +56,10 @@ def read(source: Source, options: ReadOptions) -> Dataset:
                 # Without ids, judgments of the same content are of one instance.
                 instance = replace(instance, id=numbers.setdefault(instance.content_key, instance.id))
             first = instances.setdefault(instance.id, instance)
-            if first is instance or not judged or first.content_key != instance.content_key:
+            if first is instance or not judged:
                 seen.add(instance.id, place)
+            elif first.content_key != instance.content_key:
+                raise InputError(f"an earlier row gives {first.id!r} another text or other entities. Correct one.")
             if instance.label and first.label is None:
                 instances[first.id] = replace(first, label=instance.label)
             elif instance.label and instance.label.casefold() != str(first.label).casefold():
@@ -68,7 +76,9 @@ def read(source: Source, options: ReadOptions) -> Dataset:
 
 
 def judgments_table(source: Source) -> Table | None:
-    return find_table(source, fit_with({}, "id", "annotator", "label"))
+    fit = fit_with({}, "id", "annotator", "label")
+    # A table with a row for each word is XCrowd's, even if it has lost a column.
+    return find_table(source, lambda keys: 0 if "token" in keys else fit(keys))
 
 
 def read_judgments(table: Table) -> Iterator[LooseJudgments]:
@@ -120,8 +130,8 @@ def _entity(row: Row, role: str, text: str, tagged: CharacterEntity | None) -> C
 
 
 def _offset(row: Row, role: str) -> int:
-    if found := _WHOLE_NUMBER.fullmatch(row.get(role, "")):
-        return int(found[1])
+    if (number := whole_number(row.get(role))) is not None:
+        return number
     raise InputError(f"{role} is {row.get(role, '')[:40]!r}. Write a whole number of characters, counted from 0.")
 
 
