@@ -12,8 +12,12 @@ import numpy as np
 from benchmarks import conll04
 from benchmarks.printing import print_table
 from shouldknow.analysis.records import NO_RELATION, Dataset, Instance, stable_fraction
+from shouldknow.analysis.risk.ranking import resample
+from shouldknow.analysis.selection import Guidance, select
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
+from shouldknow.ls_backend.models.embedder import load_embedder
 from shouldknow.ls_backend.models.training import TrainingOptions, train
+from shouldknow.ls_config.scheme import read_project_file
 
 CACHE = conll04.CACHE / "selection"
 STEPS = 420
@@ -42,10 +46,6 @@ def answers(model: Model, instances: Sequence[Instance]) -> list[str]:
 
 
 def selected(pool: list[Instance], size: int, seed: int, scratch: Path) -> list[Instance]:
-    from shouldknow.analysis.selection import Guidance, select
-    from shouldknow.ls_backend.models.embedder import load_embedder
-    from shouldknow.ls_config.scheme import read_project_file
-
     gold, hidden = {i.id: i for i in pool}, [replace(instance, label=None) for instance in pool]
     guidance = Guidance(embed=load_embedder(), phrases=PHRASES, offered=read_project_file("conll04").offered)
     chosen: list[Instance] = []
@@ -89,7 +89,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
     arguments = parser.parse_args()
-    from shouldknow.analysis.risk.ranking import resample
 
     pool, dev = (conll04.split(arguments.data, name, negatives=True) for name in ("train", "dev"))
     weights, related = resample([i.split_key for i in dev]), {i.id for i in pool if i.label != NO_RELATION}

@@ -58,9 +58,9 @@ def test_diversity_reaches_the_rare_wordings():
     assert set(verbs(select(pool, 4))) == {"joined", "leads", "left"}
 
 
-def test_labels_share_the_seeded_half_and_phrases_match_whole_words():
+def test_labels_share_the_seeded_quarter_and_phrases_match_whole_words():
     phrases = {"works_for": ["JOINED", "lead"], "quit": ["left"]}
-    assert verbs(select(pairs(200), 20, Guidance(phrases=phrases)), Ground.SEED_PHRASE) == {"joined": 5, "left": 5}
+    assert verbs(select(pairs(200), 40, Guidance(phrases=phrases)), Ground.SEED_PHRASE) == {"joined": 5, "left": 5}
 
 
 def test_a_phrase_counts_only_near_the_pair_and_where_its_label_fits():
@@ -73,8 +73,8 @@ def test_a_phrase_counts_only_near_the_pair_and_where_its_label_fits():
 def test_a_model_steers_to_its_doubts_and_to_items_like_its_errors():
     labelled = Dataset(tuple(pairs(5, prefix="done", verbs=("visited",))))
     choices = select(pairs(400, labelled=False), 20, Guidance(model=Unsure(), labelled=labelled))
-    assert verbs(choices, Ground.RISK) == {"leads": 14}
-    assert verbs(choices, Ground.LIKE_UNKNOWN) == {"visited": 4}
+    assert verbs(choices, Ground.RISK) == {"leads": 16}
+    assert verbs(choices, Ground.LIKE_UNKNOWN) == {"visited": 3}
 
 
 def test_a_label_that_the_model_lacks_keeps_its_phrases():

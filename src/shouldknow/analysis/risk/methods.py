@@ -92,5 +92,6 @@ class Contest:
     def _combined(self, names: Sequence[str], train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, float]:
         values, wrong = {name: self._values[name] for name in names}, self._lesson.wrong[train]
         seen = rows_of(values, train)
-        threshold, _ = best_threshold(cross_validate(seen, wrong, self._lesson.folds[train]), wrong)
-        return combine(seen, wrong).risk(rows_of(values, test)), threshold
+        _, f1 = best_threshold(cross_validate(seen, wrong, self._lesson.folds[train]), wrong)
+        # For calibrated chances the best threshold is half the best F1, and that is steadier than a searched one.
+        return combine(seen, wrong).risk(rows_of(values, test)), f1 / 2

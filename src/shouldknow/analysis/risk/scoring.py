@@ -9,7 +9,7 @@ from shouldknow.analysis.risk.combination import Combination, combine, helpful
 from shouldknow.analysis.risk.folds import fold_of, sample_groups
 from shouldknow.analysis.risk.rationales import ShouldKnows
 from shouldknow.analysis.risk.records import Aids, Outcome, Prediction, Risk
-from shouldknow.analysis.risk.signals import Signal, available
+from shouldknow.analysis.risk.signals import Signal, Sources
 from shouldknow.analysis.risk.signals.base import confidences
 
 MOST_KNOWN = 4000
@@ -33,14 +33,13 @@ class Lesson:
     should_knows: ShouldKnows
 
     @classmethod
-    def of(cls, known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids, *, negative: bool) -> "Lesson":
-        own = [outcome for outcome in known if (outcome.prediction.label == aids.negative_label) == negative]
+    def of(cls, sources: Sources, *, negative: bool) -> "Lesson":
+        own = [o for o in sources.known if (o.prediction.label == sources.aids.negative_label) == negative]
         wrong, folds = np.array([o.wrong for o in own], bool), np.array([fold_of(o.instance) for o in own])
         enough = min(wrong.sum(), (~wrong).sum()) >= FEWEST and len(set(folds)) > 2
-        should_knows = ShouldKnows(known if enough and not negative else (), aids.embed)
-        signals = available(known, others, should_knows, aids, negative=negative) if enough else []
-        predictions = [outcome.prediction for outcome in own]
-        return cls(own, signals, {s.name: s.read(predictions).values for s in signals}, wrong, folds, should_knows)
+        signals = sources.signals(own, negative=negative) if enough else []
+        values = {signal.name: signal.read([outcome.prediction for outcome in own]).values for signal in signals}
+        return cls(own, signals, values, wrong, folds, sources.should_knows)
 
     def learn(self) -> "Scorer":
         rate = float((self.wrong.sum() + 0.5) / (len(self.wrong) + 2))
@@ -122,4 +121,5 @@ def lessons(known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids) 
     sample = sample_groups(known, MOST_KNOWN, lambda outcome: outcome.instance)
     texts = {item.instance.text for items in (sample, others) for item in items}
     context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
-    return [Lesson.of(sample, context, aids, negative=negative) for negative in (False, True)]
+    sources = Sources(sample, context, aids)
+    return [Lesson.of(sources, negative=negative) for negative in (False, True)]

@@ -17,16 +17,16 @@ from shouldknow.analysis.selection.eligibility import eligible
 from shouldknow.analysis.selection.seeds import Offered, seed_matches
 from shouldknow.analysis.selection.spread import Spread
 
-_SEEDED = 0.5
+_SEEDED = 0.25
 """The most of a round without a model that seed phrases choose. Alone, they would teach only themselves."""
-_LIKE_UNKNOWNS = 0.2
-_EXPLORING = 0.1
-_RISKIEST = 2
+_LIKE_UNKNOWNS = 0.15
+_EXPLORING = 0.05
+_RISKIEST = 1.5
 """The risky part of a round is spread over this many times as many of the riskiest items."""
 _SHORTLIST_PER_ITEM = 10
 _SHORTEST_SHORTLIST = 5000
 _MOST_LABELLED = 3000
-_HALF_WEIGHT_GAP = 4
+_HALF_WEIGHT_GAP = 8
 _PER_UNKNOWN = 3
 _RISK_BONUS = 0.3
 
@@ -108,7 +108,7 @@ def select(
         unknowns = [(i, row) for i, row in zip(sent, rows[len(listed) :], strict=False) if i.id in wrong]
         chosen += _by_model(listed, risks, unknowns, spread, budget - len(chosen))
     # Far pairs are seldom related, and a model without examples of a relation learns nothing of it.
-    closeness = [1 / (1 + len(between(i)) / _HALF_WEIGHT_GAP) ** 2 if i.types else 1.0 for i in listed]
+    closeness = [1 / (1 + len(between(i)) / _HALF_WEIGHT_GAP) if i.types else 1.0 for i in listed]
     diverse = spread.draw(np.ones(len(listed)) if guidance.model else np.array(closeness), budget - len(chosen))
     return chosen + [Choice(listed[n], Ground.DIVERSITY, "It is unlike the items chosen so far.") for n in diverse]
 
@@ -146,7 +146,7 @@ def _by_model(
     values = np.array([risk.risk for risk in risks]) + 1e-9
     alike = min(int(_LIKE_UNKNOWNS * budget), _PER_UNKNOWN * len(unknowns))
     count = budget - alike - int(_EXPLORING * budget)
-    riskiest = values >= np.sort(values)[-min(_RISKIEST * count, len(values))]
+    riskiest = values >= np.sort(values)[-min(int(_RISKIEST * count), len(values))]
     chosen = [Choice(listed[n], Ground.RISK, risks[n].reason) for n in spread.draw(values * riskiest, count)]
     for unknown, row in islice(cycle(unknowns), alike):
         # Among items that are about as alike, the one that the model is less sure of teaches more.

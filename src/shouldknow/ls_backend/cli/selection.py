@@ -5,10 +5,11 @@ import sys
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
+import shouldknow
 from shouldknow.analysis.callables import Embed
 from shouldknow.analysis.errors import InputError, unknown_name
 from shouldknow.analysis.files import write_json_lines, writing
@@ -26,10 +27,13 @@ from shouldknow.ls_backend.cli.model_options import (
     Rename,
     model_spec,
 )
-from shouldknow.ls_backend.cli.options import Data, Negatives, ProjectFileOption, Seed
+from shouldknow.ls_backend.cli.options import Data, Home, Negatives, ProjectFileOption, ProjectId, Seed, Token, Url
 from shouldknow.ls_backend.models import Markers, load_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.progress import track
+
+if TYPE_CHECKING:
+    from shouldknow.ls_backend.api import Project
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -69,12 +73,26 @@ def select(
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    send: Annotated[bool, typer.Option("--send", help="Choose for a live project, and import the items.")] = False,
+    project: ProjectId = None,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
 ) -> None:
     """Choose the next items to annotate: by seed phrases and diversity, or with a model by risk."""
     from shouldknow.analysis import selection
     from shouldknow.analysis.selection.inputs import read_labelled, read_unknowns
     from shouldknow.ls_config.scheme import read_project_file
 
+    if send or project:
+        if labelled or exclude or flags or phrase or project_file or model or shortlist:
+            raise InputError("A live project has its own items, phrases, model and flags. Leave out those options.")
+        target = shouldknow.connect(url, token, home=home).project(project)
+        named = None if embedder == "none" else embedder
+        _deliver(
+            target, target.select(read_data(pool, negatives=negatives), budget, embedder=named, seed=seed), out, send
+        )
+        return
     scheme = read_project_file(project_file) if project_file else None
     phrases = {name: list(label.phrases) for name, label in scheme.labels.items()} if scheme else {}
     for label, text in map(_label_and_phrase, phrase or ()):
@@ -104,6 +122,16 @@ def select(
     grounds = Counter(choice.ground.wording for choice in choices)
     short = " That is all that the pool has left." if len(choices) < budget else ""
     log.info("Chose %d items: %s.%s", len(choices), ", ".join(f"{n} {why}" for why, n in grounds.items()), short)
+
+
+def _deliver(target: "Project", chosen: Dataset, out: Path | None, send: bool) -> None:
+    if not chosen.instances:
+        raise InputError("Every item of the pool is in the project or kept for evaluation. Give a larger pool.")
+    if out or not send:
+        with _output(out) as stream:
+            write_json_lines(stream, (jsonl.record_of(chosen, instance) for instance in chosen.instances))
+    if send:
+        print(f"Added {target.import_data(chosen).tasks} tasks: {target.url}")
 
 
 @app.command()

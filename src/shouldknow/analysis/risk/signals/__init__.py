@@ -1,47 +1,63 @@
-"""The signals that a risk can be built from. A new one is one class and one line in `available`."""
+"""The signals that a risk can be built from. A new one is one class and one line in `Sources`."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
+from shouldknow.analysis.risk.folds import sample_groups
 from shouldknow.analysis.risk.rationales import ShouldKnows
 from shouldknow.analysis.risk.records import Aids, Outcome, Prediction
 from shouldknow.analysis.risk.signals.base import Reading, Signal
+from shouldknow.analysis.risk.signals.neighbours import Neighbours
 from shouldknow.analysis.risk.signals.plain import Confidence, Layout, TrackRecord
-from shouldknow.analysis.risk.signals.precedent import Neighbours, SecondOpinion
-from shouldknow.analysis.risk.signals.probes import Interventions
+from shouldknow.analysis.risk.signals.probes import OtherNames, WithoutEvidence
 from shouldknow.analysis.risk.signals.reasons import Rationales, Weights
 from shouldknow.analysis.risk.signals.rivals import Rivals
+from shouldknow.analysis.risk.signals.second_opinion import SecondOpinion
 
-__all__ = ["FROM_EXPLANATIONS", "Confidence", "Reading", "Signal", "available"]
-FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name})
+__all__ = ["FROM_EXPLANATIONS", "Confidence", "Reading", "Signal", "Sources"]
+FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name, WithoutEvidence.name})
+_MOST_EXAMPLES = 10_000
 
 
-def available(
-    known: Sequence[Outcome],
-    others: Sequence[Prediction],
-    should_knows: ShouldKnows,
-    aids: Aids,
-    *,
-    negative: bool,
-) -> list[Signal]:
-    """Those that the data and `aids` allow, for the predictions of the negative label or for the rest.
+class Sources:
+    """What the signals are made from. Those that both kinds of prediction use are made once."""
 
-    The explanation of a negative prediction means little, and such predictions are too many to intervene on.
-    """
-    own = [o for o in known if (o.prediction.label == aids.negative_label) == negative]
-    pairs = any(outcome.instance.types for outcome in own)
-    explained = not negative and any(outcome.prediction.explained for outcome in own)
-    examples = {i.content_key: (i, i.label) for i in aids.training if i.label is not None}
-    examples |= {outcome.instance.content_key: (outcome.instance, outcome.truth) for outcome in known}
-    labelled = list(examples.values())
-    signals = (
-        Confidence(),
-        None if negative else TrackRecord(own),
-        Layout() if pairs else None,
-        Rivals(others, aids.negative_label) if pairs else None,
-        SecondOpinion(labelled),
-        Neighbours(labelled, aids.embed) if aids.embed else None,
-        Interventions(aids.model, [o.instance for o in known]) if aids.model and pairs and not negative else None,
-        Weights() if explained else None,
-        Rationales(should_knows) if explained and should_knows else None,
-    )
-    return [signal for signal in signals if signal]
+    def __init__(self, known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids) -> None:
+        self.known, self.aids, self._others = known, aids, others
+
+    @cached_property
+    def should_knows(self) -> ShouldKnows:
+        return ShouldKnows(self.known, self.aids.embed)
+
+    def signals(self, own: Sequence[Outcome], *, negative: bool) -> list[Signal]:
+        """Those that the data and the aids allow for `own`: the predictions of the negative label, or the rest.
+
+        The explanation of a negative prediction means little, and such predictions are too many to intervene on.
+        """
+        named = not negative and any(outcome.instance.entities for outcome in own)
+        explained, model = not negative and any(outcome.prediction.explained for outcome in own), self.aids.model
+        signals = (
+            *self._shared,
+            None if negative else TrackRecord(own),
+            OtherNames(model, [outcome.instance for outcome in self.known]) if model and named else None,
+            WithoutEvidence(model) if model and explained else None,
+            Weights() if explained else None,
+            Rationales(self.should_knows) if explained and self.should_knows else None,
+        )
+        return [signal for signal in signals if signal]
+
+    @cached_property
+    def _shared(self) -> list[Signal | None]:
+        known, aids = self.known, self.aids
+        texts = {outcome.instance.text for outcome in known}
+        examples = [(i, i.label) for i in aids.training if i.label is not None and i.text not in texts]
+        examples = sample_groups(examples, _MOST_EXAMPLES, lambda example: example[0])
+        examples += [(outcome.instance, outcome.truth) for outcome in known]
+        pairs = any(outcome.instance.types for outcome in known)
+        return [
+            Confidence(),
+            Layout() if pairs else None,
+            Rivals(self._others, aids.negative_label) if pairs else None,
+            SecondOpinion(examples, [prediction.instance for prediction in self._others], aids.negative_label),
+            Neighbours(examples, aids.embed) if aids.embed else None,
+        ]

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy.special import logit
 
+from shouldknow.analysis.records import Instance
 from shouldknow.analysis.risk.records import Prediction
 
 _LEAST = 1e-6
+
+Example = tuple[Instance, str]
+"""An item and its right label."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Reading:
 class Signal(Protocol):
     """A signal never reads the answer for a prediction's own sentence or document."""
 
-    name: ClassVar[str]
+    name: str
 
     def read(self, predictions: Sequence[Prediction]) -> Reading: ...
 

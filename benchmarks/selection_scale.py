@@ -1,0 +1,61 @@
+"""The CPU time of error prediction, label issues and selection on large data, without a model's own."""
+
+import resource
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks import conll04
+from benchmarks.printing import print_table
+from benchmarks.selection import PHRASES
+from shouldknow.analysis.assessment import assess
+from shouldknow.analysis.calibration import Calibration
+from shouldknow.analysis.label_issues import find_label_issues
+from shouldknow.analysis.options import AnalysisOptions
+from shouldknow.analysis.records import Explanation, Instance, Judgment
+from shouldknow.analysis.risk import Outcome, foresee
+from shouldknow.analysis.selection import Guidance, select
+
+SENTENCES = 40_000
+ITEMS = 100_000
+
+
+def copies(instances: list[Instance], times: int) -> list[Instance]:
+    """Each copy's texts differ from the others' in a number at the end."""
+    texts = {i.text: (i.text, i.offsets) for i in instances}
+    made = []
+    for copy in range(times):
+        longer = {t: (f"{t} {copy:02}", (*o, (len(t) + 1, len(t) + 3))) for t, o in texts.values()}
+        for i in instances:
+            text, offsets = longer[i.text]
+            made.append(replace(i, id=f"{i.id}/{copy}", text=text, offsets=offsets, group=f"{i.group}/{copy}"))
+    return made
+
+
+def seconds(work: Callable[[], object]) -> str:
+    start = time.process_time()
+    work()
+    return f"{time.process_time() - start:.1f}"
+
+
+def main() -> None:
+    train = conll04.split(conll04.parser(__doc__).parse_args().data, "train", negatives=True)
+    pool = copies(train, -(-SENTENCES // len({instance.text for instance in train})))
+    rows = [(f"select 1,500 of {len(pool):,} pairs", seconds(lambda: select(pool, 1500, Guidance(phrases=PHRASES))))]
+    print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+    random, labels, items = np.random.default_rng(0), sorted({instance.label for instance in train}), []
+    for i in pool[:ITEMS]:
+        said, *votes = (labels[int(6 * n)] if n < 1 else i.label for n in 5 * random.random(4))
+        judgments = [Judgment(i.id, str(n), vote, i.entity_words | {1}) for n, vote in enumerate(votes)]
+        weights = tuple(random.normal(size=len(i.words)).tolist())
+        explanation = Explanation(i.id, said, weights, {said: random.uniform(0.5, 1)})
+        items.append(assess(i, judgments, explanation, options=AnalysisOptions(), calibration=Calibration()))
+    rows.append((f"label issues in {ITEMS:,} items", seconds(lambda: find_label_issues(items))))
+    rows.append((f"error prediction from {ITEMS:,} items", seconds(lambda: foresee([*map(Outcome.of, items)]))))
+    print_table(("Work", "CPU seconds"), rows)
+
+
+if __name__ == "__main__":
+    main()
