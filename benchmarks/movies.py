@@ -26,18 +26,19 @@ _SHARE = 0.2
 @dataclass(frozen=True)
 class Recipe:
     documents: int
+    """How many it learns from, shortest first."""
     options: TrainingOptions
     rationales: bool = False
     explainers: tuple[tuple[str, int | None], ...] = (("selection", None),)
 
 
-_LEI = TrainingOptions(architecture=Architecture.LEI, epochs=4, share=_SHARE)
+_LEI = TrainingOptions(architecture=Architecture.LEI, epochs=2, batch_size=8, share=_SHARE)
 _RECIPES = {
     "lei": Recipe(1600, _LEI),
     "lei-supervised": Recipe(1600, _LEI, rationales=True),
-    "pipeline": Recipe(300, TrainingOptions(architecture=Architecture.PIPELINE, max_steps=200, share=_SHARE), True),
+    "pipeline": Recipe(400, TrainingOptions(architecture=Architecture.PIPELINE, max_steps=200, share=_SHARE), True),
     "encoder": Recipe(
-        300,
+        400,
         TrainingOptions(epochs=1, batch_size=4, learning_rate=1e-4),
         explainers=(
             ("random", None),
@@ -55,12 +56,16 @@ def _sample(dataset: Dataset, count: int) -> list[Instance]:
     return sorted(dataset.instances, key=lambda instance: stable_fraction("movies", instance.id))[:count]
 
 
+def _shortest(dataset: Dataset, count: int) -> list[Instance]:
+    return sorted(dataset.instances, key=lambda instance: (len(instance.offsets), instance.id))[:count]
+
+
 def _model(movies: Path, name: str) -> Model:
     folder, recipe = _FOLDER / name, _RECIPES[name]
     if not folder.exists():
         dataset, started = read_data(movies / "train.jsonl"), time.process_time()
         marked = {judgment.instance_id: judgment.highlights for judgment in dataset.judgments if recipe.rationales}
-        train(_sample(dataset, recipe.documents), folder, options=recipe.options, rationales=marked)
+        train(_shortest(dataset, recipe.documents), folder, options=recipe.options, rationales=marked)
         print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
     return load_model(ModelSpec(source=str(folder)))
 
@@ -101,8 +106,8 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--models", nargs="+", choices=list(_RECIPES), default=list(_RECIPES))
     arguments.add_argument("--split", default="test")
-    arguments.add_argument("--documents", type=int, default=24, help="those that are explained")
-    arguments.add_argument("--classified", type=int, default=100, help="those that the accuracy is taken on")
+    arguments.add_argument("--documents", type=int, default=24, help="how many are explained, shortest first")
+    arguments.add_argument("--classified", type=int, default=100, help="how many the accuracy is taken on, at random")
     args = arguments.parse_args()
     movies = args.data / "eraser" / "movies"
     dataset = read_data(movies / f"{args.split}.jsonl")
@@ -114,7 +119,7 @@ def main() -> None:
         print(f"{name}: accuracy {accuracy:.3f}", flush=True)
         for method, samples in _RECIPES[name].explainers if args.documents else ():
             explainer, started = get_explainer(method, samples=samples), time.process_time()
-            results = [_result(model, explainer, instance, share) for instance in _sample(dataset, args.documents)]
+            results = [_result(model, explainer, instance, share) for instance in _shortest(dataset, args.documents)]
             rows.append([name, method, accuracy, *_figures(movies, args.split, results)])
             print(rows[-1], f"{time.process_time() - started:.0f} CPU seconds", flush=True)
     header = ["Model", "Explainer", "Accuracy", "Token F1", "IOU F1", "AUPRC", "AP", "Comprehensiveness", "Sufficiency"]

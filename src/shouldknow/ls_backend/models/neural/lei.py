@@ -11,7 +11,7 @@ from shouldknow.ls_backend.models.base import LEAST_SELECTED
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.neural.model import NeuralModel
 from shouldknow.ls_backend.models.neural.network import Batch
-from shouldknow.ls_backend.models.neural.word_network import FEATURE, OUTSIDE, WordNetwork
+from shouldknow.ls_backend.models.neural.word_network import OUTSIDE, WordNetwork
 
 _HIDDEN, _DROPOUT = 64, 0.2
 
@@ -19,18 +19,16 @@ _HIDDEN, _DROPOUT = 64, 0.2
 class _Reader(nn.Module):
     """An LSTM in each direction. Packed sequences would do the same several times slower on a CPU."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Linear(width, _HIDDEN), nn.Dropout(_DROPOUT))
         self.onwards, self.backwards = (nn.LSTM(_HIDDEN, _HIDDEN, batch_first=True) for _ in range(2))
 
     def forward(self, words: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
         places = torch.arange(words.shape[1], device=words.device)
         # Each row is reversed within its own length, so that padding comes last either way.
         mirror = ((present.sum(dim=1, keepdim=True) - 1 - places) % len(places))[:, :, None].expand(-1, -1, _HIDDEN)
-        narrow = self.narrow(words)
-        backwards = self.backwards(narrow.gather(1, mirror))[0].gather(1, mirror)
-        return torch.cat([narrow, self.onwards(narrow)[0], backwards], dim=2)
+        backwards = self.backwards(words.gather(1, mirror))[0].gather(1, mirror)
+        return torch.cat([words, self.onwards(words)[0], backwards], dim=2)
 
 
 class LeiNetwork(WordNetwork):
@@ -39,7 +37,11 @@ class LeiNetwork(WordNetwork):
     def __init__(self, words: Sequence[str], vectors: torch.Tensor, card: Card) -> None:
         super().__init__(words, vectors, card)
         self._share = card.share or 1.0
-        self.selector, self.classifier = (_Reader(vectors.shape[1] + FEATURE) for _ in range(2))
+        # Each reader has its own half of these two.
+        self.narrow = nn.Linear(vectors.shape[1], 2 * _HIDDEN, bias=False)
+        self.roles = nn.Embedding(self._reserved, 2 * _HIDDEN)
+        nn.init.normal_(self.roles.weight, std=0.1)
+        self.selector, self.classifier = _Reader(), _Reader()
         self.relevance = nn.Linear(3 * _HIDDEN, 1)
         self.head = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(3 * _HIDDEN, len(card.labels)))
 
@@ -61,9 +63,13 @@ class LeiNetwork(WordNetwork):
         return scores.sigmoid().clamp(min=LEAST_SELECTED).where(free, 1) * self._keep(batch, scores, free)
 
     def _score(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        words = torch.cat([self.embed(batch.ids), self.tags(batch.segments)], dim=2)
+        distinct, places = batch.ids.unique(return_inverse=True)
+        known = (
+            self.narrow(self.vectors((distinct - self._reserved).clamp(min=0))) * (distinct >= self._reserved)[:, None]
+        )
+        for_selector, words = (nn.functional.embedding(places, known) + self.roles(batch.segments)).chunk(2, dim=2)
         free = (batch.segments == OUTSIDE) & (batch.present > 0)
-        return words, self.relevance(self.selector(words, batch.present))[:, :, 0], free
+        return words, self.relevance(self.selector(for_selector, batch.present))[:, :, 0], free
 
     def _keep(self, batch: Batch, scores: torch.Tensor, free: torch.Tensor) -> torch.Tensor:
         if self.training:

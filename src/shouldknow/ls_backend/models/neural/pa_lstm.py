@@ -7,21 +7,28 @@ from torch import nn
 
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.neural.network import Batch
-from shouldknow.ls_backend.models.neural.word_network import FEATURE, FIRST_ENTITY, WordNetwork
+from shouldknow.ls_backend.models.neural.word_network import FIRST_ENTITY, WordNetwork
 
-_HIDDEN, _FARTHEST, _DROPOUT = 200, 100, 0.5
+_HIDDEN, _FEATURE, _FARTHEST, _DROPOUT = 200, 30, 100, 0.5
 
 
 class PositionAwareLstm(WordNetwork):
     def __init__(self, words: Sequence[str], vectors: torch.Tensor, card: Card) -> None:
         super().__init__(words, vectors, card)
-        self.distances = nn.Embedding(2 * _FARTHEST + 1, FEATURE)
-        self.lstm = nn.LSTM(vectors.shape[1] + FEATURE, _HIDDEN, 2, batch_first=True, dropout=_DROPOUT)
-        self.of_word = nn.Linear(_HIDDEN + 2 * FEATURE, _HIDDEN)
+        self.reserved = nn.Embedding(self._reserved, vectors.shape[1])
+        nn.init.normal_(self.reserved.weight, std=0.4)
+        self.tags = nn.Embedding(self._reserved, _FEATURE)
+        self.distances = nn.Embedding(2 * _FARTHEST + 1, _FEATURE)
+        self.lstm = nn.LSTM(vectors.shape[1] + _FEATURE, _HIDDEN, 2, batch_first=True, dropout=_DROPOUT)
+        self.of_word = nn.Linear(_HIDDEN + 2 * _FEATURE, _HIDDEN)
         self.of_summary = nn.Linear(_HIDDEN, _HIDDEN, bias=False)
         self.relevance = nn.Linear(_HIDDEN, 1)
         self.dropout = nn.Dropout(_DROPOUT)
         self.head = nn.Linear(_HIDDEN, len(card.labels))
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        reserved = self.reserved(ids.clamp(max=self._reserved - 1))
+        return reserved.where(ids[..., None] < self._reserved, self.vectors((ids - self._reserved).clamp(min=0)))
 
     def forward(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
         states, attention = self._read(batch, embeddings)

@@ -17,7 +17,6 @@ from shouldknow.ls_backend.models.neural.pieces import Pieces
 from shouldknow.ls_backend.models.neural.tokenising import LONGEST_WINDOW, cut_windows
 
 _VOCABULARY = "vocabulary.json"
-FEATURE = 30
 OUTSIDE, QUERY, FIRST_ENTITY = range(3)
 
 
@@ -36,9 +35,6 @@ class WordNetwork(Network):
         self._reserved = FIRST_ENTITY + 2 * (len(self._types) + 1)
         self._ids = {word: number for number, word in enumerate(words, self._reserved)}
         self.vectors = nn.Embedding.from_pretrained(vectors, freeze=True)
-        self.reserved = nn.Embedding(self._reserved, vectors.shape[1])
-        nn.init.normal_(self.reserved.weight, std=0.4)
-        self.tags = nn.Embedding(self._reserved, FEATURE)
 
     @classmethod
     def restore(cls, folder: Path, card: Card) -> Self:
@@ -63,7 +59,3 @@ class WordNetwork(Network):
             anchor[inside.start] = 1 + second
         pieces = Pieces(ids, segments, positions * in_text, (positions + 1) * in_text, anchor)
         return cut_windows(instance, pieces, in_text, LONGEST_WINDOW)
-
-    def embed(self, ids: torch.Tensor) -> torch.Tensor:
-        reserved = self.reserved(ids.clamp(max=self._reserved - 1))
-        return reserved.where(ids[..., None] < self._reserved, self.vectors((ids - self._reserved).clamp(min=0)))

@@ -1,7 +1,6 @@
 """Rationale supervision: a loss that moves a network's evidence onto the words that people marked."""
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
@@ -69,8 +68,6 @@ class Supervision:
 
     def loss(self, forward: Forward) -> torch.Tensor:
         cases = next(self._batches)
-        if os.environ.get("R_MASK"):
-            return self._masked(forward, cases)
         losses = []
         for case, pieces in zip(cases, self._evidence(forward, cases), strict=True):
             marked, unmarked = (
@@ -80,29 +77,6 @@ class Supervision:
             stray = _size(unmarked) * (1 if self._options.exhaustive else _UNMARKED_DOUBT)
             losses.append((_size(lacking) + stray) / math.sqrt(len(marked) * (len(marked) + len(unmarked))))
         return self._options.rationale_weight * torch.stack(losses).mean()
-
-    def _masked(self, forward, cases):
-        rows, want = [], []
-        for c in cases:
-            n = c.window.stop.max()
-            own = lambda m: c.window.first[m.argmax(axis=1)]
-            keep = np.ones((3, n), bool)
-            keep[1:, own(c.unmarked)] = self._random.random((2, len(c.unmarked))) > self._random.uniform(0.3, 1)
-            gone = self._random.random(len(c.marked)) < self._random.uniform(0.3, 1)
-            keep[2, own(c.marked)] = ~gone
-            want.append(gone.mean() * 4)
-            rows += c.window.masked(keep, self._network.unknown)
-        logits = forward(self._network.batch(rows)).float()
-        gold = torch.nn.functional.one_hot(
-            torch.tensor([c.label for c in cases]).repeat_interleave(3), logits.shape[1]
-        ).bool()
-        m = (logits[gold] - logits.masked_fill(gold, -1e4).logsumexp(1)).view(-1, 3)
-        sp = torch.nn.functional.softplus
-        return self._options.rationale_weight * (
-            sp(-m[:, 1]).mean()
-            + 0.1 * _size(m[:, 0] - m[:, 1]) / len(m)
-            + 0.2 * _size((m.new_tensor(want) - m[:, 1] + m[:, 2]).relu()) / len(m)
-        )
 
     def _evidence(self, forward: Forward, cases: list[_Case]) -> torch.Tensor:
         """What each piece adds to the log-odds of the true label, as a function of the network's weights."""
@@ -115,7 +89,7 @@ class Supervision:
             baseline = network.embed(hidden)
             path = network.embed(batch.ids) - baseline
         point = (baseline + path * path.new_tensor(self._random.random((len(cases), 1, 1)))).requires_grad_()
-        # The fused LSTM kernels have no second derivative.
+        # cuDNN's LSTM has no second derivative.
         with torch.backends.cudnn.flags(enabled=False):
             logits = forward(batch, point).float()
         true = torch.nn.functional.one_hot(batch.ids.new_tensor([case.label for case in cases]), logits.shape[1]) > 0
