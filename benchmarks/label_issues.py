@@ -93,7 +93,7 @@ def trial(dataset: Dataset, seed: int) -> dict[str, float]:
 
 def main() -> None:
     parser = conll04.parser(__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(10)))
+    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(5)))
     arguments = parser.parse_args()
     for name in ("sst", "yelp_hat"):
         dataset = read_data(arguments.data / "multi-annotator" / f"{name}.jsonl")

@@ -181,3 +181,22 @@ def test_the_section_shows_every_method_and_keeps_text_as_text(foresight):
     assert "When “visited” stands between the entities" in page
     assert "<script>" not in page
     assert json.loads(as_json(foresight.summary))["positive"]["comparison"]["methods"][0]["method"] == "random"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda n, i: replace(i, object=None),
+        lambda n, i: replace(i, object=Entity(0, 3, "Organization")),
+        lambda n, i: replace(i, subject=None, object=None) if n % 2 else i,
+        lambda n, i: replace(i, group=str(n % 4)),
+        lambda n, i: replace(i, group="one document"),
+    ],
+    ids=["one entity", "nested entities", "mixed", "four documents", "one document"],
+)
+def test_unusual_data_still_gives_every_item_a_risk(change):
+    known, unseen = ([change(n, i) for n, i in enumerate(pairs(100, prefix=prefix))] for prefix in "ku")
+    model = fit_risk(outcomes(explained(known)), Aids(model=Erring(), embed=embed_spelling))
+    risks = model.score([*explained(unseen[:50]), *predict(Erring(), unseen[50:])])
+    assert [risk.instance_id for risk in risks] == [instance.id for instance in unseen]
+    assert all(0 < risk.risk < 1 and "nan" not in risk.reason for risk in risks)

@@ -94,3 +94,7 @@ def test_the_choice_follows_the_seed_and_ignores_gold_labels(model):
         return [c.instance.id for c in select(pairs(100, labelled=labelled), 10, Guidance(model=model), seed=seed)]
 
     assert ids(True, 0) == ids(False, 0) != ids(False, 1)
+
+
+def test_the_evaluation_mark_counts_as_text_too():
+    assert select([replace(POOL[0], meta={"evaluation": "True"}), POOL[1]], 2) == []

@@ -11,7 +11,8 @@ _ROOM_TO_GROW = 2
 
 
 def is_evaluation(instance: Instance) -> bool:
-    return instance.meta.get(_MARK) is True
+    """A table holds the mark as text."""
+    return str(instance.meta.get(_MARK)).lower() in ("true", "1", "yes")
 
 
 def as_evaluation(instance: Instance) -> Instance:

@@ -91,7 +91,7 @@ def compare(lesson: Lesson, unseen: Sequence[Outcome]) -> Comparison:
     answers = [contest.run(train, test) for train, test in rounds]
     tested = [contest.outcomes[n] for _, rows in rounds for n in rows]
     wrong, weights = np.array([o.wrong for o in tested]), ranking.resample([o.instance.split_key for o in tested])
-    methods, precisions, risks = [], {}, np.empty(0)
+    methods, precisions = [], {}
     for method in answers[0]:
         scores, flagged = (np.concatenate(parts) for parts in zip(*(a[method] for a in answers), strict=True))
         precisions[method] = ranking.average_precision(scores, wrong, weights)
@@ -100,7 +100,6 @@ def compare(lesson: Lesson, unseen: Sequence[Outcome]) -> Comparison:
         methods.append(
             MethodScores(method, float(precision[0]), float(recall[0]), *estimates, ranking.caught(scores, wrong))
         )
-        risks = scores if method is Method.COMBINED else risks
 
     def gain(baseline: Method) -> Estimate | None:
         return Estimate.of(precisions[Method.COMBINED] - precisions[baseline]) if baseline in precisions else None
@@ -113,7 +112,7 @@ def compare(lesson: Lesson, unseen: Sequence[Outcome]) -> Comparison:
         methods=tuple(methods),
         gain_over_confidence=gain(Method.CONFIDENCE),
         gain_from_explanations=gain(Method.COMBINED_WITHOUT_EXPLANATIONS),
-        calibration=_bands(risks, wrong),
+        calibration=_bands(np.concatenate([answer[Method.COMBINED][0] for answer in answers]), wrong),
         depth=tree.depth,
         t_expl=tree.t_expl,
         t_sim=contest.t_sim(known),

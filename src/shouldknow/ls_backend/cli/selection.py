@@ -27,7 +27,19 @@ from shouldknow.ls_backend.cli.model_options import (
     Rename,
     model_spec,
 )
-from shouldknow.ls_backend.cli.options import Data, Home, Negatives, ProjectFileOption, ProjectId, Seed, Token, Url
+from shouldknow.ls_backend.cli.options import (
+    Columns,
+    Data,
+    Home,
+    Negatives,
+    ProjectFileOption,
+    ProjectId,
+    Seed,
+    Sheet,
+    Token,
+    Url,
+    named_columns,
+)
 from shouldknow.ls_backend.models import Markers, load_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.progress import track
@@ -68,6 +80,8 @@ def select(
         int | None, typer.Option(metavar="N", min=1, help="Items that the model reads: 10 a choice, at least 5,000.")
     ] = None,
     negatives: Negatives = False,
+    column: Columns = None,
+    sheet: Sheet = None,
     seed: Seed = 0,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -84,14 +98,13 @@ def select(
     from shouldknow.analysis.selection.inputs import read_labelled, read_unknowns
     from shouldknow.ls_config.scheme import read_project_file
 
+    dataset = read_data(pool, negatives=negatives, columns=named_columns(column), sheet=sheet)
     if send or project:
         if labelled or exclude or flags or phrase or project_file or model or shortlist:
             raise InputError("A live project has its own items, phrases, model and flags. Leave out those options.")
         target = shouldknow.connect(url, token, home=home).project(project)
         named = None if embedder == "none" else embedder
-        _deliver(
-            target, target.select(read_data(pool, negatives=negatives), budget, embedder=named, seed=seed), out, send
-        )
+        _deliver(target, target.select(dataset, budget, embedder=named, seed=seed), out, send)
         return
     scheme = read_project_file(project_file) if project_file else None
     phrases = {name: list(label.phrases) for name, label in scheme.labels.items()} if scheme else {}
@@ -102,7 +115,6 @@ def select(
     if flags and model is None:
         raise InputError("--flags names a model's faults. Give that model with --model, or leave out --flags.")
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    dataset = read_data(pool, negatives=negatives)
     with _output(out) as stream:
         guidance = selection.Guidance(
             labelled=read_labelled(dataset, labelled or (), negatives=negatives),
@@ -150,6 +162,8 @@ def predict(
     interventions: Annotated[bool, typer.Option(help="Test each relation found under changes to its text.")] = True,
     project_file: ProjectFileOption = None,
     negatives: Negatives = False,
+    column: Columns = None,
+    sheet: Sheet = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
@@ -162,7 +176,7 @@ def predict(
     if training and not checked:
         raise InputError("--training helps only to learn risk. Give held-out labelled items with --checked too.")
     spec, options = model_spec(model, markers, rename, allow_pickle, allow_remote_code), analysis_options(project_file)
-    instances = read_data(data, negatives=negatives).instances
+    instances = read_data(data, negatives=negatives, columns=named_columns(column), sheet=sheet).instances
     known = read_data(checked, negatives=negatives) if checked else Dataset(())
     trained_on = read_data(training, negatives=negatives).instances if training else ()
     with _output(out) as stream:

@@ -49,7 +49,7 @@ class SecondOpinion:
             chances[own] = self._chance(self._negative, fold, table[own])
             if label != self._negative:
                 chances[own] = (1 - chances[own]) * self._chance(label, fold, table[own])
-        remarks = [f"a simple model of the wording gives that only {c:.0%}" if c < 0.5 else "" for c in chances]
+        remarks = [f"a simple model of the wording gives that answer only {c:.0%}" if c < 0.5 else "" for c in chances]
         return Reading(log_odds(chances)[:, None], remarks)
 
     def _chance(self, label: str, left_out: int, table: Any) -> np.ndarray | float:
