@@ -157,11 +157,11 @@ def _merged(earlier: Place, predicate: Predicate) -> Place | None:
         return replace(earlier, times=place.times)
     if earlier.times != forms.SOME and earlier.anchors is None and place.kind in ("between", "inside"):
         return replace(place, times=earlier.times, negated=earlier.negated)
-    if earlier.kind == place.kind == "beside" and predicate.link == "" and Side.EITHER in (earlier.side, place.side):
-        if not (earlier.anchors and place.anchors):
-            side = place.side if earlier.side is Side.EITHER else earlier.side
-            anchors, distance = earlier.anchors or place.anchors, earlier.distance or place.distance
-            return replace(earlier, anchors=anchors, side=side, distance=distance)
+    halves = Side.EITHER in (earlier.side, place.side) and None in (earlier.anchors, place.anchors)
+    if earlier.kind == place.kind == "beside" and predicate.link == "" and halves:
+        side = place.side if earlier.side is Side.EITHER else earlier.side
+        anchors, distance = earlier.anchors or place.anchors, earlier.distance or place.distance
+        return replace(earlier, anchors=anchors, side=side, distance=distance)
     if place in (Place("inside"), Place("inside", Group((Mark.TEXT,)))) and earlier.at == "anywhere":
         return earlier
     return None

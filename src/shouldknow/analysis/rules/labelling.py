@@ -12,7 +12,7 @@ from shouldknow.analysis.rules.paraphrases import Lexicon, ParaphraseFinder
 from shouldknow.analysis.rules.passage import Passage, tokens_of
 from shouldknow.analysis.rules.rule import Rule
 
-THRESHOLD = 0.6
+THRESHOLD = 0.7
 """The soft score below which a rule abstains."""
 MIN_PRECISION = 0.5
 """The expected precision below which a rule labels nothing."""

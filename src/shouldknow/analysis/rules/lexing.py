@@ -11,36 +11,13 @@ from shouldknow.analysis.rules import naming
 from shouldknow.analysis.rules.forms import Mark, Phrase
 from shouldknow.analysis.rules.grammar import vocabulary
 from shouldknow.analysis.rules.naming import Words
-from shouldknow.analysis.rules.passage import Passage, is_word, tokens_of
+from shouldknow.analysis.rules.passage import NUMBERS, Passage, is_word, tokens_of
 from shouldknow.analysis.rules.phrases import misspells, thing_quoted
 from shouldknow.analysis.rules.quotes import PLACEHOLDER, Piece, pieces_of
 
 UNKNOWN = "UNKNOWN"
 _LONGEST_ENTRY = 6
 _LONGEST_NUMBER = 6
-_NUMBERS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-    "twenty",
-]
 _ORDINALS = ["second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _MARKS = {
     **{"comma": ",", "commas": ",", "period": ".", "full stop": ".", "colon": ":", "semicolon": ";", "hyphen": "-"},
@@ -87,11 +64,11 @@ class Guess:
 @cache
 def _fixed_entries() -> dict[Words, Entry]:
     entries: dict[Words, Entry] = {words: (terminal, words[0]) for words, terminal in vocabulary().items()}
-    entries |= {(word,): ("NUMBER", n) for n, word in enumerate(_NUMBERS)}
+    entries |= {(word,): ("NUMBER", n) for word, n in NUMBERS.items()}
     entries |= {(word,): ("ORDINAL", n) for n, word in enumerate(_ORDINALS, 2)}
     entries |= {tuple(name.split()): ("PHRASE", Phrase(text=mark)) for name, mark in _MARKS.items()}
     entries |= {(word,): ("NOT", word) for word in _WITHOUT_APOSTROPHE}
-    return entries | {("single",): ("NUMBER", 1), ("thirty",): ("NUMBER", 30), ("dozen",): ("NUMBER", 12)}
+    return entries | {("single",): ("NUMBER", 1)}
 
 
 class Lexer:

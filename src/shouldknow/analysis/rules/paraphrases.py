@@ -14,7 +14,7 @@ from shouldknow.analysis.rules.execution import Found
 from shouldknow.analysis.rules.forms import Phrase
 from shouldknow.analysis.rules.passage import LINKING_WORDS, Passage, is_content, tokens_of
 
-_UNRELATED, _SYNONYMOUS = 0.25, 0.85
+_UNRELATED, _SYNONYMOUS = 0.2, 0.7
 """The cosines at which two words count as nothing alike, and as nearly the same."""
 _BEST_PARAPHRASE = 0.99
 _LINKING_WEIGHT, _SMALL_WEIGHT = 0.7, 0.15
@@ -22,6 +22,13 @@ _LINKING_WEIGHT, _SMALL_WEIGHT = 0.7, 0.15
 
 def _weight(token: str) -> float:
     return 1.0 if is_content(token) else _LINKING_WEIGHT if token in LINKING_WORDS else _SMALL_WEIGHT
+
+
+def _shares(tokens: tuple[str, ...]) -> np.ndarray:
+    """A phrase's weight, spread over its words. In one like "was in a", the small words are all there is."""
+    least = 0.0 if any(map(is_content, tokens)) else _LINKING_WEIGHT
+    weights = np.array([max(_weight(token), least) for token in tokens])
+    return weights / weights.sum()
 
 
 class Lexicon:
@@ -33,13 +40,12 @@ class Lexicon:
         self.phrases = [phrase for phrase in dict.fromkeys(phrases) if tokens_of(phrase.text)]
         self.rows = {t: n for n, t in enumerate(dict.fromkeys(t for p in self.phrases for t in tokens_of(p.text)))}
         entries = [
-            (_weight(token) / sum(map(_weight, tokens)), number, self.rows[token])
+            (share, number, self.rows[token])
             for number, tokens in enumerate(tokens_of(phrase.text) for phrase in self.phrases)
-            for token in tokens
+            for token, share in zip(tokens, _shares(tokens), strict=True)
         ]
         shares, numbers, rows = zip(*entries, strict=True) if entries else ((), (), ())
         self.shares = csr_array((shares, (numbers, rows)), shape=(len(self.phrases), len(self.rows)))
-        """Each phrase's weight, spread over its words."""
         self._content = [token for token in self.rows if is_content(token)]
         self._content_rows = [self.rows[token] for token in self._content]
         self.learn(self._content)
@@ -86,14 +92,14 @@ class ParaphraseFinder:
 
     def _search(self, tokens: tuple[str, ...]) -> list[Found]:
         likeness = self._likeness[[self._lexicon.rows[token] for token in tokens]]
-        shares = np.array([_weight(token) for token in tokens])
+        shares = _shares(tokens)
         gains = likeness.max(axis=0) * self._weights
         best, gained, total, found = likeness, gains, self._weights, []
         for width in range(1, min(len(tokens) + 1, len(gains)) + 1):
             if width > 1:
                 best = np.maximum(best[:, :-1], likeness[:, width - 1 :])
                 gained, total = gained[:-1] + gains[width - 1 :], total[:-1] + self._weights[width - 1 :]
-            recall, precision = shares @ best / shares.sum(), gained / total
+            recall, precision = shares @ best, gained / total
             scores = 2 * recall * precision / (recall + precision + 1e-9)
             for start in np.flatnonzero(scores >= self._lexicon.threshold):
                 if gains[start] and gains[start + width - 1]:

@@ -9,114 +9,22 @@ from shouldknow.analysis.records import Instance, Span
 from shouldknow.analysis.rules.forms import Counting, Mark
 from shouldknow.analysis.words import is_punctuation, split_words
 
-SMALL_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "some",
-        "any",
-        "my",
-        "your",
-        "his",
-        "her",
-        "its",
-        "our",
-        "their",
-        "it",
-        "which",
-        "who",
-        "s",
-        "is",
-        "are",
-        "was",
-        "were",
-        "am",
-        "be",
-        "been",
-        "being",
-        "has",
-        "have",
-        "had",
-        "do",
-        "does",
-        "did",
-        "will",
-        "would",
-        "very",
-        "so",
-        "really",
-        "quite",
-        "also",
-        "just",
-    ]
-)
+_SMALL = """a an the this that these those some any my your his her its our their it which who s
+is are was were am be been being has have had do does did will would very so really quite also just"""
+_LINKING = """of in into inside on onto at to from by with without for as about after before over under through out
+up down off away and or but not no never n t"""
+_SPELLED_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen twenty"""
+
+SMALL_WORDS = frozenset(_SMALL.split())
 """Words that people pass over when they say "directly", and that weigh little in a paraphrase."""
-LINKING_WORDS = frozenset(
-    [
-        "of",
-        "in",
-        "into",
-        "inside",
-        "on",
-        "onto",
-        "at",
-        "to",
-        "from",
-        "by",
-        "with",
-        "without",
-        "for",
-        "as",
-        "about",
-        "after",
-        "before",
-        "over",
-        "under",
-        "through",
-        "out",
-        "up",
-        "down",
-        "off",
-        "away",
-        "and",
-        "or",
-        "but",
-        "not",
-        "no",
-        "never",
-        "n",
-        "t",
-    ]
-)
+LINKING_WORDS = frozenset(_LINKING.split())
 """Words that embed alike and mean different things, so that they never stand for one another."""
+NUMBERS = {word: n for n, word in enumerate(_SPELLED_NUMBERS.split())} | {"thirty": 30, "dozen": 12, "hundred": 100}
 
 _ESCAPES = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"'}
 _CLITICS = {("n", "'", "t"), *(("'", ending) for ending in ("s", "re", "ve", "ll", "d", "m"))}
 _QUOTES = str.maketrans("‘’`“”", "'''\"\"")
-_NUMBERS = frozenset(
-    [
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "dozen",
-        "hundred",
-        "thousand",
-        "million",
-        "billion",
-    ]
-)
 
 
 @lru_cache(maxsize=100_000)
@@ -171,7 +79,7 @@ class Passage:
             case Mark.END:
                 return [(len(words), len(words))]
             case Mark.NUMBER:
-                found = (word[0].isdigit() or word.casefold() in _NUMBERS for word in words)
+                found = (word[0].isdigit() or word.casefold() in NUMBERS for word in words)
             case Mark.CAPITALISED:
                 found = (word[0].isupper() for word in words)
             case Mark.PUNCTUATION:

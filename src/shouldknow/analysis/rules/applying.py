@@ -1,0 +1,73 @@
+"""All of `rules apply`: measure the rules, label the items, and hold a model against them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from shouldknow.analysis.callables import Classifier, Embed
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Flag
+from shouldknow.analysis.rules.collecting import Collected, collect_rules
+from shouldknow.analysis.rules.contradictions import RuleCheck
+from shouldknow.analysis.rules.labelling import MIN_PRECISION, THRESHOLD, RuleLabel, label_instances
+from shouldknow.analysis.rules.measuring import measure_rules, settled_labels
+
+
+@dataclass(frozen=True)
+class Application:
+    collected: Collected
+    """With its rules measured, those that cover most first."""
+    items: Dataset
+    labels: list[RuleLabel]
+    """One for each of `items`."""
+    contradictions: list[Flag] | None = None
+    """Most urgent first. None without a model."""
+
+
+def apply_rules(
+    judged: Dataset,
+    items: Dataset | None = None,
+    *,
+    labelled: Sequence[Dataset] = (),
+    highlights: bool = True,
+    embed: Embed | None = None,
+    threshold: float = THRESHOLD,
+    min_precision: float = MIN_PRECISION,
+    negative_label: str = NO_RELATION,
+    model: Classifier | None = None,
+) -> Application:
+    """Label `items`, or else the items of `judged` that nobody has judged, with the rules that `judged` gives."""
+    collected = collect_rules(judged, highlights=highlights, negative_label=negative_label)
+    if not collected.rules:
+        cause = "`shouldknow rules parse` says why." if collected.written else 'Add "why" texts or highlights.'
+        raise InputError(f"No judgment gives a rule. {cause}")
+    if items is None:
+        items = replace(judged, instances=tuple(i for i in judged.instances if not judged.judgments_of(i.id)))
+    rules = measure_rules(collected.rules, items, judged, *labelled, embed=embed, threshold=threshold)
+    rules.sort(key=lambda rule: -rule.exact.covered - rule.soft.covered)
+    labels = label_instances(
+        rules,
+        items.instances,
+        embed=embed,
+        threshold=threshold,
+        min_precision=min_precision,
+        negative_label=negative_label,
+    )
+    application = Application(replace(collected, rules=tuple(rules)), items, labels)
+    if model is None:
+        return application
+    flags = sorted(_contradictions(application, model), key=lambda flag: -flag.priority)
+    return replace(application, contradictions=flags)
+
+
+def _contradictions(application: Application, model: Classifier) -> Iterator[Flag]:
+    rules, instances = application.collected.rules, application.items.instances
+    if {rule.label for rule in rules}.isdisjoint(model.labels):
+        raise InputError(
+            f"The model's labels ({', '.join(model.labels)}) are not the rules' (such as {rules[0].label}). "
+            "Match them with --rename OLD=NEW."
+        )
+    check, known = RuleCheck(rules), settled_labels(application.items)
+    for instance, row in zip(instances, model.predict(instances) if instances else (), strict=True):
+        prediction = Explanation(instance.id, model.labels[row.argmax()], weights=())
+        if flag := check.flag(instance, prediction, known_label=known.get(instance.id)):
+            yield flag
