@@ -82,6 +82,10 @@ def test_named_columns_in_a_table_and_in_json(save):
         assert seen(read_data(path, columns=columns)) == [("1", "4", {"class": "b"})]
 
 
+def test_named_columns_leave_a_file_of_ours_alone(save):
+    assert read_data(save({"text": "Fine", "shouldknow": 1}), columns={"text": "Review"}).instances[0].text == "Fine"
+
+
 def test_the_subject_of_an_email_is_no_entity(save):
     assert seen(read_data(save("subject,body,label\nHi,Buy now,spam"))) == [("1", "spam", {"subject": "Hi"})]
 

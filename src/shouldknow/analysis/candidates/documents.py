@@ -37,9 +37,12 @@ class Sentence:
     meta: Mapping[str, Any]
 
 
-def read_sentences(paths: Sequence[Path], split: Split, options: ReadOptions) -> Iterator[Sentence]:
+def read_sentences(
+    paths: Sequence[Path], split: Split, options: ReadOptions, *, out: Path | None = None
+) -> Iterator[Sentence]:
+    """`out` is the file that an earlier run may have left in one of the folders."""
     seen = SeenIds()
-    for name, path in (found for given in paths for found in _files(given)):
+    for name, path in (found for given in paths for found in _files(given, out)):
         source, suffix = Source.read(path), path.suffix.lower()
         if suffix in _TABLES or source.packed or (options.columns and suffix not in _TEXTS):
             yield from _from_table(source, split, options)
@@ -49,12 +52,13 @@ def read_sentences(paths: Sequence[Path], split: Split, options: ReadOptions) ->
             yield from _from_text(source, name, split)
 
 
-def _files(path: Path) -> Iterator[tuple[str, Path]]:
+def _files(path: Path, out: Path | None) -> Iterator[tuple[str, Path]]:
     """Each with a name that does not depend on where the folder lies."""
     if not path.is_dir():
         yield path.name, path
         return
-    inside = {file.relative_to(path): file for file in sorted(path.rglob("*")) if file.is_file()}
+    files = (file for file in sorted(path.rglob("*")) if file.is_file())
+    inside = {file.relative_to(path): file for file in files if out is None or file.resolve() != out.resolve()}
     visible = [name for name in inside if not any(part.startswith((".", "~$")) for part in name.parts)]
     usable = [name for name in visible if name.suffix.lower() in _TEXTS | _TABLES and not _is_blank(inside[name])]
     kinds = ", ".join(sorted(_TEXTS | _TABLES))
@@ -104,7 +108,7 @@ def _sentences(lines: Iterable[str], split: Split) -> Iterator[tuple[int, str]]:
 
 def _paragraphs(lines: Iterable[str], split: Split) -> Iterator[tuple[int, str]]:
     """Wrapped lines joined, each time with the number of the first."""
-    first, joined = 0, []
+    first, joined = 0, list[str]()
     for number, line in enumerate(map(str.strip, lines), 1):
         goes_on = line and (split is Split.WRAPPED or (split is Split.SENTENCES and line[0].islower()))
         if joined and not goes_on:

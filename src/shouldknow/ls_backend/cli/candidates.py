@@ -66,7 +66,7 @@ def candidates(
     known = sorted({kind for group in scheme.groups for kind in (*group.subject, *group.object)}) if scheme else []
     names, tally = TypeNames(pairs(types, "--type", "PER=Person"), known), Tally()
     # Read first, so that a bad file is refused before the recogniser loads.
-    sentences = list(read_sentences(texts, split, ReadOptions(columns=named_columns(column), sheet=sheet)))
+    sentences = list(read_sentences(texts, split, ReadOptions(columns=named_columns(column), sheet=sheet), out=out))
     recognisers: list[Recogniser] = [Terms(term for path in terms for term in read_terms(path))] if terms else []
 
     def found() -> Iterator[Instance]:

@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,17 @@ from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Instance
 from shouldknow.analysis.task_scores import task_scores, unseen_in
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
-from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, Seed
+from shouldknow.ls_backend.cli.options import (
+    AsJson,
+    Columns,
+    Data,
+    Judgments,
+    Negatives,
+    Patch,
+    Seed,
+    Sheet,
+    named_columns,
+)
 from shouldknow.ls_backend.models import ModelSpec, load_model, training
 
 app = typer.Typer()
@@ -41,6 +52,9 @@ def train(
     learning_rate: Annotated[float | None, typer.Option(help="By default, suited to the network.")] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="Items in each step.")] = 16,
     negatives: Negatives = True,
+    column: Columns = None,
+    sheet: Sheet = None,
+    patch: Patch = None,
     seed: Seed = 0,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
@@ -49,7 +63,8 @@ def train(
     """Train a classifier, and write it as a self-contained folder."""
     if learning_rate is not None and not 0 < learning_rate < math.inf:
         raise InputError("--learning-rate must be a number above 0. Try 0.0001.")
-    dataset = read_data(data, judgments=judgments, negatives=negatives)
+    read = partial(read_data, negatives=negatives, columns=named_columns(column))
+    dataset = read(data, judgments=judgments, sheet=sheet, patch=patch)
     options = training.TrainingOptions(
         architecture=architecture,
         encoder=encoder,
@@ -64,7 +79,7 @@ def train(
         allow_remote_code=allow_remote_code,
     )
     instances = _labelled(dataset, data)
-    held_out = {name: _held_out(path, instances, negatives) for name, path in (("dev", dev), ("test", test)) if path}
+    held_out = {name: _held_out(read(path), path, instances) for name, path in (("dev", dev), ("test", test)) if path}
     marked = _rationales(dataset, data, wanted=rationales, architecture=architecture)
     training.train(instances, out, dev=held_out.get("dev", ()), options=options, rationales=marked)
     model = load_model(ModelSpec(source=str(out), allow_remote_code=allow_remote_code))
@@ -95,8 +110,8 @@ def _labelled(dataset: Dataset, path: Path) -> list[Instance]:
     return instances
 
 
-def _held_out(path: Path, trained_on: Sequence[Instance], negatives: bool) -> list[Instance]:
-    instances = _labelled(read_data(path, negatives=negatives), path)
+def _held_out(dataset: Dataset, path: Path, trained_on: Sequence[Instance]) -> list[Instance]:
+    instances = _labelled(dataset, path)
     unseen = unseen_in(trained_on, instances)
     if not unseen:
         raise InputError("every text also occurs in the training data. Give texts held out from it.", path=path)

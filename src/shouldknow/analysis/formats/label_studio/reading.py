@@ -41,7 +41,8 @@ def read(source: Source, options: ReadOptions) -> Dataset:
     drawn = any(entry.get("type") == "relation" for entry in entries) and not options.columns.get("label")
     with source.at(None):
         control = None if drawn else _choice_control(entries, options.columns.get("label"))
-    wholes, items, seen = [], [], SeenIds()
+    items: list[Item] = []
+    wholes, seen = [], SeenIds()
     for place, task in tasks:
         with source.at(place):
             wholes.append(_instance(task, options.columns))
