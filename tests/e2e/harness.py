@@ -26,12 +26,12 @@ MODELS = Path(__file__).with_name("cue_model.py")
 CLEAN_ENV = {k: v for k, v in os.environ.items() if not k.startswith(("LABEL_STUDIO_", "SHOULDKNOW_", "REDIS_URL"))}
 
 
-def eventually(look, *, seconds=90):
+def eventually(look, *, seconds=90, pause=0.3):
     """What `look` returns once it is true. The limit only ends a hang; it measures nothing."""
     deadline = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.3)
+        time.sleep(pause)
     return found
 
 
@@ -81,10 +81,10 @@ def pair(id, text, subject="Ada", object="Acme", label=None, types=("Person", "O
 class Site:
     """A running shouldknow, seen from outside."""
 
-    def __init__(self, home):
+    def __init__(self, home, url=None, token=None):
         self.home = Path(home)
         saved = json.loads((self.home / "services.json").read_text())
-        self.url, self.token, self.backend = saved["url"], saved["token"], saved.get("backend_url")
+        self.url, self.token, self.backend = url or saved["url"], token or saved["token"], saved.get("backend_url")
         self.secrets = json.loads((self.home / "secrets.json").read_text())
         self.http = httpx.Client(base_url=self.url, headers={"Authorization": f"Token {self.token}"}, timeout=120)
         self.http.follow_redirects = True

@@ -137,3 +137,19 @@ def test_a_new_label_sends_out_again_only_the_items_that_it_may_fit(site, tmp_pa
     assert item["aggregate"]["label"] == "invests_in"
     repeated = project.import_data(tmp_path / "export.jsonl")
     assert (repeated.tasks, repeated.judgments, project.status().progress.items) == (0, 0, 3)
+
+
+def test_rules_from_written_explanations_label_open_tasks_and_flag_the_model(site, tmp_path):
+    def item(n):
+        return pair(str(n), f"Ada reportedly joined Acme in week {n}.")
+
+    why = 'The word "joined" is between the subject and the object.'
+    judgments = [Judgment(str(n), "kim", "works_for", frozenset({2}), why=why) for n in range(8)]
+    project = site.project([item(n) for n in range(9)], judgments=judgments, likely_errors=5, open_flags=0)
+    project.sync()
+    assert "Rule disagrees" in site.flag(project.id, "week 8")
+
+    project.export(tmp_path / "done.jsonl")
+    site.cli("rules", "apply", tmp_path / "done.jsonl", "--strict", "--send", "--project", project.id)
+    (sent,) = [p for p in site.task(project.id, "week 8")["predictions"] if p["model_version"] == "rules"]
+    assert sent["result"][0]["value"]["choices"] == ["works_for"]

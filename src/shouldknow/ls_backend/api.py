@@ -1,5 +1,6 @@
 """The Python API for live projects. The commands are thin calls to it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from shouldknow.analysis.files import write_json_lines, writing
 from shouldknow.analysis.formats import read_data
 from shouldknow.analysis.records import Dataset
 from shouldknow.analysis.report.tables import flag_rows
+from shouldknow.analysis.rules import RuleLabel
 from shouldknow.ls_backend.loop import creating, syncing, versions
 from shouldknow.ls_backend.loop.assessing import assess_dataset
 from shouldknow.ls_backend.loop.exporting import export_records
 from shouldknow.ls_backend.loop.importing import Imported, import_data
 from shouldknow.ls_backend.loop.recalling import dataset_of
 from shouldknow.ls_backend.loop.reporting import diagnose_project
-from shouldknow.ls_backend.loop.rounds import choose_round
+from shouldknow.ls_backend.loop.rounds import choose_round, send_rule_labels
 from shouldknow.ls_backend.loop.status import Status, project_status
 from shouldknow.ls_backend.loop.training import train_version
 from shouldknow.ls_backend.loop.watching import sync_everything
@@ -91,6 +93,9 @@ class Project:
         embed = load_embedder(embedder) if embedder else None
         choices = choose_round(self._workspace, self.id, instances, budget, embed=embed, seed=seed)
         return Dataset(tuple(choice.noted for choice in choices))
+
+    def send_rule_labels(self, labels: Sequence[RuleLabel]) -> int:
+        return send_rule_labels(self._workspace, self.id, labels)
 
     def sync(self, *, full: bool = False) -> None:
         """Read what has changed, or with `full` every task; explain what is new; bring the flags up to date."""

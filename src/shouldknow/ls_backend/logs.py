@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from shouldknow.ls_backend.progress import stderr
 from shouldknow.ls_backend.settings import Settings
 
 _SHORTEST_SECRET = 8
@@ -37,6 +38,8 @@ def log_as(service: str, settings: Settings) -> None:
     secrets += [urlsplit(url.get_secret_value()).password for url in (settings.redis_url, settings.store_url) if url]
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines(service, secrets, structured=not sys.stderr.isatty()))
+    # A progress bar is not a line of JSON.
+    stderr.quiet = not sys.stderr.isatty()
     for name in ("", "shouldknow", "rq.worker", "uvicorn"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False

@@ -73,8 +73,9 @@ class Studio:
 
     def project(self, id: int) -> StudioProject:
         try:
-            with self.calling(f"read project {id}") as sdk:
-                return _parse(StudioProject, sdk.projects.get(id))
+            # Asked for everything, the server would count all the tasks and annotations each time.
+            fields = {"include": ",".join(StudioProject.model_fields)}
+            return self._get(StudioProject, f"api/projects/{id}/", fields, action=f"read project {id}")
         except NotFoundError:
             self.check()
             raise NotFoundError(
@@ -126,16 +127,19 @@ class Studio:
         query = json.dumps({"filters": {"conjunction": "and", "items": conditions}, "ordering": [order]})
         parameters = {"project": project, "query": query, "page_size": size, "include": fields, "resolve_uri": False}
         parameters["fields"] = "all" if fields == _FIELDS else "task_only"
-        with self.calling(f"read the tasks of project {project}") as sdk:
-            # Through the SDK's transport alone: its own models of a page cost more than the server takes to send it.
-            ask = partial(sdk._client_wrapper.httpx_client.request, "api/tasks/", method="GET", params=parameters)
+        listing = self._get(_Listing, "api/tasks/", parameters, action=f"read the tasks of project {project}")
+        return listing.tasks, listing.total
+
+    def _get(self, kind: type[Payload], path: str, parameters: Mapping[str, Any], *, action: str) -> Payload:
+        """Through the SDK's transport alone: its own models cost more than the server takes to answer."""
+        with self.calling(action) as sdk:
+            ask = partial(sdk._client_wrapper.httpx_client.request, path, method="GET", params=parameters)
             # The server fails on a page if one of its tasks is deleted just then.
             answer = first if (first := ask()).status_code != 500 else ask()
             if not answer.is_success:
                 is_json = "json" in answer.headers.get("content-type", "")
                 raise ApiError(status_code=answer.status_code, body=answer.json() if is_json else answer.text)
-            listing = _Listing.model_validate_json(answer.content)
-        return listing.tasks, listing.total
+            return kind.model_validate_json(answer.content)
 
     def import_predictions(self, project: int, predictions: Sequence[Mapping[str, Any]]) -> None:
         if predictions:

@@ -8,6 +8,9 @@ from pydantic import ValidationError
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.options import Aggregation, AnalysisOptions, Cut, Targets, Unit
 
+GATE_CODES = {"ready": 0, "not_ready": 1, "too_little_evidence": 3}
+"""Exit codes. 2 is for bad input, as in every command."""
+
 _PANEL = "Analysis"
 AggregationOption = Annotated[
     Aggregation | None, typer.Option(help="How judgments combine (majority).", rich_help_panel=_PANEL)

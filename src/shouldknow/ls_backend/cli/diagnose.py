@@ -12,6 +12,7 @@ from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import read_data
 from shouldknow.analysis.records import Dataset
 from shouldknow.ls_backend.cli.analysis_options import (
+    GATE_CODES,
     AggregationOption,
     By,
     CutOption,
@@ -50,9 +51,6 @@ from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, load_model
 
 app = typer.Typer()
-
-_GATE = {"ready": 0, "not_ready": 1, "too_little_evidence": 3}
-"""Exit codes. 2 is for bad input, as in every command."""
 
 _PANEL = "Likely errors"
 Unseen = Annotated[
@@ -186,4 +184,4 @@ def diagnose(
     print_summary(result.summary)
     print(f"Report: {out / 'report.html'}")
     if gate and result.summary.readiness:
-        raise typer.Exit(_GATE[result.summary.readiness.state])
+        raise typer.Exit(GATE_CODES[result.summary.readiness.state])

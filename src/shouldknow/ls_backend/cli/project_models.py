@@ -1,10 +1,14 @@
 """The `model` commands: which model a live project uses, and training its next one."""
 
+import shutil
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import shouldknow
+from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.files import writing_folder
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode, MarkerScheme, Rename, model_spec
 from shouldknow.ls_backend.cli.options import AsJson, Home, ProjectId, Token, Url
 from shouldknow.ls_backend.models import Markers
@@ -52,6 +56,26 @@ def rollback(project: ProjectId = None, home: Home = None, url: Url = None, toke
     """Go back to the version that was in use before this one."""
     target = shouldknow.connect(url, token, home=home).project(project)
     print(f"Project {target.id} is back on version {target.roll_back()}.")
+
+
+@app.command()
+def copy(
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
+    project: ProjectId = None,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
+    """Copy the folder of the model in use, for `predict` or to ship."""
+    versions = shouldknow.connect(url, token, home=home).project(project).models()
+    in_use = next((found for found in versions if found.state == "in use"), None)
+    if in_use is None or not Path(in_use.source).is_dir():
+        raise InputError("The project uses no model that is a folder. `shouldknow model list` shows its versions.")
+    if out.exists():
+        raise InputError("already exists. Remove it, or name another folder.", path=out)
+    with writing_folder(out) as draft:
+        shutil.copytree(in_use.source, draft, dirs_exist_ok=True)
+    print(f"Wrote version {in_use.version} to {out}.")
 
 
 @app.command()

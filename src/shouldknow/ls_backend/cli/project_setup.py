@@ -17,12 +17,15 @@ from shouldknow.ls_backend.cli.model_options import (
 )
 from shouldknow.ls_backend.cli.options import (
     AsJson,
+    Columns,
     Home,
     Judgments,
     ProjectFileOption,
     ProjectId,
+    Sheet,
     Token,
     Url,
+    named_columns,
 )
 from shouldknow.ls_backend.models import Markers
 
@@ -44,6 +47,8 @@ def init(
     judgments: Judgments = None,
     project_file: ProjectFileOption = None,
     title: Title = None,
+    column: Columns = None,
+    sheet: Sheet = None,
 ) -> None:
     """Write a commented project file, from the data or from a ready one."""
     from shouldknow.ls_config.scheme import infer_project_file, read_project_file, write_project_file
@@ -53,7 +58,9 @@ def init(
     if project_file:
         file = read_project_file(project_file)
     elif data:
-        file = infer_project_file(read_data(data, judgments=judgments), title=data.stem)
+        file = infer_project_file(
+            read_data(data, judgments=judgments, columns=named_columns(column), sheet=sheet), title=data.stem
+        )
     else:
         raise InputError("Give DATA to take the labels from, or a ready file as --project-file.")
     write_project_file(file.changed(title=title), out)

@@ -7,16 +7,22 @@ from typing import Annotated
 import typer
 
 import shouldknow
+from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import read_data
+from shouldknow.ls_backend.cli.analysis_options import GATE_CODES, Gate
 from shouldknow.ls_backend.cli.options import (
     AsJson,
+    Columns,
     Home,
     Judgments,
     Negatives,
     OutFolder,
+    Patch,
     ProjectId,
+    Sheet,
     Token,
     Url,
+    named_columns,
 )
 
 app = typer.Typer()
@@ -36,6 +42,9 @@ def import_data(
     evaluation: Annotated[
         int, typer.Option(min=0, metavar="N", help="Import only a random evaluation set of this size from DATA.")
     ] = 0,
+    column: Columns = None,
+    sheet: Sheet = None,
+    patch: Patch = None,
     as_json: AsJson = False,
     home: Home = None,
     url: Url = None,
@@ -44,7 +53,13 @@ def import_data(
     """Add tasks, with any judgments as annotations. Importing twice adds nothing."""
     from shouldknow.analysis.report.tables import as_json as to_json
 
-    work = read_data(data, judgments=judgments, negatives=negatives) if data else None
+    work = (
+        read_data(
+            data, judgments=judgments, negatives=negatives, columns=named_columns(column), sheet=sheet, patch=patch
+        )
+        if data
+        else None
+    )
     target = shouldknow.connect(url, token, home=home).project(project)
     added = target.import_data(
         work, honeypots=honeypots, training=training, honeypot_share=honeypot_share, evaluation=evaluation
@@ -134,12 +149,24 @@ def status(
 
 
 @app.command()
-def report(out: OutFolder, project: ProjectId = None, home: Home = None, url: Url = None, token: Token = None) -> None:
+def report(
+    out: OutFolder,
+    gate: Gate = False,
+    project: ProjectId = None,
+    home: Home = None,
+    url: Url = None,
+    token: Token = None,
+) -> None:
     """Write the report of `diagnose` for a live project."""
     from shouldknow.ls_backend.cli.printing import print_summary
 
     target = shouldknow.connect(url, token, home=home).project(project)
     diagnosis = target.diagnose()
+    readiness = diagnosis.summary.readiness
+    if gate and readiness is None:
+        raise InputError("--gate needs targets. Set them under `analysis` in the project file.")
     shouldknow.write_report(diagnosis, out, title=target.status().title)
     print_summary(diagnosis.summary)
     print(f"Report: {out / 'report.html'}")
+    if gate and readiness:
+        raise typer.Exit(GATE_CODES[readiness.state])

@@ -1,6 +1,7 @@
 """Putting our tasks into Label Studio."""
 
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from shouldknow.ls_backend.loop.companions import connect_backend, set_up_training
@@ -30,9 +31,14 @@ def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[s
     assert home is not None
     # The store comes first: if the import is cut short, its tasks are found again by their keys.
     project.store.save_tasks(records)
-    after = min(project.studio.import_tasks(home, [task for _, task in placements])) - 1
-    for page in project.studio.pages(home, after=after):
-        read_tasks(project, home, page)
+    ids = project.studio.import_tasks(home, [task for _, task in placements])
+    if any(record.answer or task.get("annotations") or record.role is not Role.WORK for record, task in placements):
+        for page in project.studio.pages(home, after=min(ids) - 1):
+            read_tasks(project, home, page)
+        return
+    # Reading costs the server ten times what importing does, and of plain tasks we know all there is to read.
+    seen = {"overlap": project.studio.project(home).maximum_annotations, "created_at": datetime.now(UTC)}
+    project.store.save_tasks(r.model_copy(update=seen | {"task_id": id}) for r, id in zip(records, ids, strict=True))
 
 
 def _begin_training(project: OpenProject) -> None:

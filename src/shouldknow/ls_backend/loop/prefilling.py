@@ -55,7 +55,8 @@ def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
     if project.studio.project(record.id).model_version != version:
         # Label Studio pre-fills from the stored predictions of the version that this names.
         project.studio.update_project(record.id, model_version=version, show_collab_predictions=True)
-    tasks = {task.task_id: task for task in project.store.tasks_by_key(keys).values() if task.task_id}
+    records = project.store.tasks_by_key(keys).values()
+    tasks = {task.task_id: task for task in records if task.task_id and not project.file.is_blind(task.instance)}
     waiting = []
     # Read just now, because sending a prediction twice stores it twice.
     for page in project.studio.pages(record.id, after=min(tasks) - 1) if tasks else ():
@@ -67,7 +68,7 @@ def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
     project.studio.import_predictions(
         record.id, [p | {"task": t.task_id} for t, p in zip(waiting, made, strict=True) if p]
     )
-    project.store.save_tasks((task.model_copy(update={"offered": offer}) for task in tasks.values()), outdating=False)
+    project.store.save_tasks((task.model_copy(update={"offered": offer}) for task in records), outdating=False)
 
 
 def _prefills(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> dict[str, Prefill]:

@@ -97,12 +97,16 @@ class Child:
                 raise ServiceError(f"{self.name} did not start within {seconds:.0f} seconds. See {self.log}.")
             time.sleep(_POLL_SECONDS)
 
-    def stop(self) -> None:
-        if self.process.poll() is None:
-            self.process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(_GRACE_SECONDS)
-            # Also whatever it has started.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+
+def stop_all(children: Sequence[Child]) -> None:
+    running = [child.process for child in children if child.process.poll() is None]
+    for process in running:
+        process.terminate()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for process in running:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(max(deadline - time.monotonic(), 0))
+        # Also whatever it has started.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

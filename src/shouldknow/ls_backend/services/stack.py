@@ -17,7 +17,7 @@ from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.queues import Lane, RedisQueue, queue_state
 from shouldknow.ls_backend.services.local_redis import start_redis
 from shouldknow.ls_backend.services.local_studio import LOGIN, start_studio
-from shouldknow.ls_backend.services.processes import LOOPBACK, Child, answers, listen
+from shouldknow.ls_backend.services.processes import LOOPBACK, Child, answers, listen, stop_all
 from shouldknow.ls_backend.settings import Settings
 
 _STUDIO_SECONDS = 900
@@ -95,8 +95,10 @@ class Stack:
             time.sleep(0.5)
 
     def stop(self) -> None:
-        for child in reversed(self.children.values()):
-            child.stop()
+        # Ours first and together, while the servers that they say goodbye to are still there.
+        servers = [child for name, child in self.children.items() if name in ("Label Studio", "Redis")]
+        stop_all([child for child in self.children.values() if child not in servers])
+        stop_all(servers)
         if "Redis" in self.children:
             self.settings.save(redis_url=None)
 

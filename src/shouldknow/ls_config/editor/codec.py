@@ -9,7 +9,7 @@ from typing import Any
 from shouldknow.analysis.formats.label_studio.regions import read_spans, strings
 from shouldknow.analysis.records import ABSTENTIONS, Instance, Judgment, Origin
 from shouldknow.analysis.words import words_in
-from shouldknow.ls_config.editor.controls import Controls
+from shouldknow.ls_config.editor.controls import Controls, as_option, from_option
 from shouldknow.ls_config.editor.spans import highlight_entries
 from shouldknow.ls_config.payloads import Annotation, Result, Task
 
@@ -44,7 +44,7 @@ class Codec:
             "from_name": self.controls.choices,
             "to_name": self.controls.text,
             "type": "choices",
-            "value": {"choices": [answer.label]},
+            "value": {"choices": [answer.label if self.controls.labels else as_option(answer.label)]},
         }
         return [choice, *highlight_entries(instance, answer.words, self.controls, prefix=prefix)]
 
@@ -52,7 +52,9 @@ class Codec:
         """The label and the words exactly as marked. None if no label was chosen."""
         labels = strings(result, self.controls.choices, "choices")
         regions = (entry for entry in result if entry.get("from_name") == self.controls.highlights)
-        return Answer(labels[0], words_in(instance, read_spans(regions, instance.text))) if labels else None
+        return (
+            Answer(from_option(labels[0]), words_in(instance, read_spans(regions, instance.text))) if labels else None
+        )
 
     def imported_annotation(self, instance: Instance, judgment: Judgment, user: int) -> dict[str, Any]:
         # Region ids are the one thing that the editor keeps and does not show, so they carry the origin.

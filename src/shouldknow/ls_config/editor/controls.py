@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats.label_studio.regions import EVIDENCE
 
+_PLAIN_DOLLAR = "$\N{WORD JOINER}"
+
 
 class ControlNames(BaseModel, frozen=True):
     """The controls to use where a config has several that could serve."""
@@ -38,6 +40,15 @@ class Controls:
     @property
     def drawn(self) -> bool:
         return self.choices is None
+
+
+def as_option(label: str) -> str:
+    """A label as the value of a task's own choice. The editor would take $name for a field of the task."""
+    return label.replace("$", _PLAIN_DOLLAR)
+
+
+def from_option(value: str) -> str:
+    return value.replace(_PLAIN_DOLLAR, "$")
 
 
 def find_controls(config: str, names: ControlNames | None = None) -> Controls:

@@ -11,6 +11,7 @@ from shouldknow.analysis.crowd.standing import KnownAnswer
 from shouldknow.analysis.records import CANT_TELL, ENTITIES_WRONG, Instance, Judgment, Span
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.analysis.words import instance_from_text, words_in
+from shouldknow.ls_config.editor.controls import as_option
 from shouldknow.ls_config.rendering import templates
 from shouldknow.ls_config.scheme.model import Example, ProjectFile
 
@@ -64,7 +65,7 @@ def text_html(instance: Instance, statuses: Sequence[WordStatus] | None = None) 
 
 def option(value: str, html: Markup, hotkey: str | None = None) -> dict[str, str]:
     # The editor would take $name for a reference to the task's data.
-    return {"value": value, "html": str(html).replace("$", "&#36;")} | ({"hotkey": hotkey} if hotkey else {})
+    return {"value": as_option(value), "html": str(html).replace("$", "&#36;")} | ({"hotkey": hotkey} if hotkey else {})
 
 
 def ask(file: ProjectFile, label: str, instance: Instance | None = None) -> Markup:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from shouldknow.analysis.formats.label_studio.regions import read_spans, strings
 from shouldknow.analysis.records import Decision, FlagKind, Instance, Verdict
 from shouldknow.analysis.words import words_in
+from shouldknow.ls_config.editor.controls import from_option
 from shouldknow.ls_config.payloads import Task
 from shouldknow.ls_config.review.cards import MEMBERS, Member
 
@@ -41,7 +42,11 @@ def read_review(task: Task, instances: Mapping[str, Instance], name_of: Callable
     decision = Decision(next(c for c in strings(result, "verdict", "choices") if c in set(Decision)))
     extras = strings(result, "extras", "choices")
     # The editor also submits what was entered under another verdict and then hidden.
-    label = next(iter(strings(result, "right_label", "choices")), None) if decision is Decision.LABEL_WRONG else None
+    label = (
+        next(map(from_option, strings(result, "right_label", "choices")), None)
+        if decision is Decision.LABEL_WRONG
+        else None
+    )
     words = None
     if decision in (Decision.RATIONALE_WRONG, Decision.LABEL_WRONG):
         drawn = words_in(lead, read_spans((e for e in result if e.get("from_name") == "right_words"), lead.text))

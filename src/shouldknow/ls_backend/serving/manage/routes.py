@@ -26,7 +26,7 @@ _SANDBOX = {
 }
 _DONE = {
     "exclude": "Their judgments no longer count, and their tasks are going back out.",
-    "reinstate": "Done. The figures follow in a moment.",
+    "reinstate": "They are reinstated. The figures follow in a moment.",
     "train": "Training has been queued. Annotators can go on working.",
     "use": "The project now uses that version. Its figures fill in as the items are explained again.",
     "rollback": "The project is back on its earlier version.",

@@ -1,0 +1,14 @@
+# docker compose -f compose.yaml -f compose.gpu.yaml up --build
+x-gpu: &gpu
+  image: shouldknow-gpu
+  build:
+    args:
+      TORCH_INDEX: https://pypi.org/simple
+  deploy:
+    resources:
+      reservations:
+        devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+services:
+  worker: *gpu
+  trainer: *gpu

@@ -1,0 +1,45 @@
+"""A PostgreSQL server of the tests' own."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+_PLACES = [Path(sys.prefix, "servers", "bin"), *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)]
+PATH = os.pathsep.join([*map(str, _PLACES), str(Path(sys.prefix, "redis", "bin")), os.environ["PATH"]])
+
+
+@contextmanager
+def postgres(port, user, password):
+    """Yields a function that runs one of its client programs against it."""
+    assert shutil.which("initdb", path=PATH), "needs PostgreSQL: `scripts/test --slow` installs it"
+    # It refuses to run as root.
+    owner = "nobody" if os.geteuid() == 0 else None
+    env = os.environ | {
+        "PATH": PATH,
+        "PGHOST": "127.0.0.1",
+        "PGPORT": str(port),
+        "PGUSER": user,
+        "PGPASSWORD": password,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(password)
+        if owner:
+            shutil.chown(folder, owner)
+
+        def serve(*command):
+            subprocess.run(command, user=owner, env=env, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        serve(
+            "initdb", "-D", "data", "-U", user, "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-sync"
+        )
+        serve("pg_ctl", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start")
+        try:
+            yield lambda *command, **options: subprocess.run(
+                command, env=env, check=True, capture_output=True, **options
+            )
+        finally:
+            serve("pg_ctl", "-D", "data", "-m", "immediate", "stop")
