@@ -149,7 +149,8 @@ def highlighted(instance, words, label="L", verdicts=(), **fields):
 
 def test_rules_from_highlights():
     assert highlighted(FOUNDING, "Acme Corp founded by Ada") == [
-        "O is of type Org, and S is of type Peop, and O is at most 6 words before S, and “founded by” is between S and O"
+        "O is of type Org, and S is of type Peop, and O is at most 6 words before S, "
+        "and “founded by” is between S and O"
     ]
     assert highlighted(item("Paris, France", "Paris", "France"), "Paris France") == ["“SUBJ , OBJ” is in the text"]
     assert highlighted(SOUP, "not very good ,") == ["“not very good” is at most 3 words after S"]

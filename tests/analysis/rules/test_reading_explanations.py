@@ -98,6 +98,15 @@ SAYINGS = {
         '"OBJ was founded by the young SUBJ" appears in the sentence',
     ],
     "“was” is between O and “founded”": ["the word 'was' is sandwiched between OBJ and 'founded'"],
+    "“founded” is between S and O, and S and O are at most 6 words apart": [
+        "SUBJ and OBJ sandwich 'founded' and are no more than 6 words apart",
+        "X and Y are in the same sentence, 'founded' is wedged in between them, and they're within 6 words",
+    ],
+    "O is of type Org, and O is directly before “was”": [
+        "OBJ is an ORGANIZATION that directly precedes 'was'",
+        "OBJ is a company and OBJ is the word before 'was'",
+    ],
+    "“founded” and S are exactly 3 words apart": ["'founded' and SUBJ are 3 words apart"],
     "S is exactly 2 words long": ["the subject is two words long"],
     "O is exactly 2 words after the start of the text": ["There are 2 words before OBJ"],
     "the text ends with “paris”": ["'Paris' is at the end of the sentence"],
@@ -157,8 +166,9 @@ def test_what_is_not_true_of_its_item_is_parsed_but_does_not_fire(why, untrue):
     ("why", "part"),
     [
         ("'founded' is between SUBJ and OBJ and the moon is cheese", "the moon is cheese"),
-        ("gut feeling, and 'founded' is between them and", "gut feeling, and 'founded' is between them and"),
-        ("It just feels right", "It just feels right"),
+        ("'founded' is between them and 'young' rhymes with orange", "'young' rhymes with orange"),
+        ("SUBJ and OBJ are in the sentence", "SUBJ and OBJ are in the sentence"),
+        ("It just feels right", "feels"),
         ("SUBJ is between SUBJ and OBJ", "SUBJ is between SUBJ and OBJ"),
         ("...", "..."),
     ],
@@ -166,8 +176,8 @@ def test_what_is_not_true_of_its_item_is_parsed_but_does_not_fire(why, untrue):
 def test_what_cannot_be_parsed_is_named(why, part):
     reading = read_explanation(why, FOUNDING)
     assert reading.condition is None
-    assert reading.failed_part in part
-    assert reading.failed_part in reading.problem and reading.failed_part
+    assert reading.failed_part == part
+    assert part in reading.problem
 
 
 def test_words_that_were_passed_over_are_reported():

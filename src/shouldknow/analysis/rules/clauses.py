@@ -12,6 +12,8 @@ from shouldknow.analysis.rules.lexing import Lexeme
 from shouldknow.analysis.rules.passage import Passage
 from shouldknow.analysis.rules.placing import Claims, Distance, Group, Place, Senseless
 
+_GIVEN = [forms.Occurs(thing=role) for role in forms.ROLES]
+"""True of every item, as in "X and Y are in the same sentence"."""
 _OPPOSITE = {Side.BEFORE: Side.AFTER, Side.AFTER: Side.BEFORE}
 
 
@@ -19,9 +21,15 @@ class Clauses(Constituents):
     def __init__(self, lexemes: Sequence[Lexeme], passage: Passage) -> None:
         super().__init__(lexemes)
         self._claims = Claims(passage)
+        self._subject = Group(forms.ROLES)
+        """Of the last clause that more may be said about."""
 
     def both(self, children: list[Condition]) -> Condition:
-        return forms.all_of(children)
+        whole = forms.all_of(children)
+        parts = [part for part in (whole.parts if isinstance(whole, forms.AllOf) else (whole,)) if part not in _GIVEN]
+        if not parts:
+            raise Senseless
+        return forms.all_of(parts)
 
     start = both
 
@@ -51,6 +59,9 @@ class Clauses(Constituents):
             return forms.all_of(self._placed(g, replace(p.place, negated=True)) for g, p in claims)
         return forms.any_of(map(forms.all_of, alternatives))
 
+    def continued(self, children: list[Any]) -> Condition:
+        return forms.all_of([children[0], self.statement([self._subject, children[-1]])])
+
     def fronted(self, children: list[Any]) -> Condition:
         parts = Parts(children)
         return self.statement([parts.first(Group), [Predicate(children[0]), *parts.all(Predicate)]])
@@ -65,7 +76,8 @@ class Clauses(Constituents):
     def surrounding(self, children: list[Any]) -> Condition:
         parts = Parts(children)
         *ends, things = _groups(children)
-        place = Place("between", _together(ends), negated=parts.has("NOT"))
+        self._subject = _together(ends)
+        place = Place("between", self._subject, negated=parts.has("NOT"))
         return self.statement([things, [Predicate(place), *parts.all(Predicate)]])
 
     def counting(self, children: list[Any]) -> Condition:
@@ -88,11 +100,12 @@ class Clauses(Constituents):
 
     def filling(self, children: list[Any]) -> Condition:
         parts = Parts(children)
-        return self._placed(parts.first(Group), replace(parts.first(Place), negated=parts.has("NOT")))
+        return self._placed(_groups(children)[0], replace(parts.first(Place), negated=parts.has("NOT")))
 
     def containing(self, children: list[Any]) -> Condition:
         parts = Parts(children)
         *whole, things = parts.all(Group)
+        self._subject = things if not whole or whole[0].things == (Mark.TEXT,) else whole[0]
         place = Place("inside", whole[0] if whole else None, negated=parts.has("NOT"))
         if parts.has("STARTS", "ENDS"):
             place = replace(place, at="start" if parts.has("STARTS") else "end")
@@ -104,11 +117,13 @@ class Clauses(Constituents):
     def typing(self, children: list[Any]) -> Condition:
         parts = Parts(children)
         group, types = parts.first(Group), parts.first(list)
+        self._subject = group
         group = replace(group, negated=group.negated != parts.has("NOT"))
         return group.each(lambda role: forms.any_of(self._typed(role, type, group.negated) for type in types))
 
     def comparing_types(self, children: list[Any]) -> Condition:
         parts = Parts(children)
+        self._subject = parts.first(Group)
         return forms.SameType() if parts.has("SAME") != parts.has("NOT") else forms.negation(forms.SameType())
 
     def mentioning(self, children: list[Any]) -> Condition:

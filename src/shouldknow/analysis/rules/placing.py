@@ -144,6 +144,4 @@ class Claims:
             raise Senseless
         if whole is not Mark.TEXT or place.at != "anywhere":
             return forms.Inside(thing=thing, whole=whole, at=place.at)
-        if thing in forms.ROLES:
-            raise Senseless
         return forms.Occurs(thing=thing, times=place.times)

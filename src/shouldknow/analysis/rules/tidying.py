@@ -83,7 +83,9 @@ def _resolved(lexemes: Sequence[Lexeme], instance: Instance) -> list[Lexeme]:
                 lexeme = replace(lexeme, terminal="ROLE", value=role)
             elif lexeme.value == "number":
                 lexeme = replace(lexeme, terminal="CLASS")
-        elif lexeme.terminal == "WITHIN" and following == "WITHIN":
+        elif (lexeme.terminal == "WITHIN" and following == "WITHIN") or (
+            lexeme.terminal == "SURROUNDED" and following == "BETWEEN"
+        ):
             continue
         elif previous and previous.terminal == "NOT" and lexeme.terminal in _DENIED:
             lexeme = replace(lexeme, terminal=_DENIED[lexeme.terminal], start=earlier.pop().start)
