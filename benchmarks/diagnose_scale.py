@@ -76,5 +76,5 @@ def rows(sizes: list[int]) -> Iterator[tuple[object, ...]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="*", default=[25_000, 50_000, 100_000])
+    parser.add_argument("sizes", type=int, nargs="*", default=[25_000, 100_000])
     print_table(("Items", "CPU seconds", "Peak MB", "Page MB"), rows(parser.parse_args().sizes))

@@ -45,10 +45,11 @@ def test_unseen_items_get_a_risk_but_evaluation_items_never_do():
     known, blind, waiting = relation(label="x"), relation(id="blind"), relation(id="waiting")
     namesake = relation("Ada left Acme")
     explanations = {i.id: explained(i, "x", 0.3, set=1) for i in (known, blind, waiting)}
-    unseen = [(namesake, explained(namesake, "x", 0.3, left=1))]
+    unseen = [(namesake, replace(explained(namesake, "x", 0.3), weights=()))]
     diagnosis = diagnose(Dataset((known, blind, waiting)), explanations, evaluation=["blind"], unseen=unseen)
     assert set(diagnosis.risks) == set(diagnosis.flags) == {"waiting", "unseen:a"}
     assert [item.instance.text for item in diagnosis.unseen] == ["Ada left Acme"]
+    assert "unseen:a" in render_page(diagnosis)
 
 
 @pytest.mark.parametrize("kind", [FlagKind.LIKELY_ERROR, FlagKind.RULE_DISAGREES])
@@ -77,3 +78,15 @@ def test_peoples_answer_replaces_a_forecast():
 def test_a_project_with_nothing_explained_still_has_a_report(dataset):
     page = render_page(diagnose(dataset, {}, AnalysisOptions(targets={"recall": 0.8}, by=("source",))))
     assert "Too little evidence (about" in page
+
+
+def test_where_marks_are_not_exhaustive_only_a_share_below_chance_is_the_wrong_reason():
+    item = relation(label="x")
+    dataset = Dataset((item,), (judged(item, "kim", "x", "set"),))
+
+    def flagged(data, **weights):
+        return bool(diagnose(data, {"a": explained(item, "x", **weights)}).flags)
+
+    partly = replace(dataset, exhaustive=False)
+    assert flagged(dataset, set=3, today=7) and not flagged(partly, set=3, today=7)
+    assert flagged(partly, set=1, today=9)

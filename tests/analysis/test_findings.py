@@ -94,4 +94,4 @@ def test_one_sentence_repeated_is_not_a_pattern():
 def test_knowns_and_unknowns_are_kept_apart_for_right_and_wrong_predictions():
     rows = {(row.label, row.correct): row for row in findings(SHORTCUT).knowledge}
     assert (list(rows["founded", True].known), list(rows["founded", True].opposed)) == (["founded"], ["started"])
-    assert (rows["founded", False].opposed, rows["founded", False].spurious) == ({"joined": 20}, {"meanwhile": 20})
+    assert (rows["founded", False].opposed, rows["founded", False].spurious) == ({"joined": 20}, {"meanwhile": 40})

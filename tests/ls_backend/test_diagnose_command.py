@@ -41,7 +41,9 @@ def test_the_gate_exits_by_readiness_and_still_writes_the_report(run, tmp_path, 
 def test_a_project_file_sets_targets_and_slices(run, tmp_path):
     analysis = {"targets": {"labels": {"founded": {"precision": 0.9}}}, "by": ["source"]}
     labels = {"founded": {}, "works_for": {}}
-    (tmp_path / "p.yaml").write_text(json.dumps({"task": "relation", "labels": labels, "analysis": analysis}))
+    (tmp_path / "p.yaml").write_text(
+        json.dumps({"title": "t", "task": "relation", "labels": labels, "analysis": analysis})
+    )
     assert run("--gate --project-file p.yaml").exit_code == 1
     slices = json.loads((tmp_path / "report" / "summary.json").read_text())["slices"]["source"]
     assert [part["readiness"]["state"] for part in slices.values()] == ["too_little_evidence", "not_ready"]

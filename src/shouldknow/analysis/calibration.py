@@ -25,6 +25,7 @@ class Calibration(BaseModel):
     held_out_cases: int = 0
     held_out_flagged: float | None = None
     """The share of annotators' own rationales that the threshold would flag."""
+    exhaustive: bool = True
     evidence: EvidenceRule = EvidenceRule()
     """The rule for pre-fill."""
 
@@ -57,6 +58,7 @@ def calibrate(
         wrong_reasons_below=threshold,
         held_out_cases=len(shares),
         held_out_flagged=sum(share < threshold for share in shares) / len(shares) if shares else None,
+        exhaustive=dataset.exhaustive,
         evidence=compared.rule if compared else EvidenceRule(unit=options.unit),
     )
 

@@ -100,13 +100,17 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
             kind = "texts that it wrongly takes for" if check.measure == "precision" else "more varied examples of"
             yield Fix(check.reason, f"Train on {kind} {check.label or 'its weakest classes'}.", "classes")
     standing = [(n, f) for n, f in enumerate(summary.findings.ranked, 1) if f.status is not Status.NOT_CONFIRMED]
-    findings = (_finding(*pair) for pair in standing)
-    yield from islice(findings, _LEADING_FINDINGS)
+    harmful = [(n, f) for n, f in standing if f.errors.hits or f.status is Status.CONFIRMED][:_LEADING_FINDINGS]
+    findings = (_finding(*pair) for pair in standing if pair not in harmful)
+    yield from (_finding(*pair) for pair in harmful)
     confusions = _confusions(summary)
     yield from islice(confusions, 1)
     yield from _about_the_data(summary)
     yield from findings
-    yield from confusions
+    if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
+        problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."
+        yield Fix(problem, "Review them, and train with people's rationales.", "flags")
+    yield from islice(confusions, 1)
 
 
 def _finding(number: int, finding: Finding) -> Fix:
@@ -135,6 +139,3 @@ def _about_the_data(summary: Summary) -> Iterator[Fix]:
     if (summary.anchoring.label_difference or 0) >= _SWAYED:
         problem = "People agree with the model clearly more often when they see its answer."
         yield Fix(problem, "Serve a larger share of the tasks blind.", "anchoring")
-    if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
-        problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."
-        yield Fix(problem, "Review them, and train with people's rationales.", "flags")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import neg
 
 from pydantic import BaseModel, ConfigDict
@@ -18,6 +18,7 @@ from shouldknow.analysis.words import is_punctuation
 _EVIDENCE_MASS = 0.5
 _EVIDENCE_SHARE = 0.2
 _EVIDENCE_UNITS = 3
+_MOST_EVIDENCE = 40
 
 _is_punctuation = lru_cache(maxsize=2**16)(is_punctuation)
 
@@ -52,10 +53,8 @@ class Ranking:
     @classmethod
     def of_evidence(cls, instance: Instance, explanation: Explanation, unit: Unit) -> "Ranking":
         """Without the entities and, word by word, without punctuation."""
-        weights: Sequence[float] = explanation.weights
-        if unit is Unit.WORD:
-            weights = [0.0 if w <= 0 or _is_punctuation(t) else w for w, t in zip(weights, instance.words, strict=True)]
-        return cls.of(instance, weights, instance.entity_words | explanation.unread, unit)
+        marks = compress(range(len(instance.words)), map(_is_punctuation, instance.words)) if unit is Unit.WORD else ()
+        return cls.of(instance, explanation.weights, instance.entity_words.union(explanation.unread, marks), unit)
 
     def reaching(self, threshold: float) -> int:
         return bisect_right(self.weights, -threshold, key=neg)
@@ -110,7 +109,8 @@ class EvidenceRule(BaseModel):
         if self.cut is not None:
             return Rule(self.cut, self.value).counts(ranking)[0]
         size = len(ranking.instance.words) if self.unit is Unit.WORD else ranking.size
-        most, half = max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size)), _HALF_THE_MASS.counts(ranking)[0]
+        most = min(max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size)), _MOST_EVIDENCE)
+        half = _HALF_THE_MASS.counts(ranking)[0]
         return half if half <= most else ranking.reaching(ranking.weights[most - 1])
 
     def __str__(self) -> str:

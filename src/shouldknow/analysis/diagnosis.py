@@ -76,7 +76,7 @@ def diagnose(
     ]
     unseen = [apart_from(dataset, *pair) for pair in unseen]
     others = [
-        assess_one(instance, (), explanation, verdicts=dataset.verdicts_of(instance.id))
+        assess_one(instance, (), _with_weights(instance, explanation), verdicts=dataset.verdicts_of(instance.id))
         for instance, explanation in unseen
         if instance.id not in explanations or instance.id not in dataset.by_id
     ]
@@ -116,6 +116,11 @@ def apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) -
         return instance, explanation
     id = f"unseen:{instance.id}"
     return replace(instance, id=id), replace(explanation, instance_id=id)
+
+
+def _with_weights(instance: Instance, explanation: Explanation) -> Explanation:
+    """An unseen prediction may come unexplained."""
+    return explanation if explanation.weights else replace(explanation, weights=(0.0,) * len(instance.words))
 
 
 def _foresee(

@@ -1,13 +1,13 @@
 """Which instances deserve a manager's attention, how urgently, and why."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.calibration import Calibration
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.overlap import Overlap
 from shouldknow.analysis.records import Decision, Flag, FlagKind, Instance, Verdict
-from shouldknow.analysis.words import phrases
+from shouldknow.analysis.words import runs
 
 _FULL_PANEL = 3
 """Votes beyond this many add no more urgency."""
@@ -37,7 +37,7 @@ def raise_flags(
     raised = (
         _label_doubtful(item),
         _model_disagrees(item, options.negative_label),
-        _wrong_reasons(item, calibration.wrong_reasons_below, options.negative_label),
+        _wrong_reasons(item, calibration, options.negative_label),
         _people_disagree(item),
         # Once people have answered, their answer replaces the forecast.
         *(flag for flag in extra if flag.kind is not FlagKind.LIKELY_ERROR or not item.consensus.votes),
@@ -96,24 +96,30 @@ def _model_disagrees(item: Assessment, negative_label: str) -> Flag | None:
     sure = "" if confidence is None else f" ({confidence:.0%} sure)"
     votes = sum(consensus.votes.get(label, 0) for label in consensus.leaders)
     who = "a manager" if consensus.corrected_label else _count(votes, sum(consensus.votes.values()))
-    words = _quote(item.instance, item.evidence) if explanation.label != negative_label else ""
+    words = _quote(item.instance, item.evidence, explanation.weights) if explanation.label != negative_label else ""
     why = f", going by {words}" if words else ""
     reason = f"The model says {explanation.label}{sure}{why}, but {who} chose {' or '.join(consensus.leaders)}."
     priority = 40 + 50 * min(max(0.5 if confidence is None else confidence, 0), 1)
     return Flag(item.instance.id, FlagKind.MODEL_DISAGREES, round(priority), reason)
 
 
-def _wrong_reasons(item: Assessment, threshold: float, negative_label: str) -> Flag | None:
+def _wrong_reasons(item: Assessment, calibration: Calibration, negative_label: str) -> Flag | None:
     explanation = item.explanation
     if explanation is None or not item.correct or explanation.label == negative_label:
         return None
-    share = item.supported_share
+    share, threshold = item.supported_share, calibration.wrong_reasons_below
+    if share is not None and not calibration.exhaustive:
+        # The model may rightly use evidence that nobody marked, so it is only faulted for doing worse than chance.
+        names = item.instance.entity_words
+        threshold = min(
+            threshold, len(item.consensus.marked_by_anyone - names) / (len(explanation.weights) - len(names))
+        )
     # If people chose another label, their words justify that one and say nothing about this prediction.
     if share is None or share >= threshold or explanation.label not in item.consensus.leaders:
         return None
     instance, marked = item.instance, item.consensus.marked_by_anyone
     theirs = item.consensus.rationale - instance.entity_words or marked - instance.entity_words
-    leaned_on = _quote(instance, item.evidence - marked)
+    leaned_on = _quote(instance, item.evidence - marked, explanation.weights)
     little = f"only {share:.0%}" if share >= 0.01 else "almost none"
     instead = f"; it leans on {leaned_on}" if leaned_on else ""
     reason = (
@@ -140,7 +146,11 @@ def _count(votes: int, total: int) -> str:
     return "the annotator" if total == 1 else f"{votes} of {total} annotators"
 
 
-def _quote(instance: Instance, positions: Iterable[int]) -> str:
-    found = phrases(instance, positions)
+def _quote(instance: Instance, positions: Iterable[int], weights: Sequence[float] = ()) -> str:
+    """The first few phrases or, if there are more and they have `weights`, the weightiest."""
+    spans = runs(positions)
+    if weights and len(spans) > _QUOTED_PHRASES:
+        spans.sort(key=lambda span: -sum(weights[slice(*span)]))
+    found = list(dict.fromkeys(instance.text[slice(*instance.characters(*span))] for span in spans))
     cut = (p if len(p) <= _QUOTED_CHARACTERS else p[:_QUOTED_CHARACTERS] + "…" for p in found[:_QUOTED_PHRASES])
     return ", ".join(f"“{phrase}”" for phrase in cut) + (" and more" if len(found) > _QUOTED_PHRASES else "")

@@ -41,7 +41,7 @@ class CutScore:
 
 @dataclass(frozen=True)
 class Concord:
-    """One set of highlights against one annotator's at a time, outside the entities."""
+    """One set of highlights against one annotator's at a time, without entities or punctuation."""
 
     items: int
     f1: float | None
@@ -124,11 +124,11 @@ def _cases(
         if not judgments or explanation.label == options.negative_label:
             continue
         consensus = aggregate(judgments, options=options, skills=skills, verdicts=dataset.verdicts_of(instance.id))
-        left_out = instance.entity_words | explanation.unread
-        human, *own = (units_marked(instance, m - left_out, unit) for m in (consensus.rationale, *consensus.rationales))
+        ranking = Ranking.of_evidence(instance, explanation, unit)
+        marks = (consensus.rationale, *consensus.rationales)
+        human, *own = (units_marked(instance, words.difference(ranking.left_out), unit) for words in marks)
         if human and explanation.label in consensus.leaders:
-            scope = Scope(human, Ranking.of_evidence(instance, explanation, unit))
-            yield _Case(scope, own, (explanation.model, explanation.explainer))
+            yield _Case(Scope(human, ranking), own, (explanation.model, explanation.explainer))
 
 
 def _fit_rules(scopes: Sequence[Scope], unit: Unit) -> dict[str, _Fit]:

@@ -128,6 +128,7 @@ def _check(label: str | None, measure: str, target: float, rate: Rate, items: in
     else:
         state, more = State.TOO_LITTLE_EVIDENCE, _more_items(rate, target, items, checks)
         reason = f"{stands}, but could be {bounds.low:.1%} to {bounds.high:.1%}, on either side of {goal}."
+        reason += f" About {more:,} more {'item' if more == 1 else 'items'} should tell."
         if not rate.items:
             lacking = "the model has not predicted it" if measure == "precision" else "no item has it"
             reason = f"{name} cannot be held against {goal} yet: {lacking if label else 'no item counts towards it'}."

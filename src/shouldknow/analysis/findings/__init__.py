@@ -73,7 +73,7 @@ def find(
     ranked = sorted((finding for finding, _ in found), key=lambda finding: list(Status).index(finding.status))
     return Findings(
         tuple(ranked),
-        tuple(collect_knowledge(cases)),
+        tuple(collect_knowledge(cases, options.negative_label)),
         informative,
         exhaustive,
         len(items) if sampled else None,

@@ -9,12 +9,17 @@ from shouldknow.analysis.findings.records import Knowledge
 _LISTED = 10
 
 
-def collect_knowledge(cases: Mapping[str, Sequence[Case]]) -> list[Knowledge]:
+def collect_knowledge(cases: Mapping[str, Sequence[Case]], negative_label: str) -> list[Knowledge]:
+    """Where the answer is the negative label there is nothing to mark, so all the model's evidence is spurious."""
+
+    def comparable(case: Case) -> bool:
+        return bool(case.marked) or case.item.truth == negative_label
+
     return [
         _knowledge(label, correct, chosen)
         for label, of_class in cases.items()
         for correct in (True, False)
-        if (chosen := [case for case in of_class if case.marked and case.item.correct is correct])
+        if (chosen := [case for case in of_class if comparable(case) and case.item.correct is correct])
     ]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from shouldknow.analysis.alignment import WordStatus
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.breakdown import values_of
 from shouldknow.analysis.diagnosis import Diagnosis
@@ -51,8 +52,10 @@ def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Nu
     instance, explanation, alignment = item.instance, item.explanation, item.alignment
     assert explanation is not None
     pieces: list[str | int] = []
+    unjudged = not item.consensus.rationales
     for number, piece in enumerate(pieces_of(instance, item.shown_statuses)):
-        pieces += (looks[piece.role or piece.status, piece.tag], piece.text) if number % 2 else (piece.text,)
+        look = piece.role or ("evidence" if unjudged and piece.status is WordStatus.SPURIOUS else piece.status)
+        pieces += (looks[look, piece.tag], piece.text) if number % 2 else (piece.text,)
     risk = diagnosis.risks.get(instance.id)
     figures = (explanation.confidence, alignment and alignment.context and alignment.context.f1, risk and risk.risk)
     return [

@@ -12,6 +12,7 @@ from shouldknow.analysis.explainer_choice import Comparison
 from shouldknow.analysis.formats.explanations import read_explanations
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Explanation, Flag, Instance
+from shouldknow.analysis.risk import predict
 from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.comparison import compare_explainers
 from shouldknow.ls_backend.models import Model
@@ -49,8 +50,11 @@ def from_model(
     else:
         method = methods[0] if methods else get_explainer(default_explainer(model), seed=seed)
         explanations = {e.instance_id: e for e in explain(dataset.instances, "Explaining")}
-    others = zip(unseen.instances, explain(unseen.instances, "Explaining the unseen items"), strict=True)
-    return Inputs(explanations, list(others), comparison)
+    # Error prediction makes no use of the weights behind a negative prediction, which most pairs get.
+    predicted = predict(model, unseen.instances)
+    positive = [p.instance for p in predicted if p.label != options.negative_label]
+    others = {e.instance_id: e for e in explain(positive, "Explaining the unseen items")}
+    return Inputs(explanations, [(p.instance, others.get(p.instance.id, p.explanation)) for p in predicted], comparison)
 
 
 def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path | None) -> Inputs:

@@ -45,17 +45,32 @@ function abridged(text) {
   return `${head} […]${middle} ${tail}`;
 }
 
+// The marked pieces that a folded text keeps: the entities, people's first passages, and a few of the model's.
+function foldedLooks() {
+  const room = { subject: Infinity, object: Infinity, people: 40, model: 5, unread: 0 };
+  const owners = { known: "people", missed: "people", opposed: "people", spurious: "model", evidence: "model" };
+  return (look) => room[owners[look] ?? look]-- > 0;
+}
+
 function drawText(item, whole) {
   const paragraph = element("p", whole ? "sentence" : "sentence folded");
+  const kept = whole ? () => true : foldedLooks();
+  const shown = whole ? (text) => text : abridged;
+  let plain = item.pieces[0];
+  for (let n = 1; n < item.pieces.length; n += 3) {
+    const [number, text, after] = item.pieces.slice(n, n + 3);
+    const [look, tag] = looks[number];
+    if (kept(look)) {
+      const span = element("span", `sk-${look}`, text);
+      if (tag) span.dataset.tag = tag;
+      paragraph.append(shown(plain), span);
+      plain = after;
+    } else {
+      plain += text + after;
+    }
+  }
+  paragraph.append(shown(plain));
   paragraph.dir = "auto";
-  item.pieces.forEach((piece, n) => {
-    if (n % 3 === 0) paragraph.append(whole ? piece : abridged(piece));
-    if (n % 3 !== 2) return;
-    const [look, tag] = looks[item.pieces[n - 1]];
-    const span = element("span", `sk-${look}`, piece);
-    if (tag) span.dataset.tag = tag;
-    paragraph.append(span);
-  });
   return paragraph;
 }
 
@@ -64,11 +79,11 @@ function drawItem(item) {
   let text = drawText(item, whole);
   const card = element("div", "item", ...(item.query ? [element("p", "query", item.query)] : []), text);
   if (!whole) {
-    const button = element("button", "", "Show the whole text");
+    const button = element("button", "", "Show the whole text and all its marks");
     button.onclick = () => {
       whole = !whole;
       text.replaceWith((text = drawText(item, whole)));
-      button.textContent = whole ? "Show less" : "Show the whole text";
+      button.textContent = whole ? "Show less" : "Show the whole text and all its marks";
       if (!whole) card.scrollIntoView({ block: "nearest" });
     };
     card.append(button);
