@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks import conll04
@@ -14,19 +14,24 @@ from shouldknow.analysis.rules import collect_rules, label_instances, measure_ru
 from shouldknow.analysis.rules.contradictions import is_confident
 from shouldknow.analysis.rules.rule import sentence_key
 
+SETS = ("restaurant", "laptop", "conll04")
 
-def _sets(data: Path) -> Iterator[tuple[str, Dataset, Sequence[Instance]]]:
-    for name, file in (("restaurant", "Restaurants"), ("laptop", "Laptops")):
-        test = read_data(data / "semeval2014" / f"{file}_Test_Gold.xml.seg").instances
-        yield f"{file}, written", read_data(data / "next" / f"{name}.json"), test
-    yield "CoNLL04, highlighted", conll04.judged(data), conll04.split(data, "test", negatives=True)
+
+def _set(data: Path, name: str) -> tuple[Dataset, Sequence[Instance]]:
+    """The judgments that give the rules, and the test items."""
+    if name == "conll04":
+        return conll04.judged(data), conll04.split(data, "test", negatives=True)
+    test = read_data(data / "semeval2014" / f"{name.capitalize()}s_Test_Gold.xml.seg").instances
+    return read_data(data / "next" / f"{name}.json"), test
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds next/, semeval2014/, conll04/ and xcrowd/")
-    rows = []
-    for name, judged, test in _sets(parser.parse_args().data):
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    arguments, rows = parser.parse_args(), []
+    for name in arguments.sets:
+        judged, test = _set(arguments.data, name)
         rules = measure_rules(collect_rules(judged).rules, judged)
         own = {sentence_key(instance) for instance in judged.instances}
         test = [instance for instance in test if sentence_key(instance) not in own]
@@ -40,7 +45,7 @@ def main() -> None:
             right = [label.label == item.label for label, item in zip(labels, test, strict=True) if label.rule]
             precision = sum(right) / len(right) if right else None
             rows.append((name, way, len(used), len(test), len(right), precision, f"{milliseconds:.1f}"))
-    print_table(("Rules", "Execution", "Rules", "Items", "Covered", "Precision", "CPU ms an item"), rows)
+    print_table(("Data", "Execution", "Rules", "Items", "Covered", "Precision", "CPU ms an item"), rows)
 
 
 if __name__ == "__main__":

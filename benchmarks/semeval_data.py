@@ -1,5 +1,6 @@
 """SemEval's splits, NExT's rules for them, and the official score."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -66,5 +67,7 @@ def cached_embed(words: Sequence[str]) -> np.ndarray:
     if new := [word for word in words if word not in kept]:
         kept.update(zip(new, load_embedder()(new), strict=True))
         CACHE.mkdir(exist_ok=True)
-        np.savez(path, np.array(list(kept)), np.array(list(kept.values())))
+        draft = path.with_suffix(f".{os.getpid()}.npz")
+        np.savez(draft, np.array(list(kept)), np.array(list(kept.values())))
+        draft.replace(path)
     return np.array([kept[word] for word in words])

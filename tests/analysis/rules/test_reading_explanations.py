@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.rules import Rule, collect_rules, grammar, read_explanation
+from shouldknow.analysis.rules import Rule, collect_rules, read_explanation
 from shouldknow.analysis.rules.labelling import Matcher
-from shouldknow.analysis.rules.parsing import MOST_CHARACTERS, MOST_TERMS
+from shouldknow.analysis.rules.language import grammar
+from shouldknow.analysis.rules.language.parsing import MOST_CHARACTERS, MOST_TERMS
 from shouldknow.analysis.rules.rule import Source
 from shouldknow.analysis.rules.wording import in_words
 from tests.analysis.rules.items import FILM, FOUNDING, SOUP, TREEBANK, embed, item

@@ -3,8 +3,8 @@
 from shouldknow.analysis.rules.collecting import Collected, Written, collect_rules
 from shouldknow.analysis.rules.contradictions import RuleCheck
 from shouldknow.analysis.rules.labelling import RuleLabel, label_instances
+from shouldknow.analysis.rules.language.parsing import Reading, read_explanation
 from shouldknow.analysis.rules.measuring import measure_rules, settled_labels
-from shouldknow.analysis.rules.parsing import Reading, read_explanation
 from shouldknow.analysis.rules.rule import Rule
 
 __all__ = [

@@ -8,8 +8,8 @@ from shouldknow.analysis.records import NO_RELATION, Dataset, Decision, Instance
 from shouldknow.analysis.rules.execution import holds
 from shouldknow.analysis.rules.forms import Condition
 from shouldknow.analysis.rules.highlights import conditions_from_highlights
+from shouldknow.analysis.rules.language.parsing import Reading, read_explanation
 from shouldknow.analysis.rules.measuring import settled_labels
-from shouldknow.analysis.rules.parsing import Reading, read_explanation
 from shouldknow.analysis.rules.passage import Passage
 from shouldknow.analysis.rules.rule import Rule, Source, sentence_key
 

@@ -7,14 +7,14 @@ from lark.exceptions import VisitError
 
 from shouldknow.analysis.records import Instance
 from shouldknow.analysis.rules import forms
-from shouldknow.analysis.rules.clauses import Clauses
 from shouldknow.analysis.rules.execution import holds
 from shouldknow.analysis.rules.forms import Condition
-from shouldknow.analysis.rules.grammar import parse
-from shouldknow.analysis.rules.lexing import UNKNOWN, Guess, Lexeme, Lexer
+from shouldknow.analysis.rules.language.clauses import Clauses
+from shouldknow.analysis.rules.language.grammar import parse
+from shouldknow.analysis.rules.language.lexing import UNKNOWN, Guess, Lexeme, Lexer
+from shouldknow.analysis.rules.language.placing import Senseless
+from shouldknow.analysis.rules.language.tidying import CONNECTIVES, tidied, without_commentary
 from shouldknow.analysis.rules.passage import Passage
-from shouldknow.analysis.rules.placing import Senseless
-from shouldknow.analysis.rules.tidying import CONNECTIVES, tidied, without_commentary
 from shouldknow.analysis.rules.wording import in_words
 
 MOST_CHARACTERS = 1000

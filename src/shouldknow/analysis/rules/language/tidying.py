@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from shouldknow.analysis.records import Instance
 from shouldknow.analysis.rules.forms import Mark
-from shouldknow.analysis.rules.lexing import UNKNOWN, Lexeme
-from shouldknow.analysis.rules.naming import role_with_type
+from shouldknow.analysis.rules.language.lexing import UNKNOWN, Lexeme
+from shouldknow.analysis.rules.language.naming import role_with_type
 
 CONNECTIVES = ("_AND", "OR", "_STOP")
 _EXPANDED = {"UNLESS": ("_AND", "UNTRUE"), "WITHOUT": ("_AND", "NOT"), "LACKS": ("NOT", "HAS")}

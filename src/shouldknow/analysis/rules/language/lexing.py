@@ -7,13 +7,13 @@ from typing import Any
 
 import regex
 
-from shouldknow.analysis.rules import naming
 from shouldknow.analysis.rules.forms import Mark, Phrase
-from shouldknow.analysis.rules.grammar import vocabulary
-from shouldknow.analysis.rules.naming import Words
+from shouldknow.analysis.rules.language import naming
+from shouldknow.analysis.rules.language.grammar import vocabulary
+from shouldknow.analysis.rules.language.naming import Words
+from shouldknow.analysis.rules.language.phrases import misspells, thing_quoted
+from shouldknow.analysis.rules.language.quotes import PLACEHOLDER, Piece, pieces_of
 from shouldknow.analysis.rules.passage import NUMBERS, Passage, is_word, tokens_of
-from shouldknow.analysis.rules.phrases import misspells, thing_quoted
-from shouldknow.analysis.rules.quotes import PLACEHOLDER, Piece, pieces_of
 
 UNKNOWN = "UNKNOWN"
 _LONGEST_ENTRY = 6

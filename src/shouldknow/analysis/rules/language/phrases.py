@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 import regex
 
 from shouldknow.analysis.rules.forms import Chain, Mark, Phrase, Thing
-from shouldknow.analysis.rules.naming import role_of_placeholder
+from shouldknow.analysis.rules.language.naming import role_of_placeholder
+from shouldknow.analysis.rules.language.quotes import PLACEHOLDER
 from shouldknow.analysis.rules.passage import Passage, tokens_of
-from shouldknow.analysis.rules.quotes import PLACEHOLDER
 
 _PLACEHOLDER = regex.compile(rf"({PLACEHOLDER}|\b[XY]\b)")
 _EDGES = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")

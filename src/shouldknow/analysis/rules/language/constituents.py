@@ -8,8 +8,8 @@ from lark import Token, Transformer
 
 from shouldknow.analysis.rules import forms
 from shouldknow.analysis.rules.forms import Count, Mark, Side
-from shouldknow.analysis.rules.lexing import Lexeme
-from shouldknow.analysis.rules.placing import Distance, Group, Place
+from shouldknow.analysis.rules.language.lexing import Lexeme
+from shouldknow.analysis.rules.language.placing import Distance, Group, Place
 
 _FEW = 4
 NEARBY = Distance((Count(most=_FEW),))

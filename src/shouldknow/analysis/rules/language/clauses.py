@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import Any
 
 from shouldknow.analysis.rules import forms
-from shouldknow.analysis.rules.constituents import NEARBY, Constituents, Parts, Predicate
 from shouldknow.analysis.rules.forms import Chain, Condition, Mark, Side, Thing
-from shouldknow.analysis.rules.lexing import Lexeme
+from shouldknow.analysis.rules.language.constituents import NEARBY, Constituents, Parts, Predicate
+from shouldknow.analysis.rules.language.lexing import Lexeme
+from shouldknow.analysis.rules.language.placing import Claims, Distance, Group, Place, Senseless
 from shouldknow.analysis.rules.passage import Passage
-from shouldknow.analysis.rules.placing import Claims, Distance, Group, Place, Senseless
 
 _GIVEN = [forms.Occurs(thing=role) for role in forms.ROLES]
 """True of every item, as in "X and Y are in the same sentence"."""
@@ -137,7 +137,8 @@ class Clauses(Constituents):
         row = Chain(parts=tuple(p for thing in things for p in (thing.parts if isinstance(thing, Chain) else (thing,))))
         senses: list[Condition] = [forms.Occurs(thing=row)]
         if len(things) == 2:
-            role, other = sorted(things, key=lambda thing: thing not in forms.ROLES)
+            role = Parts(children).first(Mark)
+            other = things[things[0] == role]
             senses.append(
                 forms.Inside(thing=other, whole=role, at="all" if isinstance(other, forms.Phrase) else "start")
             )
