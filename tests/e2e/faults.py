@@ -40,10 +40,10 @@ class Subject:
         """The flags come by themselves, a fresh sync has nothing to add, and what people made is as they left it."""
         ids = {self.tasks[number]["id"] for number in flagged}
         eventually(lambda: {t["id"] for t in self.site.tasks(self.id) if t["data"]["flag"]} == ids, seconds=seconds)
+        eventually(lambda: sum(not card["annotations"] for card in self.site.tasks(self.review)) == len(flagged))
         before = self._state()
         self.project.sync(full=True)
         assert self._state() == before
-        assert len([card for card in before[1] if not card[2]]) == len(flagged)
         data = {task["id"]: {k: v for k, v in task["data"].items() if k not in FLAG_KEYS} for task in self.tasks}
         assert all({k: v for k, v in now.items() if k not in FLAG_KEYS} == data[id] for id, now, _ in before[0])
         assert {id: result for _, _, made in before[0] for id, result in made} == self.annotations

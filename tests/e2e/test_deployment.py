@@ -15,7 +15,7 @@ import httpx
 import pytest
 import yaml
 
-from shouldknow.analysis.records import Judgment
+from shouldknow.analysis.records import Dataset, Judgment
 from shouldknow.ls_backend.services.processes import free_port
 from shouldknow.ls_config.ml_backend import USER, settings_to_reach
 from tests.conftest import ROOT, run_cli
@@ -46,8 +46,13 @@ def test_a_copy_of_the_home_folder_restores_what_label_studio_does_not_hold(site
     site.submit(site.task(project.status().review_project, "Ada"), [choice("verdict", "dismiss")])
     before = exported(project, tmp_path)
     shutil.copytree(first.home, tmp_path / "restored")
+    later = Dataset((pair("b", "Ada left Acme"),))
+    project.import_data(later)
     shutil.rmtree(first.home)
-    assert exported(Site(tmp_path / "restored").connection.project(), tmp_path) == before
+    restored = Site(tmp_path / "restored").connection.project()
+    assert exported(restored, tmp_path) == before
+    restored.import_data(later)
+    assert len(site.tasks(project.id)) == restored.status().progress.items == 2
     assert before["a"]["label"] == "works_for" and before["a"]["verdicts"]
 
 

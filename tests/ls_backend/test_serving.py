@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -5,10 +8,13 @@ from datetime import UTC, datetime
 import pytest
 from fastapi.testclient import TestClient
 
+from shouldknow import ShouldKnowError
 from shouldknow.ls_backend.loop import warm_models
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.serving import limits
 from shouldknow.ls_backend.serving.app import create_app
+from shouldknow.ls_backend.serving.manage import login
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store.records import Attachment, ProjectRecord
@@ -33,6 +39,7 @@ def client(tmp_path):
     )
     workspace.store.of(1).save_project(record)
     client = TestClient(create_app(Service(workspace)))
+    client.workspace = workspace
     client.auth = (USER, workspace.settings.secrets().backend)
     return client
 
@@ -73,3 +80,50 @@ def test_a_bad_request_is_refused_without_quoting_it(client):
     answer = client.post("/setup", json={"access_token": "the owner's"})
     assert (answer.status_code, "owner" in answer.text) == (400, False)
     assert "project attach 9" in client.post("/setup", json={"project": "9.1"}).json()["error"]
+
+
+def test_an_oversized_or_absurdly_nested_request_is_refused(client, monkeypatch):
+    assert (
+        client.post("/predict", content="[" * 100_000, headers={"Content-Type": "application/json"}).status_code == 400
+    )
+    assert client.post("/manage/login", content="x" * (limits.LARGEST_FORM + 1)).status_code == 413
+    monkeypatch.setattr(limits, "LARGEST_REQUEST", 1000)
+    for body in (b" " * 1001, iter([b" " * 600] * 2)):
+        answer = client.post("/predict", content=body, headers={"Content-Type": "application/json"})
+        assert (answer.status_code, "1000 bytes" in answer.text) == (413, True)
+
+
+def test_the_managers_page_opens_only_to_its_own_password_and_forms(client, monkeypatch):
+    secrets, client.follow_redirects = client.workspace.settings.secrets(), False
+    for path in ("/manage/", "/manage/1", "/manage/1/report", "/manage/1/reports/2026", "/manage/7"):
+        assert "login" in client.get(path).headers["location"]
+    for other in (secrets.backend, secrets.webhook, "", "é"):
+        assert client.post("/manage/login", data={"password": other}).status_code == 401
+    entered = client.post("/manage/login?next=//elsewhere.invalid", data={"password": secrets.manager})
+    assert entered.headers["location"] == "./" and "httponly" in entered.headers["set-cookie"].lower()
+    assert client.get("/manage/").headers["location"] == "1"
+    assert client.post("/predict", json={}, auth=None).status_code == 401
+
+    door = login.Login(secrets)
+    session = door.session_for(secrets.manager)
+    assert door.admits(session) and not door.admits("9" + session) and not door.accepts_form(session, "")
+    assert not login.Login(secrets.model_copy(update={"manager": "another password"})).admits(session)
+    monkeypatch.setattr(login, "SESSION_SECONDS", -1)
+    assert not door.admits(door.session_for(secrets.manager))
+
+
+def test_nothing_is_served_with_an_empty_secret(tmp_path):
+    (tmp_path / "secrets.json").write_text('{"backend": ""}')
+    with pytest.raises(ShouldKnowError, match=r"secrets\.json.*without its secret"):
+        Service(Workspace(Settings.given(home=tmp_path)))
+
+
+def test_the_log_is_json_and_hides_secrets(tmp_path):
+    code = """import logging, sys
+from shouldknow.ls_backend.logs import log_as
+from shouldknow.ls_backend.settings import Settings
+settings = Settings.given(home=sys.argv[1], token="the-owners-token")
+log_as("worker", settings)
+logging.getLogger("a.library").warning("%s\\n%s", settings.secrets().backend, "Token the-owners-token")"""
+    line = json.loads(subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, check=True).stderr)
+    assert (line["service"], line["level"], line["message"]) == ("worker", "warning", "[secret]\nToken [secret]")

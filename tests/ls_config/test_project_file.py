@@ -5,7 +5,7 @@ import pytest
 from shouldknow import ShouldKnowError, read_data, sample
 from shouldknow.analysis.records import Entity, Instance
 from shouldknow.ls_config.editor.screen import instructions, task_data
-from shouldknow.ls_config.scheme import infer_project_file, read_project_file, write_project_file
+from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file, write_project_file
 from shouldknow.ls_config.scheme.yaml_file import READY
 from tests.records import relation
 
@@ -82,3 +82,32 @@ def test_the_blind_share_is_stable_and_about_right():
     blind = {n for n in range(2000) if file.is_blind(relation(id=str(n)))}
     assert 350 < len(blind) < 450
     assert blind < {n for n in range(2000) if file.changed(blind_share=0.5).is_blind(relation(id=str(n)))}
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ({"a": {"replaces": "b"}, "b": {}}, "must itself leave"),
+        ({"a": {"replaces": "old"}, "b": {"replaces": "old"}}, "only one label"),
+        ({"a": {"takes_from": "typo"}}, "'typo' is used"),
+    ],
+)
+def test_a_mapping_that_cannot_be_followed_is_refused(labels, cause):
+    with pytest.raises(ValueError, match=cause):
+        ProjectFile(title="Mapped", labels=labels)
+
+
+def test_types_and_symmetry_decide_which_pairs_are_asked_about():
+    file = ProjectFile(
+        title="Family",
+        labels={"spouse": {"symmetric": True}, "works_for": {}},
+        groups=[
+            {"subject": "P", "object": "P", "labels": "spouse"},
+            {"subject": "P", "object": "O", "labels": "works_for"},
+        ],
+    )
+    assert [(file.fits(*types), file.is_symmetric(*types)) for types in ("PP", "PO", "OP")] == [
+        (True, True),
+        (True, False),
+        (False, False),
+    ]

@@ -21,6 +21,9 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
     with workspace.open(project_id) as project:
         before, file = project.record.cursors.get(studio_project), project.file
         newest, total = project.studio.last_change(studio_project)
+    if before and newest and newest < before.newest:
+        # The server may have been restored from a backup.
+        before = None
     read: list[int] = []
     while True:
         with workspace.open(project_id) as project:

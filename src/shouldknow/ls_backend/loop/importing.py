@@ -12,7 +12,7 @@ from shouldknow.analysis.crowd.standing import KnownAnswer
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.evaluation_set import is_evaluation, share_to_reserve
 from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
-from shouldknow.ls_backend.loop.placing import payload, place
+from shouldknow.ls_backend.loop.placing import adopt, payload, place
 from shouldknow.ls_backend.loop.reading import read_tasks
 from shouldknow.ls_backend.loop.recalling import reserve_of
 from shouldknow.ls_backend.loop.syncing import settle, sync_project
@@ -73,10 +73,11 @@ def import_data(
         for task in new[Role.HONEYPOT]:
             placements.insert(places.randint(0, len(placements)), (task, payload(project, task)))
         project.store.save_tasks(task for tasks in present.values() for task in tasks)
+        adopt(project, [task for task, _ in placements])
         place(project, [(task, payload(project, task)) for task in new[Role.TRAINING]])
     for start in range(0, len(placements), _AT_ONCE):
         with workspace.open(project_id) as project:
-            # Another import of the same file may have got there meanwhile.
+            # Some may have been adopted, or imported by another process meanwhile.
             part = placements[start : start + _AT_ONCE]
             known = project.store.tasks_by_key(task.key for task, _ in part)
             place(project, [entry for entry in part if not (entry[0].key in known and known[entry[0].key].task_id)])

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from shouldknow.ls_backend.loop.companions import connect_backend, set_up_training
-from shouldknow.ls_backend.loop.reading import read_tasks
+from shouldknow.ls_backend.loop.reading import WORK_ROLES, read_tasks
 from shouldknow.ls_backend.loop.workspace import OpenProject
 from shouldknow.ls_backend.store.records import Role, TaskRecord
 from shouldknow.ls_config.editor.screen import KEY, task_data
@@ -39,6 +39,15 @@ def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[s
     # Reading costs the server ten times what importing does, and of plain tasks we know all there is to read.
     seen = {"overlap": project.studio.project(home).maximum_annotations, "created_at": datetime.now(UTC)}
     project.store.save_tasks(r.model_copy(update=seen | {"task_id": id}) for r, id in zip(records, ids, strict=True))
+
+
+def adopt(project: OpenProject, records: Sequence[TaskRecord]) -> None:
+    """Find those of `records` that Label Studio has and the store does not, as after restoring an older store."""
+    id, known = project.record.id, project.store.task_ids(WORK_ROLES)
+    if records and project.studio.last_change(id)[1] > len(known):
+        project.store.save_tasks(records)
+        for page in project.studio.pages(id, after=min(project.studio.task_ids(id) - known, default=1) - 1):
+            read_tasks(project, id, page)
 
 
 def _begin_training(project: OpenProject) -> None:

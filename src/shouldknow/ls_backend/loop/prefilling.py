@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from shouldknow.analysis.cuts import evidence
@@ -13,6 +14,7 @@ from shouldknow.ls_backend.loop.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.records import Prefill, ProjectRecord
 from shouldknow.ls_config.client import PAGE_SIZE
 from shouldknow.ls_config.editor.codec import Answer, Codec
+from shouldknow.ls_config.refusals import RefusedError
 
 _BUDGET_SECONDS = 30
 """Label Studio waits 100 s, and asks again later for a task that got nothing."""
@@ -52,9 +54,6 @@ def push_prefills(workspace: Workspace, project_id: int) -> None:
 
 def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
     record, version = project.record, project.record.served_version
-    if project.studio.project(record.id).model_version != version:
-        # Label Studio pre-fills from the stored predictions of the version that this names.
-        project.studio.update_project(record.id, model_version=version, show_collab_predictions=True)
     records = project.store.tasks_by_key(keys).values()
     tasks = {task.task_id: task for task in records if task.task_id and not project.file.is_blind(task.instance)}
     waiting = []
@@ -68,6 +67,10 @@ def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
     project.studio.import_predictions(
         record.id, [p | {"task": t.task_id} for t, p in zip(waiting, made, strict=True) if p]
     )
+    if project.studio.project(record.id).model_version != version:
+        # Label Studio pre-fills from the version that this names, and refuses one of which it has no prediction.
+        with suppress(RefusedError):
+            project.studio.update_project(record.id, model_version=version, show_collab_predictions=True)
     project.store.save_tasks((task.model_copy(update={"offered": offer}) for task in records), outdating=False)
 
 
