@@ -40,11 +40,11 @@ class Setting:
         return f"{self.threshold}-{self.steps}"
 
 
-_BASELINE = "The explained sentences alone"
+_BASELINE, _STRICT = "The explained sentences alone", "With strict rule labels"
 ARMS = {
     "With soft rule labels": (Setting(0.7), Setting(0.6)),
     _BASELINE: (Setting(None, 125), Setting(None)),
-    "With strict rule labels": (Setting(1.0),),
+    _STRICT: (Setting(1.0),),
 }
 
 
@@ -105,12 +105,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds next/ and semeval2010/")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--strict", action="store_true", help="also train on the strict rules' labels")
     arguments = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
     experiment = Experiment(relation_splits(arguments.data))
-    chosen = {arm: max(ARMS[arm], key=lambda setting: experiment.score(setting, 0, "dev")) for arm in ARMS}
-    by_seed = [[experiment.score(chosen[arm], seed, "test") for arm in ARMS] for seed in range(arguments.seeds)]
-    scores = dict(zip(ARMS, np.array(by_seed).T, strict=True))
+    arms = {arm: settings for arm, settings in ARMS.items() if arguments.strict or arm != _STRICT}
+    chosen = {arm: max(arms[arm], key=lambda setting: experiment.score(setting, 0, "dev")) for arm in arms}
+    by_seed = [[experiment.score(chosen[arm], seed, "test") for arm in arms] for seed in range(arguments.seeds)]
+    scores = dict(zip(arms, np.array(by_seed).T, strict=True))
     baseline = scores[_BASELINE]
     print_table(
         ("Training data", "Threshold and steps", "Macro-F1", "Seeds", "Gain"),

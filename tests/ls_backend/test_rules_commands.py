@@ -34,6 +34,7 @@ def judged(tmp_path, monkeypatch):
         line("Ada founded Acme", "Founder", "'founded' is between the subject and the object"),
         line("Bo runs Zed", "Chief", "'leads' is between them"),
         line("Cy owns Vox", "Owner", "[bold]gut feeling"),
+        line("Gus met Hal", "no_relation"),
         *(line(f"P{n} founded C{n}", "Founder") for n in range(4)),
     ]
     return save(tmp_path / "judged.jsonl", records)

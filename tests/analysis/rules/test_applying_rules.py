@@ -119,7 +119,7 @@ def test_an_imprecise_rule_labels_nothing():
     assert label_instances(rules, [pair("Bo founded Zed")], min_precision=0)[0].confidence == pytest.approx(2.5 / 7)
 
 
-def flag(rules, instance, predicted=NO_RELATION, **options):
+def flag(rules, instance, predicted="Owner", **options):
     return RuleCheck(rules).flag(instance, Explanation(instance.id, predicted, ()), **options)
 
 
@@ -140,6 +140,12 @@ def test_when_a_confident_rule_flags():
     assert flag(rules, new, known_label=NO_RELATION) is None
     assert flag(rules, replace(OWN, id="copy")) is None
     assert flag([*rules, rules[0].model_copy(update={"label": "Rival", "exact": rules[0].exact})], new) is None
+
+
+def test_a_rule_that_never_met_an_unrelated_pair_cannot_contradict_no_relation():
+    new, unrelated = pair("Bo founded Zed"), Dataset((pair("Cy met Di", label=NO_RELATION),))
+    assert flag(measure_rules(rules_from(), evidence(5)), new, NO_RELATION) is None
+    assert flag(measure_rules(rules_from(), evidence(5), unrelated), new, NO_RELATION)
 
 
 def highlighted(instance, words, label="L", verdicts=(), **fields):

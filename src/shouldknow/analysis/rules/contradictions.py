@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from shouldknow.analysis.records import Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.records import NO_RELATION, Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.rules.labelling import Matcher, decide
 from shouldknow.analysis.rules.rule import Rule, Tally, sentence_keys
 
@@ -32,6 +32,8 @@ class RuleCheck:
         own = sentence_keys(instance) if matches else ()
         ruled = decide(instance, [m for m in matches if not any(source.sentence in own for source in m.rule.sources)])
         if not ruled.rule or ruled.rivals or ruled.label == explanation.label or known_label not in (None, ruled.label):
+            return None
+        if explanation.label == NO_RELATION and not ruled.rule.met_negatives:
             return None
         tally, text = ruled.rule.exact, ruled.rule.text
         text = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from shouldknow.analysis.callables import Embed
 from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.records import NO_RELATION, Dataset
 from shouldknow.analysis.rules.labelling import THRESHOLD, Matcher
 from shouldknow.analysis.rules.rule import Rule, Tally, sentence_keys
 
@@ -46,7 +46,9 @@ def measure_rules(
                 right=int(label == match.rule.label),
                 conflicts=int(len(given_exactly if exact else given) > 1),
             )
+    met_negatives = any(label == NO_RELATION for _, label in items.values())
+    tallies = ({"exact": Tally(**counts[id(r), True]), "soft": Tally(**counts[id(r), False])} for r in rules)
     return [
-        rule.model_copy(update={"exact": Tally(**counts[id(rule), True]), "soft": Tally(**counts[id(rule), False])})
-        for rule in rules
+        rule.model_copy(update={**tally, "met_negatives": met_negatives})
+        for rule, tally in zip(rules, tallies, strict=True)
     ]

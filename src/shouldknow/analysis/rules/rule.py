@@ -47,6 +47,8 @@ class Rule(Frozen):
     exact: Tally = Tally()
     soft: Tally = Tally()
     """The further matches that soft execution found."""
+    met_negatives: bool = False
+    """It was measured on data with `no_relation` items. If not, nothing shows that it leaves such pairs alone."""
 
     @property
     def id(self) -> str:
