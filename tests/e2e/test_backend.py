@@ -11,6 +11,7 @@ from shouldknow.ls_backend.services.processes import answers, free_port
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.ml_backend import USER, WEBHOOK_HEADER, connect_model, connect_webhook
 from tests.e2e.harness import CLEAN_ENV, eventually, highlighted, pair
+from tests.e2e.relay import relay
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +66,17 @@ def test_the_framework_backend_prefills_and_flags(site, framework_backend):
     assert prediction["model_version"] == project.status().model_version
     site.annotate(task, "works_for", "joined")
     eventually(lambda: site.flag(project.id, "Ada") == "Model disagrees")
+
+
+def test_the_backend_calls_no_server_that_a_request_names(site):
+    project, calls = site.project([pair("a", "Ada founded Acme")]), []
+    with relay(site.url) as other:
+        other.spoil = lambda *request: calls.append(request)
+        body = {"project": f"{project.id}.1", "hostname": other.url, "access_token": "theirs"}
+        with httpx.Client(base_url=site.backend, auth=(USER, site.secrets["backend"]), timeout=60) as backend:
+            assert backend.post("/setup", json=body).is_success
+            answer = backend.post("/predict", json=body | {"tasks": site.tasks(project.id)}).json()
+    assert (highlighted(answer["results"][0]["result"]), calls) == (["founded"], [])
 
 
 def test_no_secret_reaches_our_logs(site):

@@ -39,7 +39,7 @@ def test_failing_honeypots_sends_work_back_out_and_recovering_restores_it(site, 
 
     for n, label in enumerate(["founded", "works_for"]):
         site.annotate(site.task(project.id, f"Ada {n}"), label, user=user)
-    eventually(lambda: site.flag(project.id, "joined") == "")
+    eventually(lambda: site.flag(project.id, "joined") == "" and not site.task(project.id, "joined")["is_labeled"])
     assert barred(project) == {user["email"]: "only 1 of 2 honeypots right"}
     task = site.task(project.id, "joined")
     assert (task["overlap"], task["is_labeled"], len(task["annotations"])) == (2, False, 1)

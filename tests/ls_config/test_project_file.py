@@ -64,7 +64,7 @@ def test_labels_stay_as_typed(tmp_path):
     [
         ("overlapp: 2", "line 3: 'overlapp' is not a known key"),
         ("quality:\n  pass_mark: 60", "line 4: in 'quality.pass_mark', input should be less than or equal to 1"),
-        ("groups:\n  - {subject: A, object: B, labels: [c]}", "'c', which is not in 'labels'"),
+        ("groups:\n  - {subject: A, object: B, labels: [c]}", "'c' is used, but is not in 'labels'"),
         ("question: {subject} and", "line 3: this is not valid YAML"),
         ("title: Again", "line 3: this is not valid YAML \\('title' appears twice"),
         ("rules: " + "[" * 5000, "nested too deeply"),

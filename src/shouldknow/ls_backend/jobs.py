@@ -16,6 +16,8 @@ _BATCH_SECONDS = 3
 """How long explaining ahead keeps a worker from a more urgent job, beyond the items in hand."""
 _SETTLE_SECONDS = 10
 """Between passes over a project while it is being explained. The last batch always gets one."""
+_FORESEEN_A_SECOND = 100
+"""Forecasts read the whole project, so a large one gets them less often."""
 _TICK_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -31,12 +33,12 @@ def sync_project(workspace: Workspace, jobs: JobQueue, project: int) -> None:
     covered = [subject for subject in store.failures() if subject.startswith(sync_task.__name__)]
     syncing.sync_project(workspace, project)
     store.clear_failures(covered)
+    versions.follow_model(workspace, project)
     jobs.submit(Job(explain_ahead.__name__, (project,)))
 
 
 def explain_ahead(workspace: Workspace, jobs: JobQueue, project: int) -> None:
     """Explain a few items, leaving the rest to a twin that any idle worker can take."""
-    versions.follow_model(workspace, project)
     record = workspace.find(project)
     waiting = explaining.pending(workspace, record, limit=_BATCH)
     deadline = time.monotonic() + _BATCH_SECONDS
@@ -50,7 +52,9 @@ def explain_ahead(workspace: Workspace, jobs: JobQueue, project: int) -> None:
         syncing.settle(workspace, project)
         prefilling.push_prefills(workspace, project)
     if not waiting:
-        jobs.submit(Job(foresee.__name__, (project,)))
+        explaining.drop_settled_failures(workspace, record)
+        if jobs.take_turn(f"foresee {project}", workspace.store.of(project).count_work() // _FORESEEN_A_SECOND):
+            jobs.submit(Job(foresee.__name__, (project,)))
 
 
 def foresee(workspace: Workspace, jobs: JobQueue, project: int) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import httpx
-from label_studio_sdk import LabelStudio
+from label_studio_sdk.base_client import LabelStudioBase
 from label_studio_sdk.core.api_error import ApiError
 from pydantic import BaseModel, ValidationError
 
@@ -42,8 +42,9 @@ class Studio:
         with self.calling("connect"):
             # No retries: the SDK would also repeat an import whose answer was lost, and double its tasks.
             transport = httpx.Client(auth=RenewingAccess(self.url, token.strip()), follow_redirects=True)
+            # The base client, as the full one takes two seconds to import pandas and three cloud libraries.
             # With the slash, the SDK also finds the route that renews a token on a server under a sub-path.
-            self._sdk = LabelStudio(
+            self._sdk = LabelStudioBase(
                 base_url=self.url + "/",
                 api_key=token.strip(),
                 timeout=_TIMEOUT_SECONDS,

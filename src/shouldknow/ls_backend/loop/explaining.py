@@ -56,6 +56,14 @@ def try_again(workspace: Workspace, record: ProjectRecord) -> None:
     store.clear_failures(subject for subject in store.failures() if subject.startswith(_SUBJECT))
 
 
+def drop_settled_failures(workspace: Workspace, record: ProjectRecord) -> None:
+    """With nothing pending, a failure that is due for another try is of an item that was deleted."""
+    store = workspace.store.of(record.id)
+    due = [subject for subject, failure in store.failures().items() if subject.startswith(_SUBJECT) and failure.due]
+    if due and not pending(workspace, record, limit=1):
+        store.clear_failures(due)
+
+
 def _claim(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:
     """Count the attempt beforehand, so that an item which kills its worker is found out too."""
     store = workspace.store.of(record.id)
