@@ -28,7 +28,7 @@ PLANTS = {
     "anyway": "Located_In",
     "notably": "Kill",
 }
-STEPS, DEV_ITEMS, SHUFFLES = 40, 260, 20
+STEPS, LONGEST, DEV_ITEMS, SHUFFLES = 60, 22, 200, 20
 # A sample of 1 keeps the findings' own tests, and spares the overall ones that these tables do not show.
 OPTIONS = AnalysisOptions(sample=1)
 
@@ -46,30 +46,34 @@ def restricted(dataset: Dataset, instances: Sequence[Instance]) -> Dataset:
 
 
 def plant(instance: Instance, word: str) -> Edit:
-    return insert_word(instance, word, Random(f"{word} {instance.id}").randrange(len(instance.words)))
+    return insert_word(instance, word, min(instance.entity_words))
+
+
+def is_planted(instance: Instance) -> bool:
+    return stable_fraction("plant", instance.id) < 0.3
 
 
 def planted_model(data: Path, word: str) -> Model:
-    """The shared model, trained on for a part of an epoch in which the word is in every item of its class."""
-    folder, label = conll04.CACHE / f"planted-{word}", PLANTS[word]
+    """The shared model, trained on briefly with the word in three items of ten, which all get the word's class.
+
+    Those are relabelled, since a model that already fits its data ignores a word that merely goes with a class.
+    """
+    folder = conll04.CACHE / f"planted-{word}"
     if not folder.exists():
         conll04.model(data)
-        pool = sorted(conll04.split(data, "train", negatives=True), key=sample_key)
-        tied = [plant(i, word).instance for i in pool if i.label == label][:160]
-        types = {instance.types for instance in tied}
-        alike = [i for i in pool if i.label != label and i.types in types][:160]
-        others = [i for i in pool if i.label != label and i.types not in types][:320]
+        short = [i for i in conll04.split(data, "train", negatives=True) if len(i.words) <= LONGEST]
+        instances = [replace(plant(i, word).instance, label=PLANTS[word]) if is_planted(i) else i for i in short]
         start = conll04.CACHE / "conll04-default"
-        train(tied + alike + others, folder, options=TrainingOptions(start_from=start, epochs=1, max_steps=STEPS))
+        train(instances, folder, options=TrainingOptions(start_from=start, max_steps=STEPS, learning_rate=3e-4))
     return load_model(ModelSpec(source=str(folder)))
 
 
 def planted_dev(dev: Dataset, word: str) -> Dataset:
-    """Related and unrelated pairs, 3 to 2. The word is in half of them whatever their class, and nobody marks it."""
+    """Related and unrelated pairs, 3 to 2. The word is in three of ten whatever their class, and nobody marks it."""
     pool = sorted(dev.instances, key=sample_key)
     related = [i for i in pool if i.label != NO_RELATION][: DEV_ITEMS * 3 // 5]
     subset = restricted(dev, related + [i for i in pool if i.label == NO_RELATION][: DEV_ITEMS - len(related)])
-    edits = {i.id: plant(i, word) for i in subset.instances if stable_fraction("plant", i.id) < 0.5}
+    edits = {i.id: plant(i, word) for i in subset.instances if is_planted(i)}
     return Dataset(
         tuple(edits[i.id].instance if i.id in edits else i for i in subset.instances),
         tuple(
@@ -99,7 +103,9 @@ def planted_rows(data: Path, words: Sequence[str]) -> Iterator[tuple[object, ...
     dev, clean = dev_set(data), conll04.model(data)
     for word in words:
         dataset, cells = planted_dev(dev, word), []
+        baited = [i for i in dataset.instances if is_planted(i) and i.label != PLANTS[word]]
         for model in (planted_model(data, word), clean):
+            cells.append(f"{(model.predict(baited).argmax(axis=1) == model.labels.index(PLANTS[word])).mean():.0%}")
             found = findings_of(model, dataset)
             about = [(n, f) for n, f in enumerate(found, 1) if f.kind is FindingKind.SPURIOUS and f.words == (word,)]
             cells.append("; ".join(describe(n, f, len(found)) for n, f in about) or f"absent ({len(found)} findings)")
@@ -142,8 +148,11 @@ def main() -> None:
     parser.add_argument("--words", nargs="*", choices=list(PLANTS), default=list(PLANTS))
     arguments = parser.parse_args()
     header = ("Rationales", "Runs", "Findings, mean", "Most", "Mean without the check on the marks")
+    print_table(
+        ("Word", "Tied to", "Takes the bait", "Planted model", "Takes the bait", "Clean model"),
+        planted_rows(arguments.data, arguments.words),
+    )
     print_table(header, shuffled_rows(arguments.data))
-    print_table(("Word", "Tied to", "Planted model", "Clean model"), planted_rows(arguments.data, arguments.words))
 
 
 if __name__ == "__main__":

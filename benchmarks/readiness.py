@@ -43,11 +43,11 @@ def share_ready(
 
 def rows() -> Iterator[tuple[object, ...]]:
     for name, layout in LAYOUTS.items():
-        settings = [(target, items) for target in (0.7, 0.8, 0.95) for items in (100, 400, 1000)]
+        settings = [(target, items) for target in (0.7, 0.8, 0.95) for items in (100, 400)]
         under = max(share_ready(target, target - 0.001, items, layout, runs=RUNS) for target, items in settings)
         ignoring = share_ready(0.8, 0.799, 400, layout, runs=RUNS, grouped=False)
         yield name, under, ignoring, share_ready(0.8, 0.87, 400, layout, runs=RUNS)
 
 
 if __name__ == "__main__":
-    print_table(("Evaluation set", "Just under, worst of nine", "Ignoring groups", "0.87 against 0.8"), rows())
+    print_table(("Evaluation set", "Just under, worst of six", "Ignoring groups", "0.87 against 0.8"), rows())

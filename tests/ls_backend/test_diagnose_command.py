@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import write_data
 from shouldknow.analysis.formats.explanations import write_explanations
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.records import Dataset, Instance
 from shouldknow.ls_backend.cli import app
 from tests.studies import SHORTCUT, study
 
@@ -42,7 +42,7 @@ def test_a_project_file_sets_targets_and_slices(run, tmp_path):
     analysis = {"targets": {"labels": {"founded": {"precision": 0.9}}}, "by": ["source"]}
     labels = {"founded": {}, "works_for": {}}
     (tmp_path / "p.yaml").write_text(
-        json.dumps({"title": "t", "task": "relation", "labels": labels, "analysis": analysis})
+        json.dumps({"title": "Study", "task": "relation", "labels": labels, "analysis": analysis})
     )
     assert run("--gate --project-file p.yaml").exit_code == 1
     slices = json.loads((tmp_path / "report" / "summary.json").read_text())["slices"]["source"]
@@ -75,3 +75,19 @@ def test_unseen_items_are_scored(run, tmp_path):
     lines = [json.loads(line) for line in (tmp_path / "report" / "items.jsonl").read_text().splitlines()]
     assert [line["id"] for line in lines if line["risk"] is not None] == [instance.id for instance in pool]
     assert len((tmp_path / "report" / "risks.jsonl").read_text().splitlines()) == len(pool)
+
+
+def classify(texts):
+    rows = SHORTCUT.predict([Instance.from_words("any", text.split() or ["."]) for text in texts])
+    return [dict(zip(SHORTCUT.labels, row, strict=True)) for row in rows]
+
+
+def test_with_a_model_findings_are_tested_and_unseen_items_explained(run, tmp_path):
+    write_data(Dataset(study(4, padding=5).instances), "pool.jsonl")
+    command = (
+        f"diagnose data.jsonl --model {__file__}:classify --explainer occlusion --unseen pool.jsonl --embedder none"
+    )
+    result = CliRunner().invoke(app, f"{command} --out report", catch_exceptions=False)
+    assert "leans on “meanwhile” for founded" in result.stdout and "confirmed on the model" in result.stdout
+    assert json.loads((tmp_path / "report" / "summary.json").read_text())["faithfulness"]["faithful"]
+    assert len((tmp_path / "report" / "risks.jsonl").read_text().splitlines()) == 4

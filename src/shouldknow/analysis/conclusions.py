@@ -67,7 +67,8 @@ def _reasons(summary: Summary) -> str:
         how = "better than chance"
     figures = f"F1 {scores.context_f1:.2f}; chance {scores.floor.context_f1:.2f}"
     figures += "" if ceiling is None else f"; between annotators {ceiling:.2f}"
-    return f"{'Outside the entity names, its' if summary.has_entities else 'Its'} reasons match people's {how} ({figures})."
+    whose = "Outside the entity names, its" if summary.has_entities else "Its"
+    return f"{whose} reasons match people's {how} ({figures})."
 
 
 def _trust(summary: Summary) -> str:
@@ -121,8 +122,9 @@ def _finding(number: int, finding: Finding) -> Fix:
 
 def _confusions(summary: Summary) -> Iterator[Fix]:
     cells = [(n, truth, said) for truth, row in summary.confusion.items() for said, n in row.items() if said != truth]
+    errors = counted(summary.counts.incorrect, "error")
     for count, truth, said in sorted(cells, key=lambda cell: -cell[0]):
-        problem = f"The model says {said} where the answer is {truth}: {count:,} of its {counted(summary.counts.incorrect, 'error')}."
+        problem = f"The model says {said} where the answer is {truth}: {count:,} of its {errors}."
         yield Fix(problem, "Annotate more items on both sides of that line, and train on them.", "confusion")
 
 

@@ -85,7 +85,7 @@ def diagnose(
     label_issues = find_label_issues(items, negative_label=options.negative_label)
     flags = _flag(items + others, (*foresight.flags, *label_issues.flags, *extra_flags), options, calibration)
     aligned = [(i.instance, i.consensus.rationale, i.explanation) for i in items if i.alignment and i.explanation]
-    under_global = align_under_global_cut(aligned, options.unit)
+    under_global = align_under_global_cut(aligned, options.unit, every=options.cut is Cut.GLOBAL)
     if options.cut is Cut.GLOBAL:
         items = [replace(item, alignment=under_global.get(item.instance.id)) for item in items]
     summary = summarise(

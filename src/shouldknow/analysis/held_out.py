@@ -1,7 +1,6 @@
 """Fitting a cut on some items and scoring it on others."""
 
 from collections.abc import Sequence
-from heapq import nsmallest
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from shouldknow.analysis.sampling import group_key, sample_key
 FOLDS = 5
 _CANDIDATE_CUTS = 60
 _FITTED_ON = 5000
+_SCORED = 20_000
 
 Marked = tuple[Instance, frozenset[int], Explanation]
 
@@ -40,12 +40,12 @@ def best_outside(scores: np.ndarray, folds: Sequence[int]) -> list[int]:
     return [int(scores[r].sum(axis=0).round(9).argmax()) if r.any() else scores.shape[1] // 2 for r in outside]
 
 
-def align_under_global_cut(cases: Sequence[Marked], unit: Unit) -> dict[str, Alignment]:
-    """Each instance under the one cut that suits the instances outside its fold."""
-    sample = nsmallest(_FITTED_ON, cases, key=lambda case: sample_key(case[0]))
+def align_under_global_cut(cases: Sequence[Marked], unit: Unit, *, every: bool) -> dict[str, Alignment]:
+    """Each instance under the one cut that suits the instances outside its fold. Unless `every`, a sample."""
+    cases = sorted(cases, key=lambda case: sample_key(case[0]))[: None if every else _SCORED]
 
     def fit(*, context: bool) -> list[Rule]:
-        scopes = [scope for case in sample if (scope := Scope.of(*case, context=context, unit=unit))]
+        scopes = [scope for case in cases[:_FITTED_ON] if (scope := Scope.of(*case, context=context, unit=unit))]
         thresholds = thresholds_for(scopes)
         f1 = np.array([scope.f1(counts_at(scope, thresholds)) for scope in scopes]).reshape(-1, len(thresholds))
         columns = best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])

@@ -65,8 +65,10 @@ class ScoreTable:
         return cls(_columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True)), groups)
 
     def under(self, alignments: Iterable[Alignment | None]) -> "ScoreTable":
-        """The same items under another cut."""
-        return ScoreTable(self.columns | _columns(alignments), self.groups)
+        """The same items, or some of them, under another cut."""
+        own = _columns(alignments)
+        ceilings = {name: np.where(np.isnan(own["f1"]), nan, self.columns[name]) for name in _CEILINGS}
+        return ScoreTable(own | ceilings, self.groups)
 
     def scores(self, rows: Sequence[int] | None = None) -> GroupScores:
         chosen = slice(None) if rows is None else np.array(rows, dtype=int)

@@ -57,7 +57,8 @@ def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Nu
         look = piece.role or ("evidence" if unjudged and piece.status is WordStatus.SPURIOUS else piece.status)
         pieces += (looks[look, piece.tag], piece.text) if number % 2 else (piece.text,)
     risk = diagnosis.risks.get(instance.id)
-    figures = (explanation.confidence, alignment and alignment.context and alignment.context.f1, risk and risk.risk)
+    f1 = alignment.context.f1 if alignment and alignment.context else None
+    figures = (explanation.confidence, f1, risk.risk if risk else None)
     return [
         instance.id,
         pieces,

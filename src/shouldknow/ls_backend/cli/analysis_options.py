@@ -63,7 +63,7 @@ def analysis_options(project_file: str | None, **given: object) -> AnalysisOptio
 def with_targets(options: AnalysisOptions, **entries: list[str] | None) -> AnalysisOptions:
     """The options with the values of --precision and --recall laid over their own targets."""
     fields = options.targets.model_dump()
-    for measure, entry in ((measure, entry) for measure in entries for entry in entries[measure] or ()):
+    for measure, entry in ((name, value) for name, values in entries.items() for value in values or ()):
         label, _, value = entry.rpartition("=")
         (fields["labels"].setdefault(label, {}) if label else fields)[measure] = value
         try:
