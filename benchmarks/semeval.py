@@ -18,6 +18,7 @@ from scipy import stats
 from benchmarks.conll04 import CACHE
 from benchmarks.printing import print_table
 from benchmarks.semeval_data import Splits, cached_embed, official_f1, relation_splits
+from shouldknow.analysis.callables import Embed
 from shouldknow.analysis.records import NO_RELATION, Instance
 from shouldknow.analysis.rules import label_instances
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
@@ -57,9 +58,8 @@ class Experiment:
         """The label and confidence of each item of the pool that a rule covers."""
         path = FOLDER / f"labels-{threshold}.json"
         if not path.exists():
-            embed = cached_embed if threshold < 1 else None
             hidden = [replace(instance, label=None) for instance in self.splits.pool]
-            labels = label_instances(self.splits.rules, hidden, embed=embed, threshold=threshold)
+            labels = label_instances(self.splits.rules, hidden, embed=_embed(threshold), threshold=threshold)
             path.write_text(json.dumps({x.instance_id: (x.label, x.confidence) for x in labels if x.rule}))
         return json.loads(path.read_text())
 
@@ -95,6 +95,19 @@ def _f1_by_cut(model: Model, instances: Sequence[Instance], cuts: Sequence[float
     return [official_f1(gold, list(np.where(sure >= cut, best, NO_RELATION))) for cut in cuts]
 
 
+def _print_rules_alone(splits: Splits) -> None:
+    gold, rows = [instance.label for instance in splits.dev], []
+    for threshold in (1.0, 0.7, 0.6):
+        labels = label_instances(splits.rules, splits.dev, embed=_embed(threshold), threshold=threshold)
+        right = [label.label == truth for label, truth in zip(labels, gold, strict=True) if label.rule]
+        rows.append((threshold, len(right), np.mean(right), official_f1(gold, [label.label for label in labels])))
+    print_table(("Threshold", f"Covered of {len(gold)} in dev", "Precision", "Macro-F1 of the rules alone"), rows)
+
+
+def _embed(threshold: float) -> Embed | None:
+    return cached_embed if threshold < 1 else None
+
+
 def _interval(values: np.ndarray) -> str:
     if len(values) < 2:
         return f"{values.mean():.1f}"
@@ -104,12 +117,15 @@ def _interval(values: np.ndarray) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds next/ and semeval2010/")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=3, help="0 trains nothing")
     parser.add_argument("--strict", action="store_true", help="also train on the strict rules' labels")
     arguments = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
     experiment = Experiment(relation_splits(arguments.data))
     arms = {arm: settings for arm, settings in ARMS.items() if arguments.strict or arm != _STRICT}
+    _print_rules_alone(experiment.splits)
+    if not arguments.seeds:
+        return
     chosen = {arm: max(arms[arm], key=lambda setting: experiment.score(setting, 0, "dev")) for arm in arms}
     by_seed = [[experiment.score(chosen[arm], seed, "test") for arm in arms] for seed in range(arguments.seeds)]
     scores = dict(zip(arms, np.array(by_seed).T, strict=True))
@@ -119,15 +135,6 @@ def main() -> None:
         (
             (arm, chosen[arm], _interval(f1), f1.round(1).tolist(), _interval(f1 - baseline))
             for arm, f1 in scores.items()
-        ),
-    )
-    pool = {instance.id: instance.label for instance in experiment.splits.pool}
-    labelled = {threshold: experiment.ruled(threshold) for threshold in (1.0, 0.7, 0.6)}
-    print_table(
-        ("Threshold", f"Covered of {len(pool)}", "Times strict", "Precision"),
-        (
-            (threshold, len(ruled), len(ruled) / len(labelled[1.0]), np.mean([pool[i] == ruled[i][0] for i in ruled]))
-            for threshold, ruled in labelled.items()
         ),
     )
 
