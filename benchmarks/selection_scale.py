@@ -1,5 +1,6 @@
 """The CPU time of error prediction, label issues and selection on large data, without a model's own."""
 
+import gc
 import resource
 import time
 from collections.abc import Callable
@@ -40,21 +41,37 @@ def seconds(work: Callable[[], object]) -> str:
     return f"{time.process_time() - start:.1f}"
 
 
-def main() -> None:
-    train = conll04.split(conll04.parser(__doc__).parse_args().data, "train", negatives=True)
+def time_selection(train: list[Instance]) -> list[tuple[str, str]]:
     pool = copies(train, -(-SENTENCES // len({instance.text for instance in train})))
-    rows = [(f"select 1,500 of {len(pool):,} pairs", seconds(lambda: select(pool, 1500, Guidance(phrases=PHRASES))))]
-    print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+    return [(f"select 1,500 of {len(pool):,} pairs", seconds(lambda: select(pool, 1500, Guidance(phrases=PHRASES))))]
+
+
+def time_errors(train: list[Instance]) -> list[tuple[str, str]]:
+    """Answers, votes and weights are made up, and a sixth of the answers are wrong."""
     random, labels, items = np.random.default_rng(0), sorted({instance.label for instance in train}), []
-    for i in pool[:ITEMS]:
+    options, calibration = AnalysisOptions(), Calibration()
+    for i in copies(train, -(-ITEMS // len(train)))[:ITEMS]:
         said, *votes = (labels[int(6 * n)] if n < 1 else i.label for n in 5 * random.random(4))
         judgments = [Judgment(i.id, str(n), vote, i.entity_words | {1}) for n, vote in enumerate(votes)]
         weights = tuple(random.normal(size=len(i.words)).tolist())
         explanation = Explanation(i.id, said, weights, {said: random.uniform(0.5, 1)})
-        items.append(assess(i, judgments, explanation, options=AnalysisOptions(), calibration=Calibration()))
-    rows.append((f"label issues in {ITEMS:,} items", seconds(lambda: find_label_issues(items))))
-    rows.append((f"error prediction from {ITEMS:,} items", seconds(lambda: foresee([*map(Outcome.of, items)]))))
-    print_table(("Work", "CPU seconds"), rows)
+        items.append(
+            replace(assess(i, judgments, None, options=options, calibration=calibration), explanation=explanation)
+        )
+    return [
+        (f"label issues in {ITEMS:,} items", seconds(lambda: find_label_issues(items))),
+        (f"error prediction from {ITEMS:,} items", seconds(lambda: foresee([*map(Outcome.of, items)]))),
+    ]
+
+
+def main() -> None:
+    parser, parts = conll04.parser(__doc__), {"selection": time_selection, "errors": time_errors}
+    parser.add_argument("part", choices=parts)
+    arguments = parser.parse_args()
+    # As `diagnose` does, since the records stay alive to the end.
+    gc.set_threshold(1_000_000, 100, 100)
+    print_table(("Work", "CPU seconds"), parts[arguments.part](conll04.split(arguments.data, "train", negatives=True)))
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
 
 
 if __name__ == "__main__":

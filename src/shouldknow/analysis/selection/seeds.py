@@ -1,6 +1,6 @@
 """Finding likely examples of each label from a few phrases, before there is a model."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
@@ -11,6 +11,8 @@ from shouldknow.analysis.words import split_words
 _MARGIN = 2
 """Words on either side of a pair in which a phrase still counts, as in "Acme's Ada, its founder"."""
 _NEAR = 6
+_MOST_MATCHES = 5000
+"""For one phrase. A word such as "of" would match most of a pool."""
 
 Offered = Callable[[Instance], Collection[str]]
 Match = tuple[Instance, str, str]
@@ -23,11 +25,15 @@ def seed_matches(
     """Labels take turns, and so do the phrases of each. Close pairs come first, and a text comes once."""
     wanted = [(label, text, _words(text)) for label, texts in phrases.items() for text in texts if text.strip()]
     found: dict[str, dict[str, list[Match]]] = defaultdict(lambda: defaultdict(list))
+    counts = Counter[tuple[str, str]]()
     for instance in pool if wanted else ():
         lowered = instance.text.casefold()
         for label, text, words in wanted:
-            if words[0] in lowered and _holds(instance, words) and (offered is None or label in offered(instance)):
+            if words[0] not in lowered or counts[label, text] >= _MOST_MATCHES:
+                continue
+            if _holds(instance, words) and (offered is None or label in offered(instance)):
                 found[label][text].append((instance, label, text))
+                counts[label, text] += 1
     queues = [_in_turn([sorted(m, key=_distance) for m in by_phrase.values()]) for by_phrase in found.values()]
     texts: set[str] = set()
     for match in _in_turn(queues):
