@@ -34,9 +34,9 @@ class Recipe:
 
 _LEI = TrainingOptions(architecture=Architecture.LEI, epochs=2, batch_size=8, share=_SHARE)
 _RECIPES = {
-    "lei": Recipe(1600, _LEI),
-    "lei-supervised": Recipe(1600, _LEI, rationales=True),
-    "pipeline": Recipe(400, TrainingOptions(architecture=Architecture.PIPELINE, max_steps=200, share=_SHARE), True),
+    "lei": Recipe(1000, _LEI),
+    "lei-supervised": Recipe(1000, _LEI, rationales=True),
+    "pipeline": Recipe(400, TrainingOptions(architecture=Architecture.PIPELINE, max_steps=150, share=_SHARE), True),
     "encoder": Recipe(
         400,
         TrainingOptions(epochs=1, batch_size=4, learning_rate=1e-4),
@@ -106,7 +106,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--models", nargs="+", choices=list(_RECIPES), default=list(_RECIPES))
     arguments.add_argument("--split", default="test")
-    arguments.add_argument("--documents", type=int, default=24, help="how many are explained, shortest first")
+    arguments.add_argument("--documents", type=int, default=12, help="how many are explained, shortest first")
     arguments.add_argument("--classified", type=int, default=100, help="how many the accuracy is taken on, at random")
     args = arguments.parse_args()
     movies = args.data / "eraser" / "movies"

@@ -31,7 +31,7 @@ _MOST_PAIRS = 30
 _SHORTCUT = "reportedly"
 _HELD_OUT = 0.7
 _NEW = {"max_steps": 160, "learning_rate": 3e-4}
-_FURTHER = {"max_steps": 80, "learning_rate": 1e-4}
+_FURTHER = {"max_steps": 80, "learning_rate": 1e-4, "rationale_weight": 2.0}
 _PARTS = ("rationales", "counter_examples", "rules", "rehearsal")
 
 

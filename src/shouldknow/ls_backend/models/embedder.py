@@ -36,7 +36,8 @@ def _embed(source: str, texts: Sequence[str]) -> np.ndarray:
     encoder, tokenizer = _encoder(source)
     # Each text runs once, among others of its length.
     distinct = sorted(set(texts), key=lambda text: (len(text), text))
-    longest, rows = min(_LONGEST, tokenizer.model_max_length), {}
+    longest = min(_LONGEST, tokenizer.model_max_length)
+    rows: dict[str, np.ndarray] = {}
     for start in range(0, len(distinct), _TEXTS_AT_ONCE):
         batch = distinct[start : start + _TEXTS_AT_ONCE]
         inputs = tokenizer(batch, padding=True, truncation=True, max_length=longest, return_tensors="pt")

@@ -26,8 +26,8 @@ def compare_models(
     for model in models:
         explainer.check(model)
     chosen = to_explain(dataset, analysis, sample)
-    contenders = (Contender(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
-    return compare(*contenders, dataset, analysis)
+    first, second = (Contender(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
+    return compare(first, second, dataset, analysis)
 
 
 def shared_explainer(*models: Model) -> Explainer:
