@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -17,6 +17,8 @@ ENTITIES_WRONG = "entities_wrong"
 CANT_TELL = "cant_tell"
 ABSTENTIONS = frozenset({ENTITIES_WRONG, CANT_TELL})
 """Answers that complete a task but stay out of every score."""
+ENTITIES_MASKED = "entities_masked"
+"""The key in an instance's `meta` which says that placeholders stand for its entities' words."""
 
 
 def digest(*parts: object) -> str:
@@ -57,7 +59,7 @@ class Instance:
     """The document or sentence that it came from. Splits and folds never cut a group."""
     meta: Mapping[str, Any] = field(default_factory=dict, hash=False)
     pretokenised: bool = False
-    """The source gave words, and `text` is those words joined by spaces."""
+    """The source gave words, and `text` is those words joined by spaces or line breaks."""
 
     @classmethod
     def from_words(cls, id: str, words: Sequence[str], **fields: Any) -> "Instance":
@@ -227,6 +229,13 @@ class Dataset:
 
     def verdicts_of(self, instance_id: str) -> list[Verdict]:
         return self._attached[1].get(instance_id, [])
+
+    def only(self, instances: Iterable[Instance]) -> "Dataset":
+        """These instances, with their judgments and verdicts."""
+        kept = tuple(instances)
+        judgments = tuple(judgment for instance in kept for judgment in self.judgments_of(instance.id))
+        verdicts = tuple(verdict for instance in kept for verdict in self.verdicts_of(instance.id))
+        return Dataset(kept, judgments, verdicts, self.exhaustive)
 
     def known_label(self, instance_id: str) -> str | None:
         """A manager's latest correction, or else the gold label."""
