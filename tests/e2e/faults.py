@@ -1,5 +1,7 @@
 """A project to do harm to, and the check that no harm was done."""
 
+import re
+
 import psutil
 
 from shouldknow.analysis.records import Dataset
@@ -9,9 +11,9 @@ FLAG_KEYS = {"flag", "reason", "priority", "alignment", "risk", "review", "note"
 
 
 def child(process, *words):
-    """The one process that `process` started with all of `words` in its command."""
+    """The one process that `process` started with all of `words` in its command, as whole words."""
     running = (c for c in psutil.Process(process.pid).children() if c.status() != psutil.STATUS_ZOMBIE)
-    (found,) = [c for c in running if all(word in " ".join(c.cmdline()) for word in words)]
+    (found,) = [c for c in running if set(words) <= set(re.findall(r"[\w-]+", " ".join(c.cmdline())))]
     return found
 
 
@@ -29,7 +31,7 @@ class Subject:
         self.tasks = site.tasks(self.id)
 
     def annotate(self, number, label="works_for"):
-        made = self.site.annotate(self.tasks[number], label, "joined")
+        made = self.site.annotate(self.tasks[number], label, *["joined"] * (label != "no_relation"))
         self.annotations[made["id"]] = made["result"]
         return made
 
@@ -43,7 +45,10 @@ class Subject:
         eventually(lambda: sum(not card["annotations"] for card in self.site.tasks(self.review)) == len(flagged))
         before = self._state()
         self.project.sync(full=True)
-        assert self._state() == before
+        after = self._state()
+        assert after == before, [
+            (x, y) for a, b in zip(after, before, strict=True) for x, y in zip(a, b, strict=False) if x != y
+        ]
         data = {task["id"]: {k: v for k, v in task["data"].items() if k not in FLAG_KEYS} for task in self.tasks}
         assert all({k: v for k, v in now.items() if k not in FLAG_KEYS} == data[id] for id, now, _ in before[0])
         assert {id: result for _, _, made in before[0] for id, result in made} == self.annotations

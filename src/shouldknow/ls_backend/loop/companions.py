@@ -24,7 +24,7 @@ def set_up_review(project: OpenProject) -> int:
         title=f"{project.file.title}: review",
         description=f"The flagged items of “{project.file.title}”, for managers.",
         label_config=review_config(reusable=record.attachment is None),
-        expert_instruction=review_instructions(project.workspace.settings.manager_link(f"/{record.id}")),
+        expert_instruction=review_instructions(record.manager_page),
     )
     project.save()
     add_review_tabs(project.studio, record.review_id)
@@ -57,12 +57,16 @@ def exists(project: OpenProject, studio_project: int | None) -> bool:
         return False
 
 
-def connect_backend(project: OpenProject) -> bool:
+def connect_backend(project: OpenProject) -> None:
     """Point the projects at the backend. Without one they still work, through `sync`."""
     settings, record = project.workspace.settings, project.record
-    record.connected = settings.backend_url is not None and _connect(project, settings.backend_url)
+    if settings.backend_url is None:
+        return
+    record.connected = _connect(project, settings.backend_url)
+    page, record.manager_page = record.manager_page, settings.manager_link(f"/{record.id}")
     project.save()
-    return record.connected
+    if page != record.manager_page:
+        set_up_review(project)
 
 
 def _connect(project: OpenProject, url: str) -> bool:

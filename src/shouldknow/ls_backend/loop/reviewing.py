@@ -44,7 +44,7 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
     """Leave one waiting card for each group of `flagged`. Returns the card's task for each instance."""
     review_id = project.record.review_id
     assert review_id is not None
-    groups, report = _groups(flagged), project.workspace.settings.manager_link(f"/{project.record.id}/report")
+    groups, report = _groups(flagged), project.record.manager_page and f"{project.record.manager_page}/report"
     wanted = {lead: card_data(project.file, group, report=report) for lead, group in groups.items()}
     tasks: dict[str, int] = {}
     for card in project.store.cards():

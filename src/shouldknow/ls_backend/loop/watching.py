@@ -10,6 +10,7 @@ from shouldknow.ls_backend.loop.foreseeing import foresee
 from shouldknow.ls_backend.loop.prefilling import push_prefills
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.progress import track
+from shouldknow.ls_config.ml_backend import is_connected
 
 _EXPLAINED_EACH_ROUND = 200
 _LONGEST_PAUSE = 300
@@ -34,6 +35,7 @@ def watch(workspace: Workspace, projects: Callable[[], list[int]], *, seconds: f
     while True:
         for id in (id for id in projects() if due.get(id, 0) <= time.monotonic()):
             try:
+                _notice_lost_backend(workspace, id)
                 syncing.sync_project(workspace, id)
                 pauses[id] = 0 if _explain(workspace, id, limit=_EXPLAINED_EACH_ROUND) else seconds
             except ShouldKnowError as error:
@@ -41,6 +43,13 @@ def watch(workspace: Workspace, projects: Callable[[], list[int]], *, seconds: f
                 log.warning("Project %d: %s Trying again in %.0f seconds.", id, error, pauses[id])
             due[id] = time.monotonic() + pauses[id]
         time.sleep(min(seconds, 0.2))
+
+
+def _notice_lost_backend(workspace: Workspace, project_id: int) -> None:
+    """Label Studio shows no pre-fill while it waits for a backend that has gone, so send them from here."""
+    if workspace.find(project_id).connected and not is_connected(workspace.studio, project_id):
+        with workspace.editing(project_id) as record:
+            record.connected = False
 
 
 def _explain(workspace: Workspace, project_id: int, *, limit: int | None) -> bool:

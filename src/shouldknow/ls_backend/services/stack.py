@@ -79,6 +79,7 @@ class Stack:
         settings.save(url=settings.url, token=settings.token.get_secret_value(), redis_url=redis_url)
         own_address = local_address(ports.backend_host, ports.backend)
         settings.backend_url = settings.backend_url or own_address
+        settings.save(backend_url=settings.backend_url)
         serve = ["serve", "--host", ports.backend_host, "--port", str(ports.backend)]
         backend = self._run("Backend", *serve, "--backend-url", settings.backend_url)
         # One for each queue, so that neither a long sync nor training keeps an annotator's flag waiting.

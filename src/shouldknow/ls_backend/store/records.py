@@ -68,6 +68,8 @@ class ProjectRecord(BaseModel):
     """False once judgments were imported from a data set whose people did not mark all the evidence."""
     connected: bool = False
     """Label Studio can call the backend. Otherwise each sync sends it the pre-fills."""
+    manager_page: str | None = None
+    """Its address, kept here so that every process writes the same links."""
     cursors: dict[int, Cursor] = {}
     revision: int = 0
     """Grows whenever an item's outcome is drawn again."""
