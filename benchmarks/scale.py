@@ -16,25 +16,7 @@ from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
 from tests.e2e.harness import MODELS, Site, eventually, pair
 
-_WORDS = [
-    "after",
-    "before",
-    "board",
-    "city",
-    "council",
-    "deal",
-    "firm",
-    "group",
-    "market",
-    "meeting",
-    "month",
-    "plan",
-    "report",
-    "said",
-    "talks",
-    "week",
-    "year",
-]
+_WORDS = [f"word{n}" for n in range(2000)]
 _ANNOTATORS, _PAUSE, _TURNS = 20, 15, 8
 
 

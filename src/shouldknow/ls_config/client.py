@@ -157,7 +157,7 @@ class Studio:
 
     def merge_data(self, project: int, id: int, changes: Mapping[str, Any]) -> None:
         """Change some keys of a task's data. A PATCH replaces all of it, so read it at the last moment."""
-        task = self.task(project, id)
+        task = next(iter(self._list(project, _where("id", "equal", "Number", id), fields="id,data")[0]), None)
         if task and any(key not in task.data or task.data[key] != value for key, value in changes.items()):
             self.update_task(id, data=task.data | dict(changes))
 

@@ -47,16 +47,19 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
     groups, report = _groups(flagged), project.record.manager_page and f"{project.record.manager_page}/report"
     wanted = {lead: card_data(project.file, group, report=report) for lead, group in groups.items()}
     tasks: dict[str, int] = {}
-    for card in project.store.cards():
-        data = wanted.get(card.lead_id) if card.lead_id not in tasks else None
-        if (data is not None and _digest(data) == card.digest) or _revise(project, card, data):
-            tasks[card.lead_id] = card.task_id
+    lead_of = {item.instance.id: lead for lead, group in groups.items() for item, _ in group}
+    # A card stays with its group when a more urgent item joins it, or every member's link would have to change.
+    for card in sorted(project.store.cards(), key=lambda card: card.lead_id not in wanted):
+        lead = lead_of.get(card.lead_id, "")
+        data = wanted.get(lead) if lead not in tasks else None
+        if (data is not None and _digest(data) == card.digest) or _revise(project, card, lead, data):
+            tasks[lead] = card.task_id
     new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in wanted.items() if lead not in tasks}
     ids = project.studio.import_tasks(review_id, [{"data": data} for data in new.values()])
     for (lead, data), task_id in zip(new.items(), ids, strict=True):
         project.store.save_card(_card(task_id, lead, data))
         tasks[lead] = task_id
-    return {item.instance.id: tasks[lead] for lead, group in groups.items() for item, _ in group}
+    return {id: tasks[lead] for id, lead in lead_of.items()}
 
 
 def _groups(flagged: Flagged) -> dict[str, Flagged]:
@@ -70,7 +73,7 @@ def _groups(flagged: Flagged) -> dict[str, Flagged]:
     return {group[0].id: [by_id[instance.id] for instance in group] for group in groups}
 
 
-def _revise(project: OpenProject, card: CardRecord, data: dict[str, Any] | None) -> bool:
+def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, Any] | None) -> bool:
     """Rewrite a card, or with no data remove it. Returns whether it stands for its item afterwards."""
     assert project.record.review_id is not None
     task = project.studio.task(project.record.review_id, card.task_id)
@@ -85,7 +88,7 @@ def _revise(project: OpenProject, card: CardRecord, data: dict[str, Any] | None)
         project.store.delete_card(card.key)
         return False
     project.studio.update_task(card.task_id, data=task.data | data)
-    project.store.save_card(_card(card.task_id, card.lead_id, task.data | data))
+    project.store.save_card(_card(card.task_id, lead, task.data | data))
     return True
 
 
