@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from benchmarks.conll04 import CACHE, parser
@@ -29,7 +30,6 @@ class Recipe:
     """How many it learns from, shortest first."""
     options: TrainingOptions
     rationales: bool = False
-    explainers: tuple[tuple[str, int | None], ...] = (("selection", None),)
 
 
 _LEI = TrainingOptions(architecture=Architecture.LEI, epochs=2, batch_size=8, share=_SHARE)
@@ -37,19 +37,12 @@ _RECIPES = {
     "lei": Recipe(1000, _LEI),
     "lei-supervised": Recipe(1000, _LEI, rationales=True),
     "pipeline": Recipe(400, TrainingOptions(architecture=Architecture.PIPELINE, max_steps=150, share=_SHARE), True),
-    "encoder": Recipe(
-        400,
-        TrainingOptions(epochs=1, batch_size=4, learning_rate=1e-4),
-        explainers=(
-            ("random", None),
-            ("attention", None),
-            ("gradient", None),
-            ("integrated-gradients", None),
-            ("lime", 64),
-            ("shap", 64),
-        ),
-    ),
 }
+_WHOLE = "encoder"
+"""The pipeline's classifier on its own, reading whole documents."""
+_POST_HOC = {"random": None, "attention": None, "gradient": None, "integrated-gradients": None, "lime": 64, "shap": 64}
+"""With their samples."""
+_read = cache(read_data)
 
 
 def _sample(dataset: Dataset, count: int) -> list[Instance]:
@@ -61,9 +54,12 @@ def _shortest(dataset: Dataset, count: int) -> list[Instance]:
 
 
 def _model(movies: Path, name: str) -> Model:
+    if name == _WHOLE:
+        _model(movies, "pipeline")
+        return load_model(ModelSpec(source=str(_FOLDER / "pipeline" / "classifier")))
     folder, recipe = _FOLDER / name, _RECIPES[name]
     if not folder.exists():
-        dataset, started = read_data(movies / "train.jsonl"), time.process_time()
+        dataset, started = _read(movies / "train.jsonl"), time.process_time()
         marked = {judgment.instance_id: judgment.highlights for judgment in dataset.judgments if recipe.rationales}
         train(_shortest(dataset, recipe.documents), folder, options=recipe.options, rationales=marked)
         print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
@@ -104,10 +100,10 @@ def _figures(movies: Path, split: str, results: list[Result]) -> list[float]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--models", nargs="+", choices=list(_RECIPES), default=list(_RECIPES))
+    arguments.add_argument("--models", nargs="+", choices=[_WHOLE, *_RECIPES], default=[_WHOLE, *_RECIPES])
     arguments.add_argument("--split", default="test")
     arguments.add_argument("--documents", type=int, default=12, help="how many are explained, shortest first")
-    arguments.add_argument("--classified", type=int, default=100, help="how many the accuracy is taken on, at random")
+    arguments.add_argument("--classified", type=int, default=50, help="how many the accuracy is taken on, at random")
     args = arguments.parse_args()
     movies = args.data / "eraser" / "movies"
     dataset = read_data(movies / f"{args.split}.jsonl")
@@ -117,7 +113,7 @@ def main() -> None:
         model = _model(movies, name)
         accuracy = _accuracy(model, _sample(dataset, args.classified))
         print(f"{name}: accuracy {accuracy:.3f}", flush=True)
-        for method, samples in _RECIPES[name].explainers if args.documents else ():
+        for method, samples in (_POST_HOC if name == _WHOLE else {"selection": None}).items():
             explainer, started = get_explainer(method, samples=samples), time.process_time()
             results = [_result(model, explainer, instance, share) for instance in _shortest(dataset, args.documents)]
             rows.append([name, method, accuracy, *_figures(movies, args.split, results)])

@@ -1,19 +1,24 @@
 """The models that select words or sentences, and classify only those."""
 
+import json
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.formats import write_data
+from shouldknow.analysis.records import Dataset, Judgment
 from shouldknow.analysis.words import instance_from_text
+from shouldknow.ls_backend.cli import app
 from shouldknow.ls_backend.explainers import default_explainer, get_explainer, prefill_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.training import Architecture, train
 from tests.ls_backend.explainers.test_contract import AWKWARD
-from tests.model_zoo import RELATIONS, REVIEWS, model_of, quick_options
+from tests.model_zoo import RELATIONS, REVIEWS, encoder, model_of, quick_options
 
 FILLERS = ("Ada visited Acme today", "Bo joined Zenith once")
 
@@ -102,6 +107,19 @@ def test_what_cannot_select_is_refused(tmp_path, architecture, instances, ration
     with pytest.raises(InputError, match=complaint):
         trained(tmp_path / "model", Architecture(architecture), instances, rationales, **changes)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_commands_take_the_share_from_highlights_and_write_the_selection_as_the_hard_rationale(tmp_path):
+    data, model, results = tmp_path / "data.jsonl", tmp_path / "model", tmp_path / "results.jsonl"
+    judgments = tuple(Judgment(d.id, "ann", d.label, DECIDING[d.id]) for d in DOCUMENTS[:12])
+    write_data(Dataset(tuple(DOCUMENTS[:12]), judgments), data)
+    for command in (
+        ("train", data, "--architecture", "lei", "--encoder", encoder(), "--epochs", 1, "--out", model),
+        ("explain", data, "--model", model, "--to", "eraser", "--share", 0.9, "--random-orders", 0, "--out", results),
+    ):
+        assert CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).exit_code == 0
+    (span,) = json.loads(results.read_text().splitlines()[0])["rationales"][0]["hard_rationale_predictions"]
+    assert span["end_token"] - span["start_token"] == 1
 
 
 def test_other_models_have_no_selection():
