@@ -86,8 +86,8 @@ def micro_f1(said: list[str], dev: list[Instance], weights: np.ndarray) -> np.nd
 
 def main() -> None:
     parser = conll04.parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=["random-1500", "selected-750"])
     arguments = parser.parse_args()
 
     pool, dev = (conll04.split(arguments.data, name, negatives=True) for name in ("train", "dev"))
