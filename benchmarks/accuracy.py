@@ -7,7 +7,7 @@ from shouldknow.ls_backend.models.training import Architecture
 
 def main() -> None:
     data = conll04.parser(__doc__).parse_args().data
-    for architecture in Architecture:
+    for architecture in (Architecture.ENCODER, Architecture.PA_LSTM):
         model = conll04.model(data, architecture)
         for name in ("dev", "test"):
             instances = conll04.split(data, name, negatives=True)

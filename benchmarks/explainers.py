@@ -45,7 +45,8 @@ def main() -> None:
     arguments.add_argument("--partition-items", type=int, default=40)
     args = arguments.parse_args()
     model = conll04.model(args.data)
-    show(compare(model, [get_explainer(name) for name in EXPLAINERS], conll04.judged(args.data, args.items)))
+    able = [explainer for explainer in map(get_explainer, EXPLAINERS) if explainer.supports(model)]
+    show(compare(model, able, conll04.judged(args.data, args.items)))
     if args.partition_items:
         pair = [StockPartition(), get_explainer(DEFAULT_EXPLAINER)]
         show(compare(model, pair, conll04.judged(args.data, args.partition_items)))

@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import numpy as np
+import psutil
 
 from benchmarks import live
 from benchmarks.printing import print_table
@@ -31,31 +33,38 @@ def items(count: int) -> Dataset:
     return Dataset(tuple(made), tuple(Judgment(item.id, "scripted", "works_for", frozenset({1})) for item in judged))
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def stopwatch(site: Site) -> Callable[[Callable[[], object]], str]:
+    """Times work in the core-seconds of this process and of Label Studio, which take turns."""
+    port = httpx.URL(site.url).port
+    server = psutil.Process(
+        next(c.pid for c in psutil.net_connections() if c.status == "LISTEN" and c.laddr.port == port)
+    )
+
+    def timed(work: Callable[[], object]) -> str:
+        ours, theirs = time.process_time(), sum(server.cpu_times()[:2])
+        work()
+        return f"{time.process_time() - ours:.1f} + {sum(server.cpu_times()[:2]) - theirs:.1f}"
+
+    return timed
 
 
 def growth(site: Site, count: int) -> Iterator[object]:
+    timed, data = stopwatch(site), items(count)
     with tempfile.TemporaryDirectory() as home:
         # With no backend, so that no worker shares the work that is being timed.
-        project, data = (
-            Site.without_backend(site, home).project(model=None, blind_share=1, explainer="random"),
-            items(count),
-        )
+        project = Site.without_backend(site, home).project(model=None, blind_share=1, explainer="random")
         yield count
-        yield f"{timed(lambda: project.import_data(data)):.1f}"
-        yield f"{timed(project.sync):.1f}"
+        yield timed(lambda: project.import_data(data))
+        yield timed(project.sync)
         project.use_model(f"{MODELS}:predict")
         project.sync()
-        yield f"{timed(project.diagnose):.1f}"
-        for _ in range(2):
-            project.sync()
-            time.sleep(21)
+        yield timed(project.diagnose)
+        # A sync reads the last seconds' changes once more, in case one was still in flight.
+        project.sync()
+        time.sleep(21)
         project.sync()
         before = _written(site, project.id, project.status().review_project)
-        yield f"{timed(project.sync):.1f}"
+        yield timed(project.sync)
         yield "none" if _written(site, project.id, project.status().review_project) == before else "some"
 
 

@@ -12,12 +12,18 @@ if TYPE_CHECKING:
     from shouldknow.analysis.options import AnalysisOptions
     from shouldknow.analysis.report import write_report
     from shouldknow.ls_backend.api import connect
+    from shouldknow.ls_backend.explainers import explain_all, get_explainer
+    from shouldknow.ls_backend.models import ModelSpec, load_model
 
 __all__ = [
     "AnalysisOptions",
+    "ModelSpec",
     "ShouldKnowError",
     "connect",
     "diagnose",
+    "explain_all",
+    "get_explainer",
+    "load_model",
     "measure_agreement",
     "read_data",
     "read_explanations",
@@ -27,9 +33,13 @@ __all__ = [
 
 _HOMES = {
     "AnalysisOptions": "analysis.options",
+    "ModelSpec": "ls_backend.models",
     "ShouldKnowError": "analysis.errors",
     "connect": "ls_backend.api",
     "diagnose": "analysis.diagnosis",
+    "explain_all": "ls_backend.explainers",
+    "get_explainer": "ls_backend.explainers",
+    "load_model": "ls_backend.models",
     "measure_agreement": "analysis.crowd.agreement",
     "read_data": "analysis.formats",
     "read_explanations": "analysis.formats.explanations",

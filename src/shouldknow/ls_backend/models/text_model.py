@@ -1,5 +1,6 @@
 """Any function from texts to probabilities, as a model."""
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ class TextModel:
     def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Callable[[list[str]], Any]) -> None:
         self.labels, self.version = info.labels, info.version
         self._source, self._marking, self._classify = spec.source, Marking(spec.markers), classify
+        self._lock = threading.Lock()
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
         return self._probabilities(self._text(instance) for instance in instances)
@@ -33,6 +35,11 @@ class TextModel:
     def unread(self, instance: Instance) -> frozenset[int]:
         return frozenset()
 
+    def _call(self, texts: list[str]) -> np.ndarray:
+        # A user's function may not be safe to call from several threads.
+        with self._lock:
+            return np.asarray(self._classify(texts), dtype=float)
+
     def _text(self, instance: Instance, words: list[str] | None = None) -> str:
         text = self._marking.apply(instance, words).text
         return f"{instance.query}\n\n{text}" if instance.query else text
@@ -42,7 +49,7 @@ class TextModel:
         found: list[np.ndarray] = [np.empty((0, len(self.labels)))]
         while batch := list(islice(texts, _TEXTS_AT_ONCE)):
             with blaming(self._source, failure="failed on a list of texts", remedy="Check that it takes strings."):
-                rows = np.asarray(self._classify(batch), dtype=float)
+                rows = self._call(batch)
             if rows.shape != (len(batch), len(self.labels)):
                 cause = f"gave shape {rows.shape} for {len(batch)} texts and {len(self.labels)} labels."
                 raise InputError(f"{cause} Return a row for each text.", path=self._source)
