@@ -52,7 +52,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.conll04:
         dataset, model = conll04.judged(arguments.data), conll04.model(arguments.data)
-        print_table(HEADER, rows("CoNLL04", dataset, model, ("gradient", "integrated-gradients")))
+        print_table(HEADER, rows("CoNLL04", dataset, model, ("integrated-gradients",)))
         return
     model = load_model(ModelSpec(source=SENTIMENT, rename={"NEGATIVE": "negative", "POSITIVE": "positive"}))
     for name, items, explainers in (("yelp_hat", arguments.yelp, CHEAP), ("sst", arguments.sst, CHEAP + COSTLY)):
