@@ -91,7 +91,7 @@ def test_predict_learns_the_risk_from_checked_items():
         (f"{SELECT} 5 --flags pool.jsonl", "Give that model"),
         (f"{SELECT} 5 --flags pool.jsonl --model model.py:classify", "flags.csv"),
         ("predict pool.jsonl --model model.py:classify --checked pool.jsonl", "no item has an answer"),
-        ("predict pool.jsonl --model model.py:classify --training pool.jsonl", "--checked"),
+        ("predict pool.jsonl --model model.py:classify --train pool.jsonl", "--checked"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(folder, command, message):

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from shouldknow.analysis.assessment import Assessment, assess
 from shouldknow.analysis.calibration import Calibration, calibrate
 from shouldknow.analysis.callables import Classifier, Embed
+from shouldknow.analysis.evaluation_set import is_evaluation
 from shouldknow.analysis.flags import most_urgent_first, raise_flags
 from shouldknow.analysis.held_out import align_under_global_cut
 from shouldknow.analysis.label_issues import find_label_issues
@@ -63,7 +64,8 @@ def diagnose(
     whose metadata has `"evaluation": true`, or if there are none on all that have a label.
     """
     options = options or AnalysisOptions()
-    evaluation = _marked_for_evaluation(dataset) if evaluation is None else frozenset(evaluation)
+    marked = frozenset(instance.id for instance in dataset.instances if is_evaluation(instance))
+    evaluation = marked or None if evaluation is None else frozenset(evaluation)
     calibration = calibrate(dataset, options)
     plausibility = plausibility_by_unit(dataset, explanations, options, calibration.skills)
     if fitted := [found.rule for found in plausibility if found.unit is options.unit]:
@@ -102,12 +104,6 @@ def diagnose(
         label_issues=label_issues.summary,
     )
     return Diagnosis(tuple(items), tuple(others), flags, foresight.risks, label_issues.doubts, summary, calibration)
-
-
-def _marked_for_evaluation(dataset: Dataset) -> frozenset[str] | None:
-    """A table holds the mark as text."""
-    marks = ((instance.id, instance.meta.get("evaluation")) for instance in dataset.instances)
-    return frozenset(id for id, mark in marks if str(mark).lower() in ("true", "1", "yes")) or None
 
 
 def apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) -> Explained:

@@ -10,12 +10,12 @@ from pydantic_core import to_json
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.diagnosis import Diagnosis
 from shouldknow.analysis.files import write_json_lines
+from shouldknow.analysis.formats.tables.formulas import guarded
 from shouldknow.analysis.records import Flag
 from shouldknow.analysis.risk import Prediction
 from shouldknow.analysis.risk.extractions import extraction_record
 
 FLAG_COLUMNS = ("id", "kind", "priority", "reason", "predicted", "people", "gold", "f1", "context_f1", "text")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def as_json(figures: object) -> str:
@@ -98,6 +98,4 @@ def _cell(value: object) -> object:
     """A value that a spreadsheet shows as it is, and never runs as a formula."""
     if isinstance(value, float):
         return round(value, 3)
-    if isinstance(value, str) and (value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)):
-        return "'" + value
-    return value
+    return guarded(value) if isinstance(value, str) else value

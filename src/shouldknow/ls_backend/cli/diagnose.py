@@ -61,7 +61,7 @@ UnseenExplanations = Annotated[
     typer.Option(metavar="FILE", help="Their explanations, if not in --explanations.", rich_help_panel=_PANEL),
 ]
 Training = Annotated[
-    Path | None, typer.Option(metavar="DATA", help="What the model was trained on.", rich_help_panel=_PANEL)
+    Path | None, typer.Option("--train", metavar="DATA", help="What the model was trained on.", rich_help_panel=_PANEL)
 ]
 Embedder = Annotated[
     str | None,

@@ -156,7 +156,7 @@ def predict(
         typer.Option(metavar="DATA", help="Labelled items the model was not trained on, to learn risk from."),
     ] = None,
     training: Annotated[
-        Path | None, typer.Option(metavar="DATA", help="What the model was trained on; sharpens the risk.")
+        Path | None, typer.Option("--train", metavar="DATA", help="What the model was trained on; sharpens the risk.")
     ] = None,
     only_relations: Annotated[bool, typer.Option("--only-relations", help="Leave out no_relation.")] = False,
     interventions: Annotated[bool, typer.Option(help="Test each relation found under changes to its text.")] = True,
@@ -174,7 +174,7 @@ def predict(
     from shouldknow.analysis.risk.extractions import extract, extraction_record
 
     if training and not checked:
-        raise InputError("--training helps only to learn risk. Give held-out labelled items with --checked too.")
+        raise InputError("--train helps only to learn risk. Give held-out labelled items with --checked too.")
     spec, options = model_spec(model, markers, rename, allow_pickle, allow_remote_code), analysis_options(project_file)
     instances = read_data(data, negatives=negatives, columns=named_columns(column), sheet=sheet).instances
     known = read_data(checked, negatives=negatives) if checked else Dataset(())
