@@ -14,7 +14,10 @@ import psutil
 from benchmarks import live
 from benchmarks.printing import print_table
 from shouldknow.analysis.records import Dataset, Judgment
+from shouldknow.ls_backend.explainers import explain_all, get_explainer
+from shouldknow.ls_backend.loop.versions import use_model
 from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.settings import Settings
 from tests.e2e.harness import MODELS, Site, eventually, pair
 
@@ -56,16 +59,21 @@ def growth(site: Site, count: int) -> Iterator[object]:
         yield count
         yield timed(lambda: project.import_data(data))
         yield timed(project.sync)
-        project.use_model(f"{MODELS}:predict")
-        project.sync()
-        yield timed(project.diagnose)
         # A sync reads the last seconds' changes once more, in case one was still in flight.
-        project.sync()
         time.sleep(21)
         project.sync()
         before = _written(site, project.id, project.status().review_project)
         yield timed(project.sync)
         yield "none" if _written(site, project.id, project.status().review_project) == before else "some"
+        _explain_at_once(Workspace(Settings.load(home=home)), data)
+        yield timed(project.diagnose)
+
+
+def _explain_at_once(workspace: Workspace, data: Dataset) -> None:
+    use_model(workspace, workspace.find(None).id, ModelSpec(source=f"{MODELS}:predict"))
+    record = workspace.find(None)
+    explanations = explain_all(workspace.models.get(record), get_explainer(record.explainer), data.instances)
+    workspace.store.save_explanations(zip(data.instances, explanations, strict=True), record.method)
 
 
 def _written(site: Site, *projects: int) -> list[object]:
@@ -110,7 +118,7 @@ def main() -> None:
             print_table(
                 ["Flags", "Median seconds", "p95", "Longest"], [[len(delays), *np.percentile(delays, [50, 95, 100])]]
             )
-        header = ["Tasks", "Import", "First sync", "Diagnosis", "Sync, nothing changed", "Its writes"]
+        header = ["Tasks", "Import", "First sync", "Sync, nothing changed", "Its writes", "Diagnosis"]
         print_table(header, (list(growth(site, count)) for count in args.tasks))
 
 

@@ -11,7 +11,8 @@ x-shouldknow: &shouldknow
     LABEL_STUDIO_API_KEY: ${STUDIO_TOKEN:?Copy .env.example to .env and fill it in}
     REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
     SHOULDKNOW_STORE_URL: postgresql://studio:${POSTGRES_PASSWORD:?}@postgres:5432/shouldknow
-    SHOULDKNOW_BACKEND_URL: http://backend:9090
+    # Label Studio takes no webhook address whose host has no dot.
+    SHOULDKNOW_BACKEND_URL: http://172.28.0.10:9090
     SHOULDKNOW_PUBLIC_URL: ${BACKEND_PUBLIC_URL:-http://127.0.0.1:9090}
     SHOULDKNOW_STUDIO_PUBLIC_URL: ${STUDIO_PUBLIC_URL:-http://127.0.0.1:8080}
   depends_on:

@@ -33,6 +33,7 @@ def test_label_studio_may_call_the_backend_and_nothing_else_private():
     services = yaml.safe_load(COMPOSE)["services"]
     needed = settings_to_reach(services["backend"]["networks"]["default"]["ipv4_address"])
     assert {name: services["label-studio"]["environment"][f"LABEL_STUDIO_{name}"] for name in needed} == needed
+    assert services["backend"]["environment"]["SHOULDKNOW_BACKEND_URL"] == "http://172.28.0.10:9090"
     assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service.get("ports", ()))
     assert all("healthcheck" in service for service in services.values())
 
@@ -92,7 +93,9 @@ def container(name, service, folder, **extra):
 @pytest.mark.slow
 def test_the_compose_services_run_the_loop_on_postgresql_and_survive_a_restore(tmp_path, monkeypatch):
     ports = {port: str(free_port()) for port in ("5432", "6379", "8080", "9090")}
-    local = re.sub(r"(?<=[/@])(label-studio|backend|redis|postgres)(?=:\d)|0\.0\.0\.0(?=,)", "127.0.0.1", COMPOSE)
+    local = re.sub(
+        r"(?<=[/@])(label-studio|172\.28\.0\.10|redis|postgres)(?=:\d)|0\.0\.0\.0(?=,)", "127.0.0.1", COMPOSE
+    )
     services = yaml.safe_load(re.sub(rf"\b({'|'.join(ports)})\b", lambda match: ports[match[1]], local))["services"]
     services["redis"]["command"] += ["--bind", "127.0.0.1"]
     reach = {f"LABEL_STUDIO_{name}": value for name, value in settings_to_reach("127.0.0.1").items()}

@@ -4,7 +4,7 @@ import pytest
 
 from shouldknow.analysis.errors import ShouldKnowError
 from shouldknow.analysis.records import Dataset, Judgment
-from tests.e2e.harness import choice, eventually, exported, pair
+from tests.e2e.harness import Site, choice, eventually, exported, highlighted, pair
 
 
 def pool(documents=40):
@@ -153,3 +153,16 @@ def test_rules_from_written_explanations_label_open_tasks_and_flag_the_model(sit
     site.cli("rules", "apply", tmp_path / "done.jsonl", "--strict", "--send", "--project", project.id)
     (sent,) = [p for p in site.task(project.id, "week 8")["predictions"] if p["model_version"] == "rules"]
     assert sent["result"][0]["value"]["choices"] == ["works_for"]
+
+
+def test_a_task_deleted_soon_after_its_import_drops_out_and_a_honeypot_keeps_its_own_prefill(site, tmp_path):
+    other = Site.without_backend(site, tmp_path)
+    project = other.project([pair("1", "Ada founded Acme")])
+    project.sync()
+    check = Dataset((pair("2", "Acme hired Ada", label="works_for"),))
+    project.import_data(Dataset((pair("2", "Ada reportedly left Acme"), pair("3", "Ada met Acme"))), honeypots=check)
+    other.api("DELETE", f"tasks/{other.task(project.id, 'met')['id']}")
+    project.sync()
+    assert project.status().progress.items == 2
+    for word in ("hired", "reportedly"):
+        assert highlighted(other.task(project.id, word)["predictions"][0]["result"]) == [word]

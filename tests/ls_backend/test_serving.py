@@ -9,7 +9,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from shouldknow import ShouldKnowError
-from shouldknow.ls_backend.loop import warm_models
+from shouldknow.analysis.errors import ServiceError
+from shouldknow.ls_backend.loop import training, warm_models
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.serving import limits
@@ -127,3 +128,22 @@ log_as("worker", settings)
 logging.getLogger("a.library").warning("%s\\n%s", settings.secrets().backend, "Token the-owners-token")"""
     line = json.loads(subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, check=True).stderr)
     assert (line["service"], line["level"], line["message"]) == ("worker", "warning", "[secret]\nToken [secret]")
+
+
+def test_training_that_keeps_being_cut_short_is_given_up_and_never_waited_for(client, monkeypatch):
+    workspace, runs = client.workspace, []
+
+    def cut_short(*arguments):
+        runs.append(arguments)
+        raise ServiceError("Label Studio is restarting.")
+
+    monkeypatch.setattr(training, "train_version", cut_short)
+    assert training.request_training(workspace, 1) and not training.request_training(workspace, 1)
+    with workspace.store.lock("train-1"), ThreadPoolExecutor() as pool:
+        pool.submit(training.train_if_requested, workspace, 1).result(60)
+    for _ in range(3):
+        assert workspace.find(1).training_asked_at
+        with pytest.raises(ServiceError):
+            training.train_if_requested(workspace, 1)
+    training.train_if_requested(workspace, 1)
+    assert (len(runs), workspace.find(1).training_asked_at) == (3, None)

@@ -90,7 +90,7 @@ def run(workspace: Workspace, job: Job, jobs: JobQueue) -> None:
             raise
         log.warning("%s failed: %s", job, error)
     else:
-        store.clear_failures([str(job)])
+        store.clear_failures([str(job)] * (job.name != train.__name__))
 
 
 def start_sweeping(workspace: Workspace, jobs: JobQueue) -> None:

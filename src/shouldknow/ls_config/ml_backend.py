@@ -100,4 +100,8 @@ def _with_remedy(error: RefusedError, url: str) -> ServiceError:
             f"Label Studio refuses to call {url}, as it does any private address. Start it with "
             "the settings that `shouldknow doctor` prints, or leave it as it is and run `shouldknow sync --watch`."
         )
+    if "valid URL" in str(error):
+        return RefusedError(
+            f"Label Studio refuses {url}. Give --backend-url a host name with a dot in it, or an address."
+        )
     return RefusedError(f"{error}\nCheck that the backend is running, and that Label Studio can reach it at {url}.")

@@ -12,7 +12,7 @@ from shouldknow.analysis.risk.records import Aids, Outcome, Prediction, Risk
 from shouldknow.analysis.risk.signals import Signal, Sources
 from shouldknow.analysis.risk.signals.base import confidences
 
-MOST_KNOWN = 4000
+MOST_KNOWN = 2000
 FEWEST = 20
 """Errors to learn from, and as many correct predictions."""
 _WORTH_A_REMARK = 0.15

@@ -112,4 +112,6 @@ def _ask_for_opinions(project: OpenProject, task: TaskRecord) -> None:
     if task.task_id is None or project.record.attachment or in_step:
         return
     project.studio.update_task(task.task_id, overlap=overlap, is_labeled=done)
-    project.store.save_tasks([task.model_copy(update={"overlap": overlap, "is_labeled": done})], outdating=False)
+    # One that opens again may have been passed over when the pre-fills were sent.
+    changes = {"overlap": overlap, "is_labeled": done, "offered": task.offered if done else ""}
+    project.store.save_tasks([task.model_copy(update=changes)], outdating=False)

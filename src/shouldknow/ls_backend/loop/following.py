@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 
-from shouldknow.ls_backend.loop.reading import read_tasks, roles_in
+from shouldknow.ls_backend.loop.reading import read_tasks, roles_in, unreadable_tasks
 from shouldknow.ls_backend.loop.reviewing import read_card
 from shouldknow.ls_backend.loop.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.records import Cursor
@@ -37,8 +37,11 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
 
     # Nothing lists deletions. If the count is what the additions explain, there were none.
     count = before.tasks + sum(id > before.last_id for id in read) if before else len(read)
-    present = set(read) if before is None else workspace.studio.task_ids(studio_project) if count != total else None
     with workspace.open(project_id) as project:
+        present = None if before else set(read)
+        # One that we added, and that was deleted before this reading, does not show in the count.
+        if before and (count != total or _held(project, studio_project, after=before.last_id) - set(read)):
+            present = project.studio.task_ids(studio_project)
         if present is not None:
             _drop_deleted(project, studio_project, present)
         if upkeep and newest and project.file == file:
@@ -60,15 +63,22 @@ def _take_up(project: OpenProject, studio_project: int, page: Sequence[Task]) ->
         read_card(project, task)
 
 
-def _drop_deleted(project: OpenProject, studio_project: int, present: set[int]) -> None:
-    def gone(ids: set[int]) -> set[int]:
-        # Another job may have added tasks since `present` was listed.
-        return ids - present - project.studio.task_ids(studio_project) if ids - present else set()
+def _held(project: OpenProject, studio_project: int, *, after: int = 0) -> set[int]:
+    """The tasks that the store takes to be there."""
+    if studio_project == project.record.review_id:
+        return {card.task_id for card in project.store.cards() if card.task_id > after}
+    return project.store.task_ids(roles_in(project, studio_project), after=after)
 
+
+def _drop_deleted(project: OpenProject, studio_project: int, present: set[int]) -> None:
+    unreadable = unreadable_tasks(project) if studio_project == project.record.id else set()
+    if gone := (_held(project, studio_project) | unreadable) - present:
+        # Another job may have added tasks since `present` was listed.
+        gone -= project.studio.task_ids(studio_project)
     if studio_project != project.record.review_id:
-        read_tasks(project, studio_project, [], gone=gone(project.store.task_ids(roles_in(project, studio_project))))
+        read_tasks(project, studio_project, [], gone=gone)
         return
     # A verdict outlives the deletion of its card.
-    cards = {card.task_id: card.key for card in project.store.cards()}
-    for task_id in gone(set(cards)):
-        project.store.delete_card(cards[task_id])
+    for card in project.store.cards():
+        if card.task_id in gone:
+            project.store.delete_card(card.key)

@@ -10,7 +10,7 @@ from typing import Any
 from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate
 from shouldknow.analysis.crowd.standing import KnownAnswer
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.evaluation_set import is_evaluation, share_to_reserve
+from shouldknow.analysis.evaluation_set import as_evaluation, is_evaluation, share_to_reserve
 from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
 from shouldknow.ls_backend.loop.placing import adopt, payload, place
 from shouldknow.ls_backend.loop.reading import read_tasks
@@ -58,6 +58,15 @@ def import_data(
         datasets = {role: project.file.renaming.dataset(dataset) for role, dataset in datasets.items()}
         given = datasets.get(Role.WORK, Dataset(()))
         work = datasets[Role.WORK] = _drawn(project, given, evaluation) if evaluation else _not_held_out(project, given)
+        left_out = 0 if evaluation else len(given.instances) - len(work.instances)
+        for role in datasets.keys() - {Role.WORK}:
+            # Annotators are shown these answers, or a pre-fill of them.
+            reserve, checks = reserve_of(workspace, project.record), datasets[role].instances
+            reserve = replace(
+                reserve, share=0, used={*reserve.used, *(i.split_key for i in work.instances if is_evaluation(i))}
+            )
+            datasets[role] = datasets[role].only(i for i in checks if not (reserve.holds(i) or is_evaluation(i)))
+            left_out += len(checks) - len(datasets[role].instances)
         new, present = {}, {}
         for role in (Role.WORK, Role.HONEYPOT, Role.TRAINING):
             new[role], present[role] = _sort_out(project, role, datasets.get(role, Dataset(())))
@@ -92,7 +101,7 @@ def import_data(
         training=len(new[Role.TRAINING]),
         already_there=sum(map(len, present.values())),
         evaluation=sum(is_evaluation(task.instance) for task in new[Role.WORK]),
-        held_out=0 if evaluation else len(given.instances) - len(work.instances),
+        held_out=left_out,
     )
 
 
@@ -135,6 +144,8 @@ def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[
         if file.task == "relation" and instance.types is None:
             raise InputError(f"{instance.id!r} lacks a subject or an object, which a relation project needs. Add them.")
         answer = None if role is Role.WORK else _known_answer(project, dataset, instance)
+        if key in known and known[key].task_id is None and is_evaluation(known[key].instance):
+            instance = as_evaluation(instance)
         if key not in known or known[key].task_id is None:
             new[key] = TaskRecord(
                 key=known[key].key if key in known else key, role=role, instance=instance, answer=answer

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from shouldknow.analysis.cuts import evidence
@@ -16,6 +17,8 @@ from shouldknow.ls_config.client import PAGE_SIZE
 from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.refusals import RefusedError
 
+RULES_VERSION = "rules"
+"""The version on predictions from rules."""
 _BUDGET_SECONDS = 30
 """Label Studio waits 100 s, and asks again later for a task that got nothing."""
 
@@ -78,7 +81,8 @@ def _prefills(workspace: Workspace, record: ProjectRecord, instances: Sequence[I
     """By content. What was served once is served again, so that every annotator of a task sees the same."""
     store, version = workspace.store.of(record.id), record.served_version or ""
     served = {p.content_key: p for p in store.prefills(i.content_key for i in instances) if p.model_version == version}
-    lacking = [instance for instance in instances if instance.content_key not in served]
+    # A honeypot may share its id with an item of work.
+    lacking = [replace(i, id=i.content_key) for i in instances if i.content_key not in served]
     if not lacking:
         return served
     stored, new = explanations_of(workspace, record, lacking), {}
@@ -102,5 +106,5 @@ def _explain_cheaply(workspace: Workspace, record: ProjectRecord, instance: Inst
         return record.file.renaming.explanation(prefill_explainer(model).explain(model, instance))
     except Exception as error:
         # A blank task is better than a failed request, which would cost the others their pre-fill too.
-        log.warning("No pre-fill for %r: %s", instance.id, error)
+        log.warning("No pre-fill for the text %r: %s", instance.text[:40], error)
         return None

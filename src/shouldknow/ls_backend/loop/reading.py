@@ -19,6 +19,7 @@ from shouldknow.ls_config.payloads import Task
 
 WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
 TRAINING_ROLES = (Role.TRAINING, Role.HINT)
+UNREADABLE = "read task "
 Placed = list[tuple[Task, TaskRecord]]
 
 
@@ -59,9 +60,11 @@ def read_tasks(
     read = partial(_attached, project) if project.record.attachment else partial(_own, project, codec, roles)
     placed, unreadable = _sparing_the_rest(read, tasks)
     before = {key: record for key, record in before.items() if record.task_id not in unreadable}
-    project.store.clear_failures(f"read task {id}" for id in {*(task.id for task in tasks), *gone} - unreadable.keys())
+    project.store.clear_failures(
+        f"{UNREADABLE}{id}" for id in {*(task.id for task in tasks), *gone} - unreadable.keys()
+    )
     for task_id, error in unreadable.items():
-        project.store.record_failure(f"read task {task_id}", error)
+        project.store.record_failure(f"{UNREADABLE}{task_id}", error)
     after = {key: _unlinked(record) for key, record in before.items()}
     for task, record in placed:
         seen = {"task_id": task.id, "created_at": task.created_at, "annotations": len(task.answers)}
@@ -70,6 +73,10 @@ def read_tasks(
     changed = [record for key, record in after.items() if record != before.get(key)]
     project.store.save_tasks(changed)
     return {record.instance.id for record in after.values() if record.role in (Role.WORK, Role.RETIRED)}
+
+
+def unreadable_tasks(project: OpenProject) -> set[int]:
+    return {int(name.removeprefix(UNREADABLE)) for name in project.store.failures() if name.startswith(UNREADABLE)}
 
 
 def _sparing_the_rest(

@@ -8,6 +8,7 @@ from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.records import ABSTENTIONS
 from shouldknow.ls_backend.loop.assessing import missing
 from shouldknow.ls_backend.loop.placing import payload, place
+from shouldknow.ls_backend.loop.prefilling import RULES_VERSION
 from shouldknow.ls_backend.loop.reading import roles_in
 from shouldknow.ls_backend.loop.workspace import OpenProject
 from shouldknow.ls_backend.store.records import Role, TaskRecord
@@ -75,7 +76,7 @@ def follow_project_file(project: OpenProject, studio_project: int, page: Sequenc
             if any(task.data.get(key) != data[key] for key in _WORDING):
                 project.studio.merge_data(studio_project, task.id, {key: data[key] for key in _WORDING})
         if task.predictions and project.file.is_blind(record.instance):
-            ours = {prefill.model_version for prefill in project.store.prefills([record.instance.content_key])}
+            ours = {RULES_VERSION, *(p.model_version for p in project.store.prefills([record.instance.content_key]))}
             used_ids = {annotation.parent_prediction for annotation in task.annotations}
             project.studio.delete_predictions(
                 p.id for p in task.predictions if p.model_version in ours and p.id not in used_ids

@@ -6,13 +6,12 @@ from shouldknow.analysis.callables import Embed
 from shouldknow.analysis.records import Dataset, Instance
 from shouldknow.analysis.rules import RuleLabel
 from shouldknow.analysis.selection import Choice, Guidance, select
-from shouldknow.ls_backend.loop.reading import WORK_ROLES
+from shouldknow.ls_backend.loop.prefilling import RULES_VERSION
 from shouldknow.ls_backend.loop.recalling import dataset_of, reserve_of
 from shouldknow.ls_backend.loop.syncing import sync_project
 from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.store.records import Role
 from shouldknow.ls_config.editor.codec import Answer
-
-RULES_VERSION = "rules"
 
 
 def project_data(workspace: Workspace, project_id: int) -> Dataset:
@@ -57,7 +56,7 @@ def send_rule_labels(workspace: Workspace, project_id: int, labels: Sequence[Rul
             )
             project.studio.delete_predictions(earlier)
             predictions = []
-            for task in project.store.tasks_by_id(open_tasks, WORK_ROLES):
+            for task in project.store.tasks_by_id(open_tasks, [Role.WORK]):
                 instance = task.instance
                 if (label := by_id.get(instance.id)) and not project.file.is_blind(instance):
                     result = project.codec.encode(

@@ -1,10 +1,13 @@
 """Training a project's next model from its judgments. It waits, with its comparison, until someone approves it."""
 
 import secrets
+from contextlib import suppress
 from datetime import UTC, datetime
 
+from filelock import Timeout
+
 from shouldknow.analysis.comparison import ModelComparison
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.errors import InputError, ServiceError
 from shouldknow.analysis.evaluation_set import is_evaluation
 from shouldknow.analysis.renaming import RenamedModel
 from shouldknow.ls_backend.loop.recalling import dataset_of, explanations_of
@@ -14,6 +17,8 @@ from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.repair import compare_models, repair
 from shouldknow.ls_backend.store.records import ModelRecord, ProjectRecord
+
+_ATTEMPTS = 3
 
 
 def request_training(workspace: Workspace, project_id: int) -> bool:
@@ -26,15 +31,24 @@ def request_training(workspace: Workspace, project_id: int) -> bool:
 
 
 def train_if_requested(workspace: Workspace, project_id: int) -> None:
-    # A second worker waits here, and then finds nothing left to do.
-    with workspace.store.lock(f"train-{project_id}"):
-        if workspace.find(project_id).training_asked_at is None:
-            return
+    """Nothing happens while another worker is at it. The request outlasts a few faults that may pass."""
+    with suppress(Timeout), workspace.store.lock(f"train-{project_id}", wait=False):
+        with workspace.editing(project_id) as record:
+            # Counted beforehand, so that a run which kills its worker is counted too.
+            record.training_attempts += 1
+        settled = True
         try:
-            train_version(workspace, project_id)
+            if record.training_asked_at and record.training_attempts > _ATTEMPTS:
+                raise InputError(f"It stopped {_ATTEMPTS} times before it was done. Check the worker's memory and log.")
+            if record.training_asked_at:
+                train_version(workspace, project_id)
+        except ServiceError:
+            settled = record.training_attempts >= _ATTEMPTS
+            raise
         finally:
             with workspace.editing(project_id) as record:
-                record.training_asked_at = None
+                if settled:
+                    record.training_asked_at, record.training_attempts = None, 0
 
 
 def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
@@ -66,6 +80,7 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
         comparison=_compared(workspace, record, spec),
     )
     store.save_model(model)
+    store.clear_failures([f"train {project_id}"])
     if workspace.find(project_id).model is None:
         use_model(workspace, project_id, model)
     return model

@@ -8,6 +8,7 @@ from shouldknow.analysis.errors import ShouldKnowError
 from shouldknow.ls_backend.loop import explaining, syncing, versions
 from shouldknow.ls_backend.loop.foreseeing import foresee
 from shouldknow.ls_backend.loop.prefilling import push_prefills
+from shouldknow.ls_backend.loop.reading import UNREADABLE
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.progress import track
 from shouldknow.ls_config.ml_backend import is_connected
@@ -23,7 +24,7 @@ def sync_everything(workspace: Workspace, project_id: int, *, full: bool = False
     store = workspace.store.of(project_id)
     if full:
         syncing.start_over(workspace, project_id)
-    store.clear_failures(subject for subject in store.failures() if not subject.startswith("read task"))
+    store.clear_failures(subject for subject in store.failures() if not subject.startswith(UNREADABLE))
     syncing.sync_project(workspace, project_id)
     _explain(workspace, project_id, limit=None)
 

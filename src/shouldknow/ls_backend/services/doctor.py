@@ -34,9 +34,13 @@ def examine(workspace: Workspace, *, quick: bool = False) -> Iterator[Check]:
     studio = _check("Label Studio", partial(_studio, workspace))
     yield from (store, studio)
     yield _check("Jobs", partial(_jobs, workspace))
-    yield (backend := _check("Backend", partial(_backend, workspace)))
-    if store.ok and studio.ok and backend.ok:
-        yield _check("The way back", partial(_way_back, workspace))
+    backend = _check("Backend", partial(_backend, workspace))
+    if store.ok and studio.ok and workspace.settings.backend_url:
+        # Its address may mean something only to Label Studio, whose word then settles it.
+        way_back = _check("The way back", partial(_way_back, workspace))
+        yield from [way_back] if way_back.ok and not backend.ok else [backend, way_back]
+    else:
+        yield backend
     if store.ok and studio.ok:
         for record in workspace.store.projects():
             yield _check(f"Project {record.id}", partial(_project, workspace, record))
@@ -80,7 +84,10 @@ def _way_back(workspace: Workspace) -> str:
         if not any(record.connected and is_connected(studio, record.id) for record in workspace.store.projects()):
             probe(studio, url=url, secret=workspace.settings.secrets().backend)
     except RefusedError as error:
-        address = socket.getaddrinfo(urlsplit(url).hostname, None)[0][4][0]
+        try:
+            address = socket.getaddrinfo(urlsplit(url).hostname, None)[0][4][0]
+        except OSError:
+            raise error from None
         needed = "".join(f"\n  {name}={value}" for name, value in settings_to_reach(str(address)).items())
         raise ServiceError(f"{error}\nTo call {address}, Label Studio needs:{needed}") from None
     return f"Label Studio reaches {url}"

@@ -76,8 +76,11 @@ class Store:
                 "Share that one's home folder, or copy its secrets.json into this one."
             )
 
-    def lock(self, name: str) -> AbstractContextManager[object]:
-        return self._settings.lock(name) if self._local else advisory_lock(self.engine, name)
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[object]:
+        """Without `wait`, one that is held raises filelock's `Timeout`."""
+        if self._local:
+            return self._settings.lock(name).acquire(timeout=-1 if wait else 0, poll_interval=0.01)
+        return advisory_lock(self.engine, name, wait=wait)
 
     def of(self, project_id: int) -> ProjectStore:
         return ProjectStore(self.engine, project_id)

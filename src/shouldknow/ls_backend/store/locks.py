@@ -1,27 +1,19 @@
 """Locks that every process on the store respects, and that end with the process which holds them."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from filelock import Timeout
 from sqlalchemy import Engine, func, select
 
 from shouldknow.analysis.records import digest
 
-_held = threading.local()
-
 
 @contextmanager
-def advisory_lock(engine: Engine, name: str) -> Iterator[None]:
-    """PostgreSQL's own, so it holds across machines. A thread may take one that it already has."""
-    held = vars(_held).setdefault("names", set())
-    if name in held:
-        yield
-        return
+def advisory_lock(engine: Engine, name: str, *, wait: bool) -> Iterator[None]:
+    """PostgreSQL's own, so it holds across machines."""
+    take = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
     with engine.begin() as connection:
-        connection.execute(select(func.pg_advisory_xact_lock(int(digest("shouldknow", name)[:15], 16))))
-        held.add(name)
-        try:
-            yield
-        finally:
-            held.remove(name)
+        if connection.scalar(select(take(int(digest("shouldknow", name)[:15], 16)))) is False:
+            raise Timeout(name)
+        yield

@@ -78,6 +78,7 @@ class ProjectRecord(BaseModel):
     foreseen: str = ""
     """The `state` that the forecasts were made from."""
     training_asked_at: datetime | None = None
+    training_attempts: int = 0
 
     @property
     def method(self) -> str:

@@ -39,8 +39,10 @@ class TaskRows(Rows):
         parts = chunks(instance_ids)
         return [task for part in parts for task in self._tasks(_TASK.instance_id.in_(part), _TASK.role == role)]
 
-    def task_ids(self, roles: Collection[Role]) -> set[int]:
-        return set(self._values(self._select(tables.tasks, _TASK.task_id).where(_PRESENT, _TASK.role.in_(roles))))
+    def task_ids(self, roles: Collection[Role], *, after: int = 0) -> set[int]:
+        return set(
+            self._values(self._select(tables.tasks, _TASK.task_id).where(_TASK.task_id > after, _TASK.role.in_(roles)))
+        )
 
     def work(self, instance_ids: Iterable[str] | None = None) -> list[TaskRecord]:
         """The work tasks that are in Label Studio: all, or those of some instances."""
