@@ -81,5 +81,6 @@ def assess(
     unit = options.unit
     judgments = tuple(in_unit(instance, judgments, unit))
     consensus = aggregate(judgments, options=options, skills=calibration.skills, verdicts=verdicts)
-    alignment = explanation and align(instance, consensus.rationale, explanation, rule=rule_for(options), unit=unit)
+    rule = rule_for(options)
+    alignment = align(instance, consensus.rationale, explanation, rule=rule, unit=unit) if explanation else None
     return Assessment(instance, judgments, tuple(verdicts), consensus, explanation, alignment, unit)

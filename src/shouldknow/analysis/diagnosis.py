@@ -19,6 +19,8 @@ from shouldknow.analysis.risk import Aids, Foresight, Outcome, Prediction, Risk,
 from shouldknow.analysis.summary import Summary, summarise
 
 Explained = tuple[Instance, Explanation]
+_MOST_PROBED = 500
+"""Interventions call the model again for each item. Beyond this many, they are only for items given as unseen."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,8 @@ def _foresee(
     """An evaluation item never gets a risk, which would sway the people who have yet to label it."""
     unlabelled = [(i.instance, i.explanation) for i in items if i.explanation and not (i.truth or i.consensus.votes)]
     waiting = {pair[0].id: Prediction(*pair) for pair in (*unlabelled, *unseen) if pair[0].id not in evaluation}
+    if not unseen and len(waiting) > _MOST_PROBED:
+        aids = replace(aids, model=None)
     return foresee(list(filter(None, map(Outcome.of, items))), list(waiting.values()), aids)
 
 

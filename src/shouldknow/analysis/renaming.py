@@ -23,7 +23,7 @@ class Renaming:
         return self.names.get(name, name)
 
     def of(self, record: Labelled) -> Labelled:
-        return replace(record, label=self.names[record.label]) if record.label in self.names else record
+        return replace(record, label=self.names[name]) if (name := record.label or "") in self.names else record
 
     def verdict(self, verdict: Verdict) -> Verdict:
         return replace(self.of(verdict), model_label=verdict.model_label and self.label(verdict.model_label))

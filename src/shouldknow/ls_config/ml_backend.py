@@ -23,7 +23,7 @@ _PRIVATE_RANGES = (
 def settings_to_reach(network: str) -> dict[str, str]:
     """Label Studio calls no private address by default. These open one address or range, and keep the others shut."""
     opened: Any = ipaddress.ip_network(network)
-    shut = []
+    shut: list[Any] = []
     for private in map(ipaddress.ip_network, _PRIVATE_RANGES):
         inside = private.version == opened.version and opened.subnet_of(private)
         shut += sorted(private.address_exclude(opened)) if inside else [private]

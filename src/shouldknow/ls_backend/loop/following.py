@@ -27,7 +27,9 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
     read: list[int] = []
     while True:
         with workspace.open(project_id) as project:
-            page = project.studio.page(studio_project, after=read[-1] if read else 0, since=before and before.since)
+            page = project.studio.page(
+                studio_project, after=read[-1] if read else 0, since=before.since if before else None
+            )
             _take_up(project, studio_project, page)
             if upkeep and page:
                 upkeep(project, studio_project, page)

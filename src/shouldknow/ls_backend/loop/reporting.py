@@ -56,7 +56,7 @@ def keep_report(workspace: Workspace, project_id: int) -> None:
         state=record.state,
         model_version=record.model_version,
         figures={
-            "readiness": summary.readiness and summary.readiness.headline,
+            "readiness": summary.readiness.headline if summary.readiness else None,
             "complete": store.count_complete(),
             "accuracy": summary.counts.correct / judged if judged else None,
             "context_f1": summary.global_cut.context_f1,

@@ -48,8 +48,10 @@ class Workspace:
 
     def model_of(self, record: ProjectRecord) -> Model | None:
         """The project's model, answering in today's labels."""
-        model, renaming = record.model and self.models.get(record), record.file.renaming
-        return RenamedModel(model, renaming) if model and renaming.names.keys() & model.labels else model
+        if record.model is None:
+            return None
+        model, renaming = self.models.get(record), record.file.renaming
+        return RenamedModel(model, renaming) if renaming.names.keys() & model.labels else model
 
     def find(self, project_id: int | None) -> ProjectRecord:
         """The project with this number, or the only one there is."""

@@ -2,7 +2,7 @@
 
 import re
 import time
-from typing import Annotated
+from typing import Annotated, TypeAlias
 from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
@@ -67,7 +67,8 @@ def manager_routes(service: Service) -> APIRouter:
             raise HTTPException(404, "There is no such project.")
         return record
 
-    Session, Project = Annotated[str, Depends(signed_in)], Annotated[ProjectRecord, Depends(known)]
+    Session: TypeAlias = Annotated[str, Depends(signed_in)]
+    Project: TypeAlias = Annotated[ProjectRecord, Depends(known)]
 
     @router.get("")
     def entrance() -> Response:
