@@ -1,7 +1,7 @@
 """Micro-F1 of both architectures on CoNLL04, with gold entities and all pairs of fitting types."""
 
 from benchmarks import conll04
-from shouldknow.analysis.task_scores import task_scores
+from shouldknow.analysis.measures.task_scores import task_scores
 from shouldknow.ls_backend.models.training import Architecture
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.measures.task_scores import unseen_in
 from shouldknow.analysis.records import Dataset, Instance, stable_fraction
-from shouldknow.analysis.task_scores import unseen_in
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.models.training import Architecture, TrainingOptions, train
 

@@ -6,7 +6,7 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.stock import StockPartition
 from benchmarks.trials import trials
-from shouldknow.analysis.explainer_choice import Comparison, choose_explainer
+from shouldknow.analysis.measures.explainer_choice import Comparison, choose_explainer
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS, Explainer, get_explainer

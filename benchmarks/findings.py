@@ -11,13 +11,13 @@ from benchmarks.explained import explained
 from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import Assessment, assess
 from shouldknow.analysis.calibration import Calibration
+from shouldknow.analysis.estimates.sampling import sample_key
 from shouldknow.analysis.findings import Finding, FindingKind, find
 from shouldknow.analysis.formats import read_data
 from shouldknow.analysis.interventions import Edit, insert_word
+from shouldknow.analysis.measures.task_scores import unseen_in
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Instance, stable_fraction
-from shouldknow.analysis.sampling import sample_key
-from shouldknow.analysis.task_scores import unseen_in
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.models.training import TrainingOptions, train
 

@@ -14,8 +14,8 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.calibration import Calibration
+from shouldknow.analysis.crowd.label_issues import find_label_issues
 from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.label_issues import find_label_issues
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Explanation, Instance
 

@@ -13,8 +13,8 @@ from shouldknow.analysis.eraser.results import Result, write_results
 from shouldknow.analysis.eraser.scoring import score_results
 from shouldknow.analysis.files import writing
 from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.measures.task_scores import task_scores
 from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
-from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.explainers import Explainer, get_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import conll04
-from shouldknow.analysis.faithfulness import units_of
+from shouldknow.analysis.measures.faithfulness import units_of
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.lime import lime_weights

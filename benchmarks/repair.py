@@ -21,7 +21,6 @@ from shouldknow.analysis.files import writing
 from shouldknow.analysis.interventions import insert_word
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import NO_RELATION, Dataset, Instance, digest, stable_fraction
-from shouldknow.analysis.repair.quarantine import subset
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.repair import RepairOptions, compare_models, repair
 
@@ -44,7 +43,7 @@ def _pairs(data: Path, split: str) -> list[Instance]:
 @cache
 def _dev(data: Path) -> Dataset:
     instances = tuple(_pairs(data, "dev"))
-    return subset(replace(conll04.judged(data), instances=instances), instances)
+    return conll04.judged(data).only(instances)
 
 
 def _planted(dataset: Dataset, wanted: Callable[[Instance], bool]) -> Dataset:
@@ -152,8 +151,8 @@ def alignment(data: Path, seeds: range, ablations: bool) -> None:
     """The default model, trained further on train and part of dev, and judged on the rest of dev."""
     conll04.model(data)
     earlier, judged = conll04.CACHE / "conll04-default", conll04.judged(data)
-    held_out = subset(judged, (i for i in judged.instances if stable_fraction("repair", i.words) >= _HELD_OUT))
-    dev = subset(_dev(data), (i for i in _dev(data).instances if stable_fraction("repair", i.words) < _HELD_OUT))
+    held_out = judged.only(i for i in judged.instances if stable_fraction("repair", i.words) >= _HELD_OUT)
+    dev = _dev(data).only(i for i in _dev(data).instances if stable_fraction("repair", i.words) < _HELD_OUT)
     taught = replace(dev, instances=(*dev.instances, *(replace(i, id=f"train {i.id}") for i in _pairs(data, "train"))))
     arms = {"rationales": [_trained("aligned", taught, seed, "rationales", earlier, **_FURTHER) for seed in seeds]}
     if ablations:

@@ -13,7 +13,7 @@ from benchmarks.printing import print_table
 from benchmarks.selection import PHRASES
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.label_issues import find_label_issues
+from shouldknow.analysis.crowd.label_issues import find_label_issues
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Explanation, Instance, Judgment
 from shouldknow.analysis.risk import Outcome, foresee

@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.conll04 import CACHE
 from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.measures.task_scores import unseen_in
 from shouldknow.analysis.records import NO_RELATION, Instance, stable_fraction
 from shouldknow.analysis.rules import Rule, collect_rules, measure_rules
 from shouldknow.analysis.rules.rule import sentence_key, sentence_keys
-from shouldknow.analysis.task_scores import unseen_in
 from shouldknow.ls_backend.models.embedder import load_embedder
 
 _DEV_ITEMS = 600

@@ -11,7 +11,7 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.references import SENTENCES, references, sentences
 from benchmarks.stock import StockKernel, StockLime, StockPartition
-from shouldknow.analysis.faithfulness import units_of
+from shouldknow.analysis.measures.faithfulness import units_of
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, Explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.lime import Lime

@@ -11,7 +11,7 @@ import numpy as np
 import shap
 from lime.lime_text import LimeTextExplainer
 
-from shouldknow.analysis.faithfulness import units_of
+from shouldknow.analysis.measures.faithfulness import units_of
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model

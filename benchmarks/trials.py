@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from benchmarks.conll04 import CACHE
-from shouldknow.analysis.explainer_choice import Trial
 from shouldknow.analysis.files import writing
+from shouldknow.analysis.measures.explainer_choice import Trial
 from shouldknow.analysis.records import Instance, digest
 from shouldknow.ls_backend.explainers import Explainer
 from shouldknow.ls_backend.explainers.comparison import try_all

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.alignment import Band, align
-from shouldknow.analysis.cuts import Rule, evidence
+from shouldknow.analysis.estimates.overlap import Overlap
+from shouldknow.analysis.measures.alignment import Band, align
+from shouldknow.analysis.measures.cuts import Rule, evidence
 from shouldknow.analysis.options import Cut
-from shouldknow.analysis.overlap import Overlap
 from shouldknow.analysis.records import Explanation
 from tests.records import at, explained, relation
 

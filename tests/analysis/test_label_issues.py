@@ -5,7 +5,7 @@ import pytest
 
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.label_issues import find_label_issues
+from shouldknow.analysis.crowd.label_issues import find_label_issues
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Decision, FlagKind, Verdict
 from shouldknow.analysis.report.page import percent

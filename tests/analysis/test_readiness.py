@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 
 from benchmarks.readiness import share_ready
 from shouldknow import AnalysisOptions, diagnose
-from shouldknow.analysis.intervals import Rate, mean_interval
+from shouldknow.analysis.estimates.intervals import Rate, mean_interval
 from shouldknow.analysis.options import Targets
 from shouldknow.analysis.readiness import Answer, State, judge_readiness
 from shouldknow.analysis.records import NO_RELATION

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shouldknow.analysis.estimates.intervals import Rate
 from shouldknow.analysis.findings import Finding, FindingKind, Status
-from shouldknow.analysis.intervals import Rate
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Decision, Entity, Instance, Judgment, Origin, Verdict
 from shouldknow.analysis.repair.counter_examples import with_counter_examples

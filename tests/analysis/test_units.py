@@ -6,10 +6,10 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from shouldknow import AnalysisOptions, diagnose
-from shouldknow.analysis.alignment import align
 from shouldknow.analysis.calibration import Calibration, calibrate
 from shouldknow.analysis.crowd.agreement import measure_agreement
-from shouldknow.analysis.cuts import EvidenceRule, evidence
+from shouldknow.analysis.measures.alignment import align
+from shouldknow.analysis.measures.cuts import EvidenceRule, evidence
 from shouldknow.analysis.records import Dataset, Explanation, Judgment
 from shouldknow.analysis.words import instance_from_text
 from tests.records import at, explained, judged

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.intervals import Rate
+from shouldknow.analysis.estimates.intervals import Rate
+from shouldknow.analysis.measures.scores import GroupScores, ScoreTable
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.readiness import Answer, Readiness, judge_readiness, rate_of
 from shouldknow.analysis.records import Instance
-from shouldknow.analysis.scores import GroupScores, ScoreTable
 
 _VALUES = 50
 MISSING, OTHERS = "(none)", "(all others)"

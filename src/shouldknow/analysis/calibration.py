@@ -6,11 +6,11 @@ from math import fsum
 from pydantic import BaseModel
 
 from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate, fit_crowd_skills, has_own_rationale, voting
-from shouldknow.analysis.cuts import EvidenceRule
+from shouldknow.analysis.measures.cuts import EvidenceRule
+from shouldknow.analysis.measures.plausibility import measure_plausibility
+from shouldknow.analysis.measures.units import in_unit
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.plausibility import measure_plausibility
 from shouldknow.analysis.records import Dataset, Explanation, Instance
-from shouldknow.analysis.units import in_unit
 
 _DEFAULT_THRESHOLD = 1 / 3
 """What XCrowd's CoNLL04 judgments calibrate to."""

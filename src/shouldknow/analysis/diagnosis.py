@@ -8,12 +8,12 @@ from functools import cached_property, partial
 from shouldknow.analysis.assessment import Assessment, assess
 from shouldknow.analysis.calibration import Calibration, calibrate
 from shouldknow.analysis.callables import Classifier, Embed
+from shouldknow.analysis.crowd.label_issues import find_label_issues
 from shouldknow.analysis.evaluation_set import is_evaluation
 from shouldknow.analysis.flags import most_urgent_first, raise_flags
-from shouldknow.analysis.held_out import align_under_global_cut
-from shouldknow.analysis.label_issues import find_label_issues
+from shouldknow.analysis.measures.held_out import align_under_global_cut
+from shouldknow.analysis.measures.plausibility import plausibility_by_unit
 from shouldknow.analysis.options import AnalysisOptions, Cut
-from shouldknow.analysis.plausibility import plausibility_by_unit
 from shouldknow.analysis.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.risk import Aids, Foresight, Outcome, Prediction, Risk, foresee
 from shouldknow.analysis.summary import Summary, summarise

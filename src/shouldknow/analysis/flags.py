@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.calibration import Calibration
+from shouldknow.analysis.estimates.overlap import Overlap
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.overlap import Overlap
 from shouldknow.analysis.records import Decision, Flag, FlagKind, Instance, Verdict
 from shouldknow.analysis.words import runs
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
-from shouldknow.analysis.overlap import Overlap
+from shouldknow.analysis.estimates.overlap import Overlap
 from shouldknow.analysis.records import Instance
 from shouldknow.analysis.words import is_punctuation
 

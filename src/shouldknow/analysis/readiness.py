@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shouldknow.analysis.intervals import Interval, Rate, exact_bounds
+from shouldknow.analysis.estimates.intervals import Interval, Rate, exact_bounds
 from shouldknow.analysis.options import Targets
 from shouldknow.analysis.records import NO_RELATION
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from shouldknow.analysis.alignment import Alignment, Band
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.breakdown import (
     ClassFigures,
@@ -20,17 +19,18 @@ from shouldknow.analysis.calibration import Calibration
 from shouldknow.analysis.callables import Classifier
 from shouldknow.analysis.crowd.agreement import Agreement, measure_agreement
 from shouldknow.analysis.crowd.anchoring import Anchoring, measure_anchoring
-from shouldknow.analysis.faithfulness import FaithfulnessCheck, check_faithfulness
+from shouldknow.analysis.crowd.label_issues import LabelIssueSummary
+from shouldknow.analysis.estimates.sampling import sample_key
 from shouldknow.analysis.findings import Findings, find
 from shouldknow.analysis.flags import upholds
-from shouldknow.analysis.label_issues import LabelIssueSummary
+from shouldknow.analysis.measures.alignment import Alignment, Band
+from shouldknow.analysis.measures.faithfulness import FaithfulnessCheck, check_faithfulness
+from shouldknow.analysis.measures.plausibility import Plausibility
+from shouldknow.analysis.measures.scores import GroupScores, ScoreTable, Yardstick
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.plausibility import Plausibility
 from shouldknow.analysis.readiness import Readiness
 from shouldknow.analysis.records import Dataset, Flag, FlagKind
 from shouldknow.analysis.risk import RiskSummary
-from shouldknow.analysis.sampling import sample_key
-from shouldknow.analysis.scores import GroupScores, ScoreTable, Yardstick
 
 VERSION = 1
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.measures.task_scores import task_scores
 from shouldknow.analysis.records import Instance
-from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.training import Architecture, train

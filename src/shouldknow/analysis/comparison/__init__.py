@@ -13,7 +13,6 @@ from shouldknow.analysis.options import AnalysisOptions, Cut
 from shouldknow.analysis.records import Dataset, Instance, stable_fraction
 from shouldknow.analysis.repair.examples import Example
 from shouldknow.analysis.repair.feedback import from_people
-from shouldknow.analysis.repair.quarantine import subset
 
 __all__ = ["Change", "Contender", "Measure", "ModelComparison", "compare", "to_explain"]
 _MOST_SWAPPED = 1000
@@ -40,7 +39,7 @@ def compare(before: Contender, after: Contender, dataset: Dataset, options: Anal
             raise InputError(f"No item has a label of version {contender.version} ({known}). Match them with --rename.")
         answers, renamed = contender.answers(instances), contender.answers(swapped)
         diagnosis = diagnose(
-            subset(dataset, explained), contender.explanations, options.model_copy(update={"cut": Cut.GLOBAL})
+            dataset.only(explained), contender.explanations, options.model_copy(update={"cut": Cut.GLOBAL})
         )
         terms.append(
             {

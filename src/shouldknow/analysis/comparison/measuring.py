@@ -10,7 +10,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.callables import Classifier
 from shouldknow.analysis.comparison.paired import Terms
 from shouldknow.analysis.comparison.records import Measure
-from shouldknow.analysis.faithfulness import faithfulness
+from shouldknow.analysis.measures.faithfulness import faithfulness
 from shouldknow.analysis.records import Explanation, Instance
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 from pydantic import BaseModel, ConfigDict, computed_field
 
-from shouldknow.analysis.intervals import Interval
+from shouldknow.analysis.estimates.intervals import Interval
 from shouldknow.analysis.records import Instance
 
 Terms = Mapping[str, tuple[float, float]]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.crowd.consensus import voting
-from shouldknow.analysis.cuts import EvidenceRule, evidence
-from shouldknow.analysis.overlap import f1_of, mean
+from shouldknow.analysis.estimates.overlap import f1_of, mean
+from shouldknow.analysis.measures.cuts import EvidenceRule, evidence
 from shouldknow.analysis.records import Origin
 
 

@@ -7,7 +7,7 @@ from math import sqrt
 from statistics import median
 
 from shouldknow.analysis.crowd.consensus import voting
-from shouldknow.analysis.overlap import f1_of, mean
+from shouldknow.analysis.estimates.overlap import f1_of, mean
 from shouldknow.analysis.records import Dataset, Instance, Judgment, Origin
 
 _ENOUGH = 10

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shouldknow.analysis.overlap import Overlap
+from shouldknow.analysis.estimates.overlap import Overlap
 from shouldknow.analysis.records import Instance, Judgment
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from shouldknow.analysis.callables import Classifier
 from shouldknow.analysis.eraser.results import Erased, Rationale, Result, Stretch
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.faithfulness import SHARES
 from shouldknow.analysis.formats.eraser import annotation_id
+from shouldknow.analysis.measures.faithfulness import SHARES
 from shouldknow.analysis.records import Dataset, Explanation, Instance
 from shouldknow.analysis.words import runs
 

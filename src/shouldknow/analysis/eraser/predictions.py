@@ -9,7 +9,7 @@ import numpy as np
 
 from shouldknow.analysis.eraser.results import Result
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.faithfulness import SHARES
+from shouldknow.analysis.measures.faithfulness import SHARES
 
 _MEASURES = ("comprehensiveness", "sufficiency")
 log = logging.getLogger(__name__)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.callables import Classifier
+from shouldknow.analysis.estimates.intervals import Rate
+from shouldknow.analysis.estimates.sampling import sample_key
 from shouldknow.analysis.findings.cases import Case, cases_by_label, one_per_group
 from shouldknow.analysis.findings.confirming import confirm
 from shouldknow.analysis.findings.knowledge import collect_knowledge
@@ -12,9 +14,7 @@ from shouldknow.analysis.findings.patterns import Pattern, missed_phrases, relia
 from shouldknow.analysis.findings.probing import Probe
 from shouldknow.analysis.findings.records import Effect, Finding, FindingKind, Knowledge, Status
 from shouldknow.analysis.findings.signal import marks_are_informative
-from shouldknow.analysis.intervals import Rate
 from shouldknow.analysis.options import AnalysisOptions, Unit
-from shouldknow.analysis.sampling import sample_key
 from shouldknow.analysis.words import phrases
 
 __all__ = ["Finding", "FindingKind", "Findings", "Status", "find"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sys import intern
 
 from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.estimates.sampling import sample_key
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Instance
-from shouldknow.analysis.sampling import sample_key
 from shouldknow.analysis.words import is_punctuation
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from random import Random
 
 from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.estimates.intervals import mean_bounds
+from shouldknow.analysis.estimates.sampling import sample_key
 from shouldknow.analysis.findings.cases import Case, one_per_group
 from shouldknow.analysis.findings.probing import Outcome, Probe
 from shouldknow.analysis.findings.records import Finding, FindingKind, Intervention, Status
-from shouldknow.analysis.intervals import mean_bounds
 from shouldknow.analysis.interventions import insert_word, remove_words
 from shouldknow.analysis.records import Instance
-from shouldknow.analysis.sampling import sample_key
 
 _ITEMS = 20
 _RISK = 0.05

@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 
 from shouldknow.analysis.callables import Classifier
+from shouldknow.analysis.estimates.intervals import Rate
 from shouldknow.analysis.findings.cases import Case
 from shouldknow.analysis.findings.records import Effect, Intervention
-from shouldknow.analysis.intervals import Rate
 from shouldknow.analysis.interventions import Edit, Names, keep_words, remove_words, swap_entities
 from shouldknow.analysis.records import Instance
 

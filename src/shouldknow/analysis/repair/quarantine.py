@@ -1,7 +1,6 @@
 """Keeping evaluation items, and all that shares their text, out of training."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from shouldknow.analysis.records import Dataset, Instance
 
@@ -16,15 +15,7 @@ class Quarantine:
         return not self._keys.isdisjoint(_keys(instance))
 
     def without(self, dataset: Dataset) -> Dataset:
-        return subset(dataset, (instance for instance in dataset.instances if not self.holds(instance)))
-
-
-def subset(dataset: Dataset, instances: Iterable[Instance]) -> Dataset:
-    """These instances, with their judgments and verdicts."""
-    kept = tuple(instances)
-    judgments = tuple(judgment for instance in kept for judgment in dataset.judgments_of(instance.id))
-    verdicts = tuple(verdict for instance in kept for verdict in dataset.verdicts_of(instance.id))
-    return replace(dataset, instances=kept, judgments=judgments, verdicts=verdicts)
+        return dataset.only(instance for instance in dataset.instances if not self.holds(instance))
 
 
 def _keys(instance: Instance) -> tuple[tuple[str, str], ...]:

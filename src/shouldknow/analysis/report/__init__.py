@@ -4,8 +4,8 @@ from pathlib import Path
 
 from shouldknow.analysis.conclusions import conclude
 from shouldknow.analysis.diagnosis import Diagnosis
-from shouldknow.analysis.explainer_choice import Comparison
 from shouldknow.analysis.files import writing_folder
+from shouldknow.analysis.measures.explainer_choice import Comparison
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json, write_flags, write_items, write_risks
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from shouldknow.analysis.alignment import WordStatus
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.breakdown import values_of
 from shouldknow.analysis.diagnosis import Diagnosis
+from shouldknow.analysis.measures.alignment import WordStatus
 from shouldknow.analysis.records import FlagKind
 from shouldknow.analysis.report.sentence import pieces_of
 

@@ -8,9 +8,9 @@ from markupsafe import Markup
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.conclusions import conclude, counted
 from shouldknow.analysis.diagnosis import Diagnosis
-from shouldknow.analysis.explainer_choice import Comparison
+from shouldknow.analysis.estimates.intervals import Interval, Rate
 from shouldknow.analysis.findings import Finding
-from shouldknow.analysis.intervals import Interval, Rate
+from shouldknow.analysis.measures.explainer_choice import Comparison
 from shouldknow.analysis.report.browser import pack
 from shouldknow.analysis.report.sentence import render_excerpt, render_sentence, templates
 

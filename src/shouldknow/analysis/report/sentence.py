@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from shouldknow.analysis.alignment import WordStatus
+from shouldknow.analysis.measures.alignment import WordStatus
 from shouldknow.analysis.records import Instance
 
 templates = Environment(

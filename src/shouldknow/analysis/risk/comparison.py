@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from shouldknow.analysis.intervals import Interval
+from shouldknow.analysis.estimates.intervals import Interval
 from shouldknow.analysis.risk import ranking
 from shouldknow.analysis.risk.folds import splits
 from shouldknow.analysis.risk.methods import Contest, Method

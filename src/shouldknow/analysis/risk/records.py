@@ -9,7 +9,7 @@ import numpy as np
 
 from shouldknow.analysis.callables import Classifier, Embed
 from shouldknow.analysis.crowd.consensus import aggregate, fit_crowd_skills
-from shouldknow.analysis.cuts import evidence
+from shouldknow.analysis.measures.cuts import evidence
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Flag, FlagKind, Instance
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from shouldknow.analysis.callables import Embed
 from shouldknow.analysis.diagnosis import Explained, apart_from
 from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.explainer_choice import Comparison
 from shouldknow.analysis.formats.explanations import read_explanations
+from shouldknow.analysis.measures.explainer_choice import Comparison
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.risk import predict

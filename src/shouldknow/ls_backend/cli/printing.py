@@ -10,7 +10,7 @@ from rich.table import Table
 from shouldknow.analysis.breakdown import Slice
 from shouldknow.analysis.conclusions import conclude
 from shouldknow.analysis.crowd.agreement import Agreement
-from shouldknow.analysis.explainer_choice import Comparison
+from shouldknow.analysis.measures.explainer_choice import Comparison
 from shouldknow.analysis.readiness import Readiness
 from shouldknow.analysis.report.page import number, percent, share
 from shouldknow.analysis.summary import Summary

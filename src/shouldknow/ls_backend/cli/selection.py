@@ -14,9 +14,9 @@ from shouldknow.analysis.callables import Embed
 from shouldknow.analysis.errors import InputError, unknown_name
 from shouldknow.analysis.files import write_json_lines, writing
 from shouldknow.analysis.formats import jsonl, read_data
+from shouldknow.analysis.measures.task_scores import unseen_in
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset
-from shouldknow.analysis.task_scores import unseen_in
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,

@@ -13,9 +13,9 @@ import typer
 
 from shouldknow.analysis.errors import InputError
 from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.measures.task_scores import task_scores, unseen_in
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Instance
-from shouldknow.analysis.task_scores import task_scores, unseen_in
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from shouldknow.analysis.explainer_choice import Comparison, Trial, choose_explainer
-from shouldknow.analysis.faithfulness import faithfulness
+from shouldknow.analysis.measures.explainer_choice import Comparison, Trial, choose_explainer
+from shouldknow.analysis.measures.faithfulness import faithfulness
 from shouldknow.analysis.options import AnalysisOptions
 from shouldknow.analysis.records import Dataset, Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from shouldknow.analysis.faithfulness import Unit
+from shouldknow.analysis.measures.faithfulness import Unit
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Masker, Tunable, log_odds

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shouldknow.analysis.faithfulness import Unit, units_of
+from shouldknow.analysis.measures.faithfulness import Unit, units_of
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.explainers.game import Game, masker_for

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from shouldknow.analysis.cuts import evidence
+from shouldknow.analysis.measures.cuts import evidence
 from shouldknow.analysis.records import Explanation, Instance, digest
 from shouldknow.ls_backend.explainers import prefill_explainer
 from shouldknow.ls_backend.loop.recalling import explanations_of

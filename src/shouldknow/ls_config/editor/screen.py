@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from shouldknow.analysis.alignment import WordStatus
 from shouldknow.analysis.crowd.standing import KnownAnswer
+from shouldknow.analysis.measures.alignment import WordStatus
 from shouldknow.analysis.records import CANT_TELL, ENTITIES_WRONG, Instance, Judgment, Span
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.analysis.words import instance_from_text, words_in

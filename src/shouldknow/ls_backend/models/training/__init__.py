@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.estimates.overlap import mean
 from shouldknow.analysis.files import writing_folder
-from shouldknow.analysis.overlap import mean
 from shouldknow.analysis.records import Instance
 from shouldknow.ls_backend.models.card import CARD, STAGES, Architecture, Card
 from shouldknow.ls_backend.models.training.lessons import Lessons

@@ -11,8 +11,8 @@ from safetensors.torch import save_file
 from transformers import get_linear_schedule_with_warmup
 
 from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.measures.task_scores import task_scores
 from shouldknow.analysis.records import Instance
-from shouldknow.analysis.task_scores import task_scores
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.card import WEIGHTS, Card
 from shouldknow.ls_backend.models.neural.model import NeuralModel

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from shouldknow.analysis.callables import Classifier
-from shouldknow.analysis.intervals import Interval, mean_interval
+from shouldknow.analysis.estimates.intervals import Interval, mean_interval
 from shouldknow.analysis.records import Explanation, Instance
 
 Unit = tuple[int, ...]

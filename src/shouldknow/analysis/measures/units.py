@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 from heapq import nsmallest
 
+from shouldknow.analysis.estimates.sampling import sample_key
 from shouldknow.analysis.options import Unit
 from shouldknow.analysis.records import Instance, Judgment
-from shouldknow.analysis.sampling import sample_key
 from shouldknow.analysis.sentences import sentences_of
 
 _LOOKED_AT = 100

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shouldknow.analysis.alignment import Alignment, Scope, align
-from shouldknow.analysis.cuts import Rule
+from shouldknow.analysis.estimates.sampling import group_key, sample_key
+from shouldknow.analysis.measures.alignment import Alignment, Scope, align
+from shouldknow.analysis.measures.cuts import Rule
 from shouldknow.analysis.options import Cut, Unit
 from shouldknow.analysis.records import Explanation, Instance
-from shouldknow.analysis.sampling import group_key, sample_key
 
 FOLDS = 5
 _CANDIDATE_CUTS = 60

@@ -6,12 +6,12 @@ from math import nan
 
 import numpy as np
 
-from shouldknow.analysis.alignment import Alignment
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.intervals import Interval, mean_interval
+from shouldknow.analysis.estimates.intervals import Interval, mean_interval
+from shouldknow.analysis.estimates.overlap import mean, pairwise_f1
+from shouldknow.analysis.measures.alignment import Alignment
+from shouldknow.analysis.measures.units import units_marked
 from shouldknow.analysis.options import Unit
-from shouldknow.analysis.overlap import mean, pairwise_f1
-from shouldknow.analysis.units import units_marked
 
 _BINS = 10
 _OWN = ("precision", "recall", "f1", "floor_f1", "context_f1", "floor_context_f1")

@@ -10,9 +10,9 @@ from operator import neg
 
 from pydantic import BaseModel, ConfigDict
 
+from shouldknow.analysis.measures.units import sentence_numbers, words_of
 from shouldknow.analysis.options import Cut, Unit
 from shouldknow.analysis.records import Explanation, Instance
-from shouldknow.analysis.units import sentence_numbers, words_of
 from shouldknow.analysis.words import is_punctuation
 
 _EVIDENCE_MASS = 0.5

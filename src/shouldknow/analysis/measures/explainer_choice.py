@@ -6,11 +6,11 @@ from statistics import fmean
 
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.calibration import calibrate
-from shouldknow.analysis.faithfulness import Faithfulness
+from shouldknow.analysis.measures.faithfulness import Faithfulness
+from shouldknow.analysis.measures.plausibility import Plausibility, plausibility_by_unit
+from shouldknow.analysis.measures.scores import Scores
 from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.plausibility import Plausibility, plausibility_by_unit
 from shouldknow.analysis.records import Dataset, Explanation
-from shouldknow.analysis.scores import Scores
 
 VERSION = 1
 _FAITHFUL = 0.75

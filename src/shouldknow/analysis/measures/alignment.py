@@ -8,10 +8,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from shouldknow.analysis.cuts import Ranking, Rule
+from shouldknow.analysis.measures.cuts import Ranking, Rule
+from shouldknow.analysis.measures.units import units_marked
 from shouldknow.analysis.options import Unit
 from shouldknow.analysis.records import Explanation, Instance
-from shouldknow.analysis.units import units_marked
 
 _SHUFFLES = 100
 _SHUFFLES_OF_A_LONG_TEXT = 20

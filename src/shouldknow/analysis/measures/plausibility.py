@@ -6,16 +6,16 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from shouldknow.analysis.alignment import Scope
 from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate
-from shouldknow.analysis.cuts import EvidenceRule, Ranking, Rule
-from shouldknow.analysis.held_out import best_outside, counts_at, fold_of, thresholds_for
-from shouldknow.analysis.intervals import Interval, mean_interval
+from shouldknow.analysis.estimates.intervals import Interval, mean_interval
+from shouldknow.analysis.estimates.overlap import f1_of, mean
+from shouldknow.analysis.estimates.sampling import sample_key
+from shouldknow.analysis.measures.alignment import Scope
+from shouldknow.analysis.measures.cuts import EvidenceRule, Ranking, Rule
+from shouldknow.analysis.measures.held_out import best_outside, counts_at, fold_of, thresholds_for
+from shouldknow.analysis.measures.units import has_sentences, in_unit, units_marked
 from shouldknow.analysis.options import AnalysisOptions, Cut, Unit
-from shouldknow.analysis.overlap import f1_of, mean
 from shouldknow.analysis.records import Dataset, Explanation
-from shouldknow.analysis.sampling import sample_key
-from shouldknow.analysis.units import has_sentences, in_unit, units_marked
 
 _SAMPLE = 2000
 _ENOUGH_GROUPS = 30

@@ -7,7 +7,7 @@ import numpy as np
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.crowd.consensus import voting
-from shouldknow.analysis.label_posterior import Witnesses, infer_labels
+from shouldknow.analysis.crowd.label_posterior import Witnesses, infer_labels
 from shouldknow.analysis.records import NO_RELATION, Flag, FlagKind
 
 _DOUBTFUL = 0.5
