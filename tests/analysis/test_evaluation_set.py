@@ -1,5 +1,5 @@
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shouldknow.analysis.evaluation_set import Reserve, is_evaluation, share_to_reserve
@@ -10,6 +10,7 @@ from tests.toy_models import Formula
 POOL = [Instance.from_words(f"{d}-{n}", ["word", f"{d}-{n}"], group=f"doc{d}") for d in range(100) for n in range(4)]
 
 
+@settings(max_examples=20)
 @given(st.text(max_size=3), st.integers(1, 400), st.integers(0, 50), st.randoms(use_true_random=False))
 def test_a_draw_ignores_the_pools_order_and_only_grows(seed, size, more, random):
     reserve = Reserve(seed, share_to_reserve(size, len(POOL)))

@@ -70,7 +70,8 @@ def test_bad_input_exits_2_and_writes_nothing(data, tmp_path):
     failed = run_cli("diagnose", data, "--explanations", tmp_path / "bad.jsonl", "--out", tmp_path / "out", code=2)
     assert "bad.jsonl, line 1" in failed.stderr
     assert (
-        "Choose from: spert, jsonl" in run_cli("convert", data, "--to", "xml", "--out", tmp_path / "out", code=2).stderr
+        "no output format called 'xml'. Choose from:"
+        in run_cli("convert", data, "--to", "xml", "--out", tmp_path / "out", code=2).stderr
     )
     assert not (tmp_path / "out").exists()
 

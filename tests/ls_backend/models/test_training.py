@@ -49,7 +49,9 @@ def test_whole_texts_and_queries_are_learnt(tmp_path, architecture, decides):
     instances = (
         REVIEWS if decides == "text" else [replace(REVIEWS[0], query=r.words[-1], label=r.label) for r in REVIEWS]
     )
-    assert f1(trained(instances, tmp_path, architecture=architecture, batch_size=4, epochs=25), instances) == 1
+    # Whether Lei's selector finds the right word has a test of its own.
+    whole = {"share": 1} if architecture is Architecture.LEI else {}
+    assert f1(trained(instances, tmp_path, architecture=architecture, batch_size=4, epochs=25, **whole), instances) == 1
 
 
 def test_the_seed_decides_the_model(tmp_path):

@@ -3,8 +3,6 @@
 import zlib
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import exists
-
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.records import (
     CardRecord,
@@ -14,7 +12,6 @@ from shouldknow.ls_backend.store.records import (
     Prefill,
     ProjectRecord,
     ReportRecord,
-    Role,
     VerdictRecord,
 )
 from shouldknow.ls_backend.store.sql import chunks
@@ -73,9 +70,8 @@ class ProjectStore(TaskRows):
         """The most urgent of those whose instance still has no judgment."""
         # Those of an earlier model say nothing about this one.
         limit = record.file.likely_errors if record.foreseen.startswith(record.method) else 0
-        table, task = tables.forecasts, tables.tasks.c
-        own = (task.project_id == table.c.project_id, task.instance_id == table.c.instance_id, task.role == Role.WORK)
-        query = self._select(table, table.c.record).where(exists().where(*own, ~task.judged, task.task_id > 0))
+        table = tables.forecasts
+        query = self._select(table, table.c.record).where(self._unjudged(table.c.instance_id))
         return [Forecast.model_validate_json(r) for r in self._values(query.order_by(table.c.rank).limit(limit))]
 
     def replace_forecasts(self, forecasts: Sequence[Forecast]) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, exists, or_, update
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, update
 
 from shouldknow.analysis.evaluation_set import is_evaluation
 from shouldknow.ls_backend.store import tables
@@ -13,7 +13,8 @@ from shouldknow.ls_backend.store.rows import Rows
 from shouldknow.ls_backend.store.sql import chunks, upsert
 
 _TASK, _OUTCOME = tables.tasks.c, tables.outcomes.c
-_PRESENT = _TASK.task_id.is_not(None)
+# Written so that it can use no index: SQLite would otherwise prefer that one, and scan the project for each row.
+_PRESENT = func.coalesce(_TASK.task_id, 0) > 0
 _WORK = and_(_PRESENT, _TASK.role == Role.WORK)
 _SERVED = and_(_PRESENT, _TASK.role.in_([Role.WORK, Role.HONEYPOT]))
 
@@ -118,6 +119,10 @@ class TaskRows(Rows):
     def count_flags(self) -> Counter[str]:
         flagged = self._values(self._select(tables.outcomes, _OUTCOME.flags).where(_OUTCOME.priority.is_not(None)))
         return Counter(kind for flags in flagged for kind in flags)
+
+    def _unjudged(self, instance_id: ColumnElement[str]) -> ColumnElement[bool]:
+        own = _TASK.project_id == self.project_id, _TASK.instance_id == instance_id
+        return exists().where(*own, _WORK, ~_TASK.judged)
 
     def _outdate(self, connection: Connection, instance_ids: Iterable[str]) -> None:
         mine = update(tables.outcomes).where(_OUTCOME.project_id == self.project_id).values(basis="")
