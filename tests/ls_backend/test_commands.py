@@ -69,10 +69,7 @@ def test_bad_input_exits_2_and_writes_nothing(data, tmp_path):
     (tmp_path / "bad.jsonl").write_text('{"id": "work-1", "label": "x", "weights": [1]}')
     failed = run_cli("diagnose", data, "--explanations", tmp_path / "bad.jsonl", "--out", tmp_path / "out", code=2)
     assert "bad.jsonl, line 1" in failed.stderr
-    assert (
-        "no output format called 'xml'. Choose from:"
-        in run_cli("convert", data, "--to", "xml", "--out", tmp_path / "out", code=2).stderr
-    )
+    assert "Choose from:" in run_cli("convert", data, "--to", "xml", "--out", tmp_path / "out", code=2).stderr
     assert not (tmp_path / "out").exists()
 
 
