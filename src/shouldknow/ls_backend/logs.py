@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -39,7 +40,9 @@ def log_as(service: str, settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines(service, secrets, structured=not sys.stderr.isatty()))
     # A progress bar is not a line of JSON.
-    stderr.quiet = not sys.stderr.isatty()
+    if not sys.stderr.isatty():
+        stderr.quiet = True
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     for name in ("", "shouldknow", "rq.worker", "uvicorn"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False

@@ -1,6 +1,8 @@
 shouldknow: 1
 title: shouldknow demo
 overlap: 1
+# Slower than the default and more faithful, which a small project can afford.
+explainer: lime
 
 labels:
   works_for:
