@@ -88,7 +88,7 @@ def _gaps(summary: Summary) -> str:
     statuses = [finding.status for finding in ranked]
     tested = f"tests on the model confirm {statuses.count(Status.CONFIRMED)}"
     outcome = "none has been tested on the model" if set(statuses) == {Status.UNTESTED} else tested
-    return f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}. {flags}".strip()
+    return f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}. {flags and 'In all, ' + flags}".strip()
 
 
 def _fixes(summary: Summary) -> Iterator[Fix]:
