@@ -88,7 +88,8 @@ def _gaps(summary: Summary) -> str:
     statuses = [finding.status for finding in ranked]
     tested = f"tests on the model confirm {statuses.count(Status.CONFIRMED)}"
     outcome = "none has been tested on the model" if set(statuses) == {Status.UNTESTED} else tested
-    return f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}. {flags and 'In all, ' + flags}".strip()
+    gaps = f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}."
+    return f"{gaps} In all, {flags}" if flags else gaps
 
 
 def _fixes(summary: Summary) -> Iterator[Fix]:
