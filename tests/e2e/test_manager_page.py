@@ -72,6 +72,7 @@ def test_a_manager_follows_flags_excludes_someone_and_keeps_reports(site, page):
     expect(page.get_by_label("Password")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_training_starts_from_nothing_and_a_later_version_waits_for_approval(site, page, tmp_path):
     def batch(numbers, **fields):
         verbs = {"works_for": "joined", "founded": "started"}

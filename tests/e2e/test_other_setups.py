@@ -15,6 +15,7 @@ from tests.e2e.harness import Site, beside, eventually, highlighted, pair, up_be
 from tests.tiny_models import tiny_encoder
 
 
+@pytest.mark.slow
 def test_jobs_run_in_process_without_redis_and_the_sweep_makes_up_for_a_lost_webhook(site, tmp_path):
     with up_beside(site, tmp_path, PATH=str(tmp_path), SHOULDKNOW_SWEEP_SECONDS="3"):
         # A Redis that the set-up script put inside the environment is found whatever the path.
@@ -49,13 +50,15 @@ def test_watching_needs_no_call_from_label_studio_and_serves_several_projects(si
     assert [] in wanted and any(wanted)
     with beside("sync", "--watch", "--every", "1", "--home", tmp_path):
         eventually(lambda: prefills(relations) == wanted and prefills(moods) == [[["lovely"]]])
-        assert highlighted(other.api("GET", f"projects/{moods.id}/next")["predictions"][0]["result"]) == ["lovely"]
+        (shown,) = eventually(lambda: other.api("GET", f"projects/{moods.id}/next")["predictions"])
+        assert highlighted(shown["result"]) == ["lovely"]
         other.annotate(other.task(relations.id, "part 0"), "works_for", "joined")
         eventually(lambda: other.flag(relations.id, "part 0") == "Model disagrees")
     relations.sync(full=True)
     assert prefills(relations) == wanted
 
 
+@pytest.mark.slow
 def test_doctor_tests_the_way_back_and_prints_the_settings_that_open_it(site, tmp_path):
     before = site.api("GET", "projects/")["count"]
     assert f"Label Studio reaches {site.backend}" in run_doctor(site.home)
