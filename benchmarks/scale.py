@@ -91,7 +91,7 @@ def flag_delays(site: Site, count: int) -> list[float]:
         delays, phase = [], random.Random(number).random()
         for turn in range(_TURNS):
             time.sleep(max(0, opening + (turn + phase) * _PAUSE - time.perf_counter()))
-            task, started = tasks[number * _TURNS + turn], time.perf_counter()
+            task, started = tasks[number * _TURNS + (turn + number) % _TURNS], time.perf_counter()
             site.annotate(
                 task, "works_for", "joined" if "joined" in task["data"]["text"] else "works", user=users[number]
             )

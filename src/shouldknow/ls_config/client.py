@@ -41,7 +41,9 @@ class Studio:
             raise InputError("The token holds characters that no token has. Copy it again from Account & Settings.")
         with self.calling("connect"):
             # No retries: the SDK would also repeat an import whose answer was lost, and double its tasks.
-            transport = httpx.Client(auth=RenewingAccess(self.url, token.strip()), follow_redirects=True)
+            # On a connection that is used again, Label Studio's own server holds each answer back for 40 ms.
+            limits = httpx.Limits(max_keepalive_connections=20 if self.url.startswith("https:") else 0)
+            transport = httpx.Client(auth=RenewingAccess(self.url, token.strip()), follow_redirects=True, limits=limits)
             # The base client, as the full one takes two seconds to import pandas and three cloud libraries.
             # With the slash, the SDK also finds the route that renews a token on a server under a sub-path.
             self._sdk = LabelStudioBase(

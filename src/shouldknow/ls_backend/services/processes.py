@@ -29,7 +29,10 @@ log = logging.getLogger(__name__)
 def listen(host: str, port: int, *, flag: str) -> socket.socket:
     """A listening socket, or an error that names the `flag` which chooses another port."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        # Connections inherit this. Without it, the body of each answer waits 40 ms behind its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         raise ServiceError(
