@@ -21,7 +21,7 @@ from shouldknow.ls_config.scheme import read_project_file
 from tests.e2e.faults import child
 from tests.e2e.harness import Site, beside, eventually, up_beside
 
-_REQUESTS = 200
+_REQUESTS = 100
 _MODEL = conll04.CACHE / "conll04-default"
 
 
