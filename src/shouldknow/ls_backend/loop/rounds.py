@@ -28,7 +28,6 @@ def choose_round(
     *,
     embed: Embed | None,
     seed: int = 0,
-    shortlist: int | None = None,
 ) -> list[Choice]:
     """By the project's phrases, model and flags, and never from a document set aside for evaluation."""
     sent, record = project_data(workspace, project_id), workspace.find(project_id)
@@ -42,7 +41,7 @@ def choose_round(
         unknowns=store.most_urgent(None),
         options=record.file.analysis,
     )
-    return select([i for i in pool if not reserve.holds(i)], budget, guidance, seed=seed, shortlist=shortlist)
+    return select([i for i in pool if not reserve.holds(i)], budget, guidance, seed=seed)
 
 
 def send_rule_labels(workspace: Workspace, project_id: int, labels: Sequence[RuleLabel]) -> int:

@@ -12,7 +12,7 @@ from shouldknow.analysis.evaluation_set import is_evaluation
 from shouldknow.analysis.renaming import RenamedModel
 from shouldknow.ls_backend.loop.recalling import dataset_of, explanations_of
 from shouldknow.ls_backend.loop.syncing import sync_project
-from shouldknow.ls_backend.loop.versions import use_model
+from shouldknow.ls_backend.loop.versions import find_version, use_model
 from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.repair import compare_models, repair
@@ -70,8 +70,7 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
         explanations=explanations_of(workspace, record, dataset.instances),
     )
     spec = ModelSpec(source=str(folder))
-    known = next((model for model in store.models() if model.version == summary.version), None)
-    model = known or ModelRecord(
+    model = find_version(workspace, project_id, summary.version) or ModelRecord(
         version=summary.version,
         spec=spec,
         added_at=datetime.now(UTC),
@@ -87,9 +86,9 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
 
 
 def _compared(workspace: Workspace, record: ProjectRecord, spec: ModelSpec) -> ModelComparison | None:
-    dataset = dataset_of(workspace, record, workspace.store.of(record.id).evaluation())
     if (before := workspace.model_of(record)) is None:
         return None
+    dataset = dataset_of(workspace, record, workspace.store.of(record.id).evaluation())
     try:
         return compare_models(before, load_model(spec), dataset, analysis=record.file.analysis)
     except InputError:
