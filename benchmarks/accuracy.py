@@ -1,8 +1,8 @@
 """Micro-F1 of both architectures on CoNLL04, with gold entities and all pairs of fitting types."""
 
 from benchmarks import conll04
-from shouldknow.analysis.measures.task_scores import task_scores
-from shouldknow.ls_backend.models.training import Architecture
+from shouldknow.analysis.metrics.classification import task_scores
+from shouldknow.ls_backend.models.card import Architecture
 
 
 def main() -> None:

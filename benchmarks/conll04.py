@@ -5,11 +5,14 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.measures.task_scores import unseen_in
-from shouldknow.analysis.records import Dataset, Instance, stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
-from shouldknow.ls_backend.models.training import Architecture, TrainingOptions, train
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 
 CACHE = Path(__file__).parent / "cache"
 _FOLDERS = {Architecture.ENCODER: "conll04-default", Architecture.PA_LSTM: "conll04-pa-lstm"}

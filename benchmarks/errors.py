@@ -6,12 +6,12 @@ from pathlib import Path
 from benchmarks import conll04
 from benchmarks.errors_inputs import Remembered, remembered
 from benchmarks.printing import print_table
-from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import NO_RELATION, Instance
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
 from shouldknow.analysis.risk import Aids, Outcome, Prediction, foresee, predict
-from shouldknow.analysis.risk.comparison import Estimate
-from shouldknow.analysis.risk.foresight import RiskPart
+from shouldknow.analysis.risk.benchmark.scores import Estimate
+from shouldknow.analysis.risk.summary import RiskPart
 
 
 def explained(model: Remembered, instances: list[Instance]) -> list[Prediction]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import conll04
-from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.embedder import load_embedder

@@ -4,7 +4,8 @@ import pickle
 from collections.abc import Sequence
 
 from benchmarks.conll04 import CACHE
-from shouldknow.analysis.records import Explanation, Instance, digest
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, explain_all, get_explainer
 from shouldknow.ls_backend.models import Model
 

@@ -6,9 +6,9 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.stock import StockPartition
 from benchmarks.trials import trials
-from shouldknow.analysis.measures.explainer_choice import Comparison, choose_explainer
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.evaluation.explainers import Comparison, choose_explainer
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS, Explainer, get_explainer
 from shouldknow.ls_backend.models import Model
 

@@ -10,16 +10,19 @@ from benchmarks import conll04
 from benchmarks.explained import explained
 from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import Assessment, assess
-from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.estimates.sampling import sample_key
-from shouldknow.analysis.findings import Finding, FindingKind, find
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.interventions import Edit, insert_word
-from shouldknow.analysis.measures.task_scores import unseen_in
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Instance, stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
+from shouldknow.analysis.counterfactuals.edits import Edit, insert_word
+from shouldknow.analysis.findings import Finding, FindingKind
+from shouldknow.analysis.findings.search import find
+from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.metrics.classification import unseen_in
+from shouldknow.analysis.stats.sampling import sample_key
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
-from shouldknow.ls_backend.models.training import TrainingOptions, train
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 
 PLANTS = {
     "meanwhile": "Work_For",
@@ -137,7 +140,7 @@ def shuffled_rows(data: Path) -> Iterator[tuple[object, ...]]:
     explanations = explained(conll04.model(data), dataset.instances)
     for name, versions in (("As marked", [dataset]), ("Shuffled", [shuffled(dataset, n) for n in range(SHUFFLES)])):
         runs = [assessed(version, explanations) for version in versions]
-        with patch("shouldknow.analysis.findings.marks_are_informative", return_value=True):
+        with patch("shouldknow.analysis.findings.search.marks_are_informative", return_value=True):
             unguarded = [len(find(run, OPTIONS).ranked) for run in runs]
         counts = [len(find(run, OPTIONS).ranked) for run in runs]
         yield name, len(runs), sum(counts) / len(runs), max(counts), sum(unguarded) / len(runs)

@@ -13,11 +13,11 @@ from sklearn.model_selection import KFold
 from benchmarks import conll04
 from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import assess
-from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.crowd.label_issues import find_label_issues
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Explanation, Instance
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.label_quality.issues import find_label_issues
 
 FLIPPED = 0.1
 

@@ -8,17 +8,20 @@ from pathlib import Path
 
 from benchmarks.conll04 import CACHE, parser
 from benchmarks.printing import print_table
-from shouldknow.analysis.eraser.erasing import evidence_share, result_of
-from shouldknow.analysis.eraser.results import Result, write_results
-from shouldknow.analysis.eraser.scoring import score_results
-from shouldknow.analysis.files import writing
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.measures.task_scores import task_scores
-from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
+from shouldknow.analysis.core.identity import digest, stable_fraction
+from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.io.files import writing
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.metrics.classification import task_scores
+from shouldknow.analysis.metrics.eraser.erasing import evidence_share, result_of
+from shouldknow.analysis.metrics.eraser.results import Result, write_results
+from shouldknow.analysis.metrics.eraser.scoring import score_results
 from shouldknow.ls_backend.explainers import Explainer, get_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
-from shouldknow.ls_backend.models.training import Architecture, TrainingOptions, train
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 
 _FOLDER = CACHE / "movies"
 _SHARE = 0.2

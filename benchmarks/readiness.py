@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.printing import print_table
-from shouldknow.analysis.options import Targets
-from shouldknow.analysis.readiness import Answer, State, judge_readiness
+from shouldknow.analysis.core.options import Targets
+from shouldknow.analysis.evaluation.readiness import Answer, State, judge_readiness
 
 RUNS = 2000
 LAYOUTS = {

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import conll04
-from shouldknow.analysis.measures.faithfulness import units_of
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.faithfulness import units_of
 from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.lime import lime_weights
 from shouldknow.ls_backend.explainers.sampling import all_masks, local_masks

@@ -13,16 +13,18 @@ import torch
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from shouldknow.analysis.comparison import ModelComparison
-from shouldknow.analysis.comparison.measuring import f1_terms
-from shouldknow.analysis.comparison.paired import Paired, pair
-from shouldknow.analysis.comparison.records import COLUMNS
-from shouldknow.analysis.files import writing
-from shouldknow.analysis.interventions import insert_word
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import NO_RELATION, Dataset, Instance, digest, stable_fraction
+from shouldknow.analysis.core.identity import digest, stable_fraction
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
+from shouldknow.analysis.counterfactuals.edits import insert_word
+from shouldknow.analysis.diagnosis.comparison.measuring import f1_terms
+from shouldknow.analysis.diagnosis.comparison.paired import Paired, pair
+from shouldknow.analysis.diagnosis.comparison.records import COLUMNS, ModelComparison
+from shouldknow.analysis.io.files import writing
+from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
-from shouldknow.ls_backend.repair import RepairOptions, compare_models, repair
+from shouldknow.ls_backend.training.comparison import compare_models
+from shouldknow.ls_backend.training.repair import repair
 
 _FOLDER = conll04.CACHE / "repair"
 _MOST_PAIRS = 30

@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.semeval_data import cached_embed
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Rule, RuleCheck, collect_rules, label_instances, measure_rules
 from shouldknow.analysis.rules.contradictions import is_confident
 from shouldknow.analysis.rules.rule import sentence_key

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 from benchmarks.printing import print_table
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Written, collect_rules
 
 SETS = ("semeval", "restaurant", "laptop")

@@ -13,11 +13,11 @@ import psutil
 
 from benchmarks import live
 from benchmarks.printing import print_table
-from shouldknow.analysis.records import Dataset, Judgment
+from shouldknow.analysis.core.records import Dataset, Judgment
 from shouldknow.ls_backend.explainers import explain_all, get_explainer
-from shouldknow.ls_backend.loop.versions import use_model
-from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec
+from shouldknow.ls_backend.project.versions import use_model
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
 from tests.e2e.harness import MODELS, Site, eventually, pair
 

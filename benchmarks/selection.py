@@ -11,12 +11,14 @@ import numpy as np
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from shouldknow.analysis.records import NO_RELATION, Dataset, Instance, stable_fraction
-from shouldknow.analysis.risk.ranking import resample
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
+from shouldknow.analysis.risk.benchmark.ranking import resample
 from shouldknow.analysis.selection import Guidance, select
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.models.embedder import load_embedder
-from shouldknow.ls_backend.models.training import TrainingOptions, train
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 from shouldknow.ls_config.scheme import read_project_file
 
 CACHE = conll04.CACHE / "selection"

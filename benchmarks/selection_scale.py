@@ -12,10 +12,10 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.selection import PHRASES
 from shouldknow.analysis.assessment import assess
-from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.crowd.label_issues import find_label_issues
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Explanation, Instance, Judgment
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Explanation, Instance, Judgment
+from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.label_quality.issues import find_label_issues
 from shouldknow.analysis.risk import Outcome, foresee
 from shouldknow.analysis.selection import Guidance, select
 

@@ -18,11 +18,12 @@ from scipy import stats
 from benchmarks.conll04 import CACHE
 from benchmarks.printing import print_table
 from benchmarks.semeval_data import Splits, cached_embed, official_f1, relation_splits
-from shouldknow.analysis.callables import Embed
-from shouldknow.analysis.records import NO_RELATION, Instance
+from shouldknow.analysis.core.protocols import Embed
+from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.rules import label_instances
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
-from shouldknow.ls_backend.models.training import TrainingOptions, train
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 
 FOLDER = CACHE / "semeval"
 _RATE = 3e-4

@@ -11,9 +11,9 @@ import psutil
 
 from benchmarks import conll04, live
 from benchmarks.printing import print_table
-from shouldknow.analysis.records import Dataset, Instance
+from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.ls_backend.api import Project
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.services.processes import answers, free_port
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_config.ml_backend import USER

@@ -11,8 +11,8 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.references import SENTENCES, references, sentences
 from benchmarks.stock import StockKernel, StockLime, StockPartition
-from shouldknow.analysis.measures.faithfulness import units_of
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.faithfulness import units_of
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, Explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.lime import Lime
 from shouldknow.ls_backend.explainers.shap import Shap

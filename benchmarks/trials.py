@@ -6,9 +6,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from benchmarks.conll04 import CACHE
-from shouldknow.analysis.files import writing
-from shouldknow.analysis.measures.explainer_choice import Trial
-from shouldknow.analysis.records import Instance, digest
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.evaluation.explainers import Trial
+from shouldknow.analysis.io.files import writing
 from shouldknow.ls_backend.explainers import Explainer
 from shouldknow.ls_backend.explainers.comparison import try_all
 from shouldknow.ls_backend.models import Model

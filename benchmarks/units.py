@@ -6,12 +6,12 @@ from dataclasses import replace
 from benchmarks import conll04
 from benchmarks.explained import explained
 from benchmarks.printing import print_table
-from shouldknow.analysis.crowd.consensus import CrowdSkills
-from shouldknow.analysis.estimates.sampling import sample_key
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.measures.plausibility import plausibility_by_unit
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
+from shouldknow.analysis.evaluation.plausibility import plausibility_by_unit
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.stats.sampling import sample_key
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -4,7 +4,8 @@ from random import Random
 
 import numpy as np
 
-from shouldknow.analysis.records import NO_RELATION, Entity, Explanation, Instance, stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, Instance
 from shouldknow.analysis.risk import Outcome, Prediction
 
 TRUTHS = {"joined": "works_for", "leads": "works_for", "visited": NO_RELATION, "left": NO_RELATION}

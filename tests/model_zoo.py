@@ -4,9 +4,11 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.models.training import Architecture, TrainingOptions, train
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 from tests.tiny_models import tiny_classifier, tiny_encoder
 
 _FOLDER = tempfile.TemporaryDirectory(prefix="shouldknow-zoo-")

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from shouldknow.analysis.records import Entity, Explanation, Instance, Judgment
-from shouldknow.analysis.words import instance_from_text, split_words
+from shouldknow.analysis.core.records import Entity, Explanation, Instance, Judgment
+from shouldknow.analysis.core.text import instance_from_text, split_words
 
 texts = st.text(st.characters(codec="utf-8") | st.sampled_from(" \t\r\n,.'-a1马🙂\u200d\u0301<&"), min_size=1).filter(
     split_words

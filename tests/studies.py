@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Judgment, Origin
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Judgment, Origin
 from tests.records import relation
 
 FILLER = [f"filler{n}" for n in range(40)]

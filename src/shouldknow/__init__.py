@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from shouldknow.analysis.core.errors import ShouldKnowError
+    from shouldknow.analysis.core.options import AnalysisOptions
     from shouldknow.analysis.crowd.agreement import measure_agreement
-    from shouldknow.analysis.diagnosis import diagnose
-    from shouldknow.analysis.errors import ShouldKnowError
-    from shouldknow.analysis.formats import read_data, write_data
-    from shouldknow.analysis.formats.explanations import read_explanations
-    from shouldknow.analysis.options import AnalysisOptions
-    from shouldknow.analysis.report import write_report
+    from shouldknow.analysis.diagnosis.run import diagnose
+    from shouldknow.analysis.io.formats.datasets import read_data, write_data
+    from shouldknow.analysis.io.formats.explanations import read_explanations
+    from shouldknow.analysis.report.folder import write_report
     from shouldknow.ls_backend.api import connect
     from shouldknow.ls_backend.explainers import explain_all, get_explainer
     from shouldknow.ls_backend.models import ModelSpec, load_model
@@ -32,19 +32,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AnalysisOptions": "analysis.options",
+    "AnalysisOptions": "analysis.core.options",
     "ModelSpec": "ls_backend.models",
-    "ShouldKnowError": "analysis.errors",
+    "ShouldKnowError": "analysis.core.errors",
     "connect": "ls_backend.api",
-    "diagnose": "analysis.diagnosis",
+    "diagnose": "analysis.diagnosis.run",
     "explain_all": "ls_backend.explainers",
     "get_explainer": "ls_backend.explainers",
     "load_model": "ls_backend.models",
     "measure_agreement": "analysis.crowd.agreement",
-    "read_data": "analysis.formats",
-    "read_explanations": "analysis.formats.explanations",
-    "write_data": "analysis.formats",
-    "write_report": "analysis.report",
+    "read_data": "analysis.io.formats",
+    "read_explanations": "analysis.io.formats.explanations",
+    "write_data": "analysis.io.formats",
+    "write_report": "analysis.report.folder",
 }
 
 

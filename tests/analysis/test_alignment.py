@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.estimates.overlap import Overlap
-from shouldknow.analysis.measures.alignment import Band, align
-from shouldknow.analysis.measures.cuts import Rule, evidence
-from shouldknow.analysis.options import Cut
-from shouldknow.analysis.records import Explanation
+from shouldknow.analysis.core.options import Cut
+from shouldknow.analysis.core.records import Explanation
+from shouldknow.analysis.metrics.alignment import Band, align
+from shouldknow.analysis.metrics.cuts import Rule, evidence
+from shouldknow.analysis.metrics.overlap import Overlap
 from tests.records import at, explained, relation
 
 ITEM = relation()

@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from shouldknow import AnalysisOptions, measure_agreement, read_data
+from shouldknow.analysis.core.options import Aggregation
+from shouldknow.analysis.core.records import Dataset, Judgment, Origin
+from shouldknow.analysis.crowd.aggregation import aggregate, fit_crowd_skills
 from shouldknow.analysis.crowd.annotators import Concern, annotator_figures
-from shouldknow.analysis.crowd.consensus import aggregate, fit_crowd_skills
-from shouldknow.analysis.crowd.standing import Attempt, KnownAnswer, QualityOptions, Record, rate_annotators
-from shouldknow.analysis.options import Aggregation
-from shouldknow.analysis.records import Dataset, Judgment, Origin
+from shouldknow.analysis.crowd.qualification import Attempt, KnownAnswer, QualityOptions, Record, rate_annotators
 from tests.records import at, judged, relation
 
 ITEM = relation()

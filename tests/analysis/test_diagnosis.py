@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from shouldknow import AnalysisOptions, diagnose
-from shouldknow.analysis.conclusions import conclude
-from shouldknow.analysis.records import Dataset, Decision, Flag, FlagKind, Verdict
+from shouldknow.analysis.core.records import Dataset, Decision, Flag, FlagKind, Verdict
+from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json
 from tests.records import explained, judged, relation

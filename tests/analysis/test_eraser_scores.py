@@ -5,11 +5,11 @@ import pytest
 from typer.testing import CliRunner
 
 from shouldknow import ShouldKnowError, read_data
-from shouldknow.analysis.eraser.erasing import result_of
-from shouldknow.analysis.eraser.results import write_results
-from shouldknow.analysis.eraser.scoring import score_results
-from shouldknow.analysis.records import Explanation
-from shouldknow.ls_backend.cli import app
+from shouldknow.analysis.core.records import Explanation
+from shouldknow.analysis.metrics.eraser.erasing import result_of
+from shouldknow.analysis.metrics.eraser.results import write_results
+from shouldknow.analysis.metrics.eraser.scoring import score_results
+from shouldknow.ls_backend.cli.program import app
 
 WORDS = "a b c good e f g h i j"
 MODEL = """

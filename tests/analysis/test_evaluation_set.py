@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shouldknow.analysis.evaluation_set import Reserve, is_evaluation, share_to_reserve
-from shouldknow.analysis.records import Explanation, Instance
-from shouldknow.analysis.renaming import RenamedModel, Renaming
+from shouldknow.analysis.core.leakage import Reserve, is_evaluation, share_to_reserve
+from shouldknow.analysis.core.records import Explanation, Instance
+from shouldknow.analysis.core.renaming import RenamedModel, Renaming
 from tests.toy_models import Formula
 
 POOL = [Instance.from_words(f"{d}-{n}", ["word", f"{d}-{n}"], group=f"doc{d}") for d in range(100) for n in range(4)]

@@ -4,10 +4,11 @@ from random import Random
 import pytest
 
 from shouldknow.analysis.assessment import assess
-from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.findings import FindingKind, Status, find
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import NO_RELATION, Origin
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import NO_RELATION, Origin
+from shouldknow.analysis.findings import FindingKind, Status
+from shouldknow.analysis.findings.search import find
+from shouldknow.analysis.flags.thresholds import Calibration
 from tests.studies import SHORTCUT, SOUND, Lexicon, study
 
 STUDY = study()

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from shouldknow import diagnose, read_data
-from shouldknow.analysis.near_duplicates import group_near_duplicates
-from shouldknow.analysis.records import Dataset, Decision, Explanation, FlagKind, Origin, Verdict
+from shouldknow.analysis.core.records import Dataset, Decision, Explanation, FlagKind, Origin, Verdict
+from shouldknow.analysis.flags.duplicates import group_near_duplicates
 from tests.records import at, explained, judged, relation
 
 ITEM = relation()

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from shouldknow import ShouldKnowError, read_data, read_explanations, write_data
-from shouldknow.analysis.files import writing, writing_folder
-from shouldknow.analysis.records import Dataset, Decision, FlagKind, Judgment, Origin, Verdict
+from shouldknow.analysis.core.records import Dataset, Decision, FlagKind, Judgment, Origin, Verdict
+from shouldknow.analysis.io.files import writing, writing_folder
 from tests.records import instances, subsets
 
 LINE = {

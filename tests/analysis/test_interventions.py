@@ -3,8 +3,8 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.interventions import Names, insert_word, keep_words, remove_words, swap_entities
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.counterfactuals.edits import Names, insert_word, keep_words, remove_words, swap_entities
 from tests.records import at, instances, relation, subsets
 
 ITEM = instance_from_text("a", "Ada King, they say, founded Acme.", subject=(0, 8, "P"), object=(28, 32, "O"))

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from shouldknow.analysis.assessment import assess
-from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.crowd.label_issues import find_label_issues
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Decision, FlagKind, Verdict
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Decision, FlagKind, Verdict
+from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.label_quality.issues import find_label_issues
 from shouldknow.analysis.report.page import percent
 from shouldknow.analysis.report.sentence import templates
 from tests.records import explained, judged, relation

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from shouldknow.analysis.comparison import Change, Contender, Measure, ModelComparison, compare, to_explain
-from shouldknow.analysis.comparison.page import render_comparison, write_comparison
-from shouldknow.analysis.comparison.paired import pair
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Entity, Explanation, Instance, Judgment
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
+from shouldknow.analysis.diagnosis.comparison.measuring import Contender
+from shouldknow.analysis.diagnosis.comparison.paired import Change, pair
+from shouldknow.analysis.diagnosis.comparison.records import Measure, ModelComparison
+from shouldknow.analysis.diagnosis.comparison.run import compare, to_explain
+from shouldknow.analysis.report.comparison import render_comparison, write_comparison
 
 OPTIONS = AnalysisOptions()
 SHORTCUT = "<b>indeed</b>"

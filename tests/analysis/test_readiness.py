@@ -5,10 +5,10 @@ from scipy.stats import binomtest
 
 from benchmarks.readiness import share_ready
 from shouldknow import AnalysisOptions, diagnose
-from shouldknow.analysis.estimates.intervals import Rate, mean_interval
-from shouldknow.analysis.options import Targets
-from shouldknow.analysis.readiness import Answer, State, judge_readiness
-from shouldknow.analysis.records import NO_RELATION
+from shouldknow.analysis.core.options import Targets
+from shouldknow.analysis.core.records import NO_RELATION
+from shouldknow.analysis.evaluation.readiness import Answer, State, judge_readiness
+from shouldknow.analysis.stats.intervals import Rate, mean_interval
 from tests.studies import SHORTCUT, study
 
 

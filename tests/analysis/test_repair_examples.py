@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.estimates.intervals import Rate
+from shouldknow.analysis.core.leakage import Quarantine
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Decision, Entity, Instance, Judgment, Origin, Verdict
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.findings import Finding, FindingKind, Status
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Decision, Entity, Instance, Judgment, Origin, Verdict
 from shouldknow.analysis.repair.counter_examples import with_counter_examples
 from shouldknow.analysis.repair.examples import Example, Source
 from shouldknow.analysis.repair.feedback import from_people
 from shouldknow.analysis.repair.pool import from_model, from_rules
-from shouldknow.analysis.repair.quarantine import Quarantine
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.stats.intervals import Rate
 
 
 def relation(text, label=None, **fields):

@@ -3,7 +3,7 @@ import json
 from dataclasses import replace
 
 from shouldknow import AnalysisOptions, diagnose, write_report
-from shouldknow.analysis.records import Dataset, Origin
+from shouldknow.analysis.core.records import Dataset, Origin
 from tests.records import explained, judged, relation
 
 

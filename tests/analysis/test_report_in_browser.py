@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from shouldknow import AnalysisOptions, diagnose
-from shouldknow.analysis.records import Dataset, Explanation, Judgment
+from shouldknow.analysis.core.records import Dataset, Explanation, Judgment
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.report.page import render_page
-from shouldknow.analysis.words import instance_from_text
 from tests.e2e.conftest import chromium  # noqa: F401
 from tests.studies import SHORTCUT, study
 

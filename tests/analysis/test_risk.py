@@ -8,17 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from shouldknow.analysis.records import NO_RELATION, Entity, Explanation, FlagKind, Instance, stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, FlagKind, Instance
 from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates
 from shouldknow.analysis.report.tables import as_json
-from shouldknow.analysis.risk import Aids, Outcome, Prediction, fit_risk, foresee, predict, ranking
-from shouldknow.analysis.risk.encoding import embed_spelling
+from shouldknow.analysis.risk import Aids, Outcome, Prediction, fit_risk, foresee, predict
+from shouldknow.analysis.risk.benchmark import ranking
+from shouldknow.analysis.risk.benchmark.methods import Method
 from shouldknow.analysis.risk.extractions import extract
+from shouldknow.analysis.risk.features.encoding import embed_spelling
+from shouldknow.analysis.risk.features.rationales import ShouldKnows
+from shouldknow.analysis.risk.features.rivals import Rivals
 from shouldknow.analysis.risk.folds import sample_groups
-from shouldknow.analysis.risk.methods import Method
-from shouldknow.analysis.risk.rationales import ShouldKnows
-from shouldknow.analysis.risk.signals.rivals import Rivals
 from tests.erring_model import Erring, explained, outcomes, pairs
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shouldknow.analysis.evaluation_set import as_evaluation
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.leakage import as_evaluation
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.selection import Ground, Guidance, select
-from shouldknow.analysis.words import instance_from_text
 from tests.erring_model import Erring, pairs
 
 POOL = [replace(instance, group=f"doc{n // 3}") for n, instance in enumerate(pairs(60, labelled=False))]

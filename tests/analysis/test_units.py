@@ -6,12 +6,12 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from shouldknow import AnalysisOptions, diagnose
-from shouldknow.analysis.calibration import Calibration, calibrate
+from shouldknow.analysis.core.records import Dataset, Explanation, Judgment
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.crowd.agreement import measure_agreement
-from shouldknow.analysis.measures.alignment import align
-from shouldknow.analysis.measures.cuts import EvidenceRule, evidence
-from shouldknow.analysis.records import Dataset, Explanation, Judgment
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.flags.thresholds import Calibration, calibrate
+from shouldknow.analysis.metrics.alignment import align
+from shouldknow.analysis.metrics.cuts import EvidenceRule, evidence
 from tests.records import at, explained, judged
 
 REVIEW = instance_from_text("a", "We went on Monday. The soup was cold! Never again?", label="bad")

@@ -2,7 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.words import _NOT_SIMPLE, _WORD, instance_from_text, phrases, spans_of, split_words, words_in
+from shouldknow.analysis.core.text import (
+    _NOT_SIMPLE,
+    _WORD,
+    instance_from_text,
+    phrases,
+    spans_of,
+    split_words,
+    words_in,
+)
 from tests.records import instances, subsets
 
 

@@ -4,7 +4,7 @@ import re
 
 import psutil
 
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.records import Dataset
 from tests.e2e.harness import eventually, pair
 
 FLAG_KEYS = {"flag", "reason", "priority", "alignment", "risk", "review", "note"}

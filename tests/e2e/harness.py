@@ -14,8 +14,8 @@ import httpx
 import psutil
 
 from shouldknow import sample
-from shouldknow.analysis.records import Dataset
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.api import connect
 from shouldknow.ls_backend.services.processes import free_port
 from shouldknow.ls_backend.settings import Settings

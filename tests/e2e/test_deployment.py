@@ -15,7 +15,7 @@ import httpx
 import pytest
 import yaml
 
-from shouldknow.analysis.records import Dataset, Judgment
+from shouldknow.analysis.core.records import Dataset, Judgment
 from shouldknow.ls_backend.services.processes import free_port
 from shouldknow.ls_config.ml_backend import USER, settings_to_reach
 from tests.conftest import ROOT, run_cli

@@ -10,7 +10,7 @@ import pytest
 from redis import Redis
 
 from shouldknow import ShouldKnowError, connect
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.records import Dataset
 from shouldknow.ls_backend.services.processes import answers, free_port
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_config.client import PAGE_SIZE

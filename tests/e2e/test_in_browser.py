@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from shouldknow.analysis.records import Dataset, Judgment
+from shouldknow.analysis.core.records import Dataset, Judgment
 from tests.e2e.harness import eventually, exported, highlighted, pair
 
 

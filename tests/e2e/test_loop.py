@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.analysis.records import Dataset, Judgment, Origin
+from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.analysis.core.records import Dataset, Judgment, Origin
 from shouldknow.ls_backend.api import connect
 from shouldknow.ls_config.client import PAGE_SIZE
 from tests.e2e.harness import MODELS, eventually, exported, highlighted, pair

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from shouldknow import ShouldKnowError
-from shouldknow.analysis.records import Dataset, Judgment
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_config.ml_backend import WEBHOOK_HEADER
 from tests.e2e.harness import MODELS, eventually, exported, pair
 from tests.tiny_models import tiny_encoder

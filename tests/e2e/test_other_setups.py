@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from shouldknow.analysis.records import Dataset
-from shouldknow.analysis.words import instance_from_text
-from shouldknow.ls_backend.models.training import TrainingOptions, train
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.services.processes import answers, free_port
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 from tests.e2e.harness import Site, beside, eventually, highlighted, pair, up_beside
 from tests.tiny_models import tiny_encoder
 

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from shouldknow import sample
-from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.analysis.formats import write_data
-from shouldknow.analysis.records import Judgment
+from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.analysis.core.records import Judgment
+from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.ls_config.scheme import read_project_file, write_project_file
 from tests.conftest import ROOT
 from tests.e2e.harness import CLEAN_ENV, MODELS, eventually, exported, highlighted, pair

@@ -2,7 +2,7 @@
 
 import json
 
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.records import Dataset
 from tests.e2e.harness import eventually, exported, pair
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from shouldknow.analysis.records import FlagKind, Judgment
+from shouldknow.analysis.core.records import FlagKind, Judgment
 from tests.e2e.harness import MODELS, choice, eventually, exported, pair
 
 

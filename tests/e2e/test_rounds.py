@@ -2,8 +2,8 @@
 
 import pytest
 
-from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.analysis.records import Dataset, Judgment
+from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.analysis.core.records import Dataset, Judgment
 from tests.e2e.harness import Site, choice, eventually, exported, highlighted, pair
 
 

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from shouldknow import ShouldKnowError, read_data
-from shouldknow.ls_backend.cli import app
+from shouldknow.ls_backend.cli.program import app
 from shouldknow.ls_backend.models.recogniser import load_recogniser
 from tests.tiny_models import _save
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import write_data
-from shouldknow.analysis.formats.explanations import write_explanations
-from shouldknow.analysis.records import Dataset, Instance
-from shouldknow.ls_backend.cli import app
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.io.formats.datasets import write_data
+from shouldknow.analysis.io.formats.explanations import write_explanations
+from shouldknow.ls_backend.cli.program import app
 from tests.studies import SHORTCUT, study
 
 STUDY = study(30)

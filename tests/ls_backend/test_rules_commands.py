@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
-from shouldknow.ls_backend.cli import app, rules
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.ls_backend.cli import rules
+from shouldknow.ls_backend.cli.program import app
 from tests.analysis.rules.items import embed
 from tests.conftest import run_cli
 

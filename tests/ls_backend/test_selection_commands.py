@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.evaluation_set import as_evaluation
-from shouldknow.analysis.formats import read_data, write_data
-from shouldknow.analysis.records import Dataset, Judgment
-from shouldknow.ls_backend.cli import app
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.leakage import as_evaluation
+from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.io.formats.datasets import read_data, write_data
+from shouldknow.ls_backend.cli.program import app
 from tests.erring_model import pairs
 
 MODEL = """

@@ -9,10 +9,11 @@ import pytest
 from fastapi.testclient import TestClient
 
 from shouldknow import ShouldKnowError
-from shouldknow.analysis.errors import ServiceError
-from shouldknow.ls_backend.loop import training, warm_models
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.project import training
+from shouldknow.ls_backend.project import workspace as warm_models
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving import limits
 from shouldknow.ls_backend.serving.app import create_app
 from shouldknow.ls_backend.serving.manage import login

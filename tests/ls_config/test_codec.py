@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shouldknow import ShouldKnowError
-from shouldknow.analysis.formats.label_studio.regions import read_span
-from shouldknow.analysis.records import Origin
+from shouldknow.analysis.core.records import Origin
+from shouldknow.analysis.io.formats.label_studio.regions import read_span
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.editor.controls import ControlNames, find_controls

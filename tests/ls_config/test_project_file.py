@@ -3,7 +3,7 @@ import json
 import pytest
 
 from shouldknow import ShouldKnowError, read_data, sample
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.ls_config.editor.screen import instructions, task_data
 from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file, write_project_file
 from shouldknow.ls_config.scheme.yaml_file import READY

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from shouldknow.analysis.calibration import Calibration, supported_share
-from shouldknow.analysis.crowd.consensus import Consensus, aggregate
-from shouldknow.analysis.measures.alignment import Alignment, WordStatus, align, word_statuses
-from shouldknow.analysis.measures.cuts import EvidenceRule, Rule, evidence
-from shouldknow.analysis.measures.units import in_unit
-from shouldknow.analysis.options import AnalysisOptions, Cut, Unit
-from shouldknow.analysis.records import Explanation, Instance, Judgment, Verdict
+from shouldknow.analysis.core.options import AnalysisOptions, Cut, Unit
+from shouldknow.analysis.core.records import Explanation, Instance, Judgment, Verdict
+from shouldknow.analysis.crowd.aggregation import Consensus, aggregate
+from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.metrics.alignment import Alignment, WordStatus, align, supported_share, word_statuses
+from shouldknow.analysis.metrics.cuts import EvidenceRule, Rule, evidence
+from shouldknow.analysis.metrics.units import in_unit
 
 _DEFAULT_RULES = {unit: EvidenceRule(unit=unit) for unit in Unit}
 

@@ -7,26 +7,27 @@ from typing import Any
 
 from redis import RedisError
 
-from shouldknow.analysis.diagnosis import Diagnosis
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import write_json_lines, writing
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.io.files import write_json_lines, writing
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.report.tables import flag_rows
 from shouldknow.analysis.rules import RuleLabel
-from shouldknow.ls_backend.loop import creating, syncing, versions
-from shouldknow.ls_backend.loop.assessing import assess_dataset
-from shouldknow.ls_backend.loop.exporting import export_records
-from shouldknow.ls_backend.loop.importing import Imported, import_data
-from shouldknow.ls_backend.loop.recalling import dataset_of
-from shouldknow.ls_backend.loop.reporting import diagnose_project
-from shouldknow.ls_backend.loop.rounds import choose_round, send_rule_labels
-from shouldknow.ls_backend.loop.status import Status, project_status
-from shouldknow.ls_backend.loop.training import train_version
-from shouldknow.ls_backend.loop.watching import sync_everything
-from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
+from shouldknow.ls_backend.project import lifecycle, versions
+from shouldknow.ls_backend.project import sync as syncing
+from shouldknow.ls_backend.project.dataset import dataset_of
+from shouldknow.ls_backend.project.exporting import export_records
+from shouldknow.ls_backend.project.flags import assess_dataset
+from shouldknow.ls_backend.project.reports import diagnose_project
+from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
+from shouldknow.ls_backend.project.status import Status, project_status
+from shouldknow.ls_backend.project.training import train_version
+from shouldknow.ls_backend.project.transfer import Imported, import_data
+from shouldknow.ls_backend.project.watching import sync_everything
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store.records import Role
@@ -54,9 +55,9 @@ class Connection:
         """Make the project that a project file describes, or update the one that has its title."""
         file = project_file if isinstance(project_file, ProjectFile) else read_project_file(project_file)
         spec = None if model is None else _spec(model)
-        if existing := creating.find_by_title(self._workspace, file.title):
-            return self.project(creating.update_project(self._workspace, existing.id, file, spec).id)
-        return self.project(creating.create_project(self._workspace, file, spec).id)
+        if existing := lifecycle.find_by_title(self._workspace, file.title):
+            return self.project(lifecycle.update_project(self._workspace, existing.id, file, spec).id)
+        return self.project(lifecycle.create_project(self._workspace, file, spec).id)
 
 
 class Project:

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shouldknow import sample
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import Dataset, Instance, digest, stable_fraction
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import digest, stable_fraction
+from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.api import Project
-from shouldknow.ls_backend.loop import creating
-from shouldknow.ls_backend.loop.workspace import Workspace
 from shouldknow.ls_backend.models import ModelSpec, describe_model
-from shouldknow.ls_backend.models.training import labelled, train
+from shouldknow.ls_backend.project import lifecycle
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
+from shouldknow.ls_backend.training.trainer import labelled, train
 from shouldknow.ls_config.ml_backend import fetch_predictions
 from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file
 
@@ -81,10 +82,10 @@ class Demo:
 
     def load(self, workspace: Workspace, model: ModelSpec) -> Project:
         file = self.project_file(model)
-        record = creating.find_by_title(workspace, file.title) or creating.create_project(workspace, file, model)
+        record = lifecycle.find_by_title(workspace, file.title) or lifecycle.create_project(workspace, file, model)
         # A model that was trained or chosen in the project since then stays.
         if all(known.spec != model for known in workspace.store.of(record.id).models()):
-            creating.update_project(workspace, record.id, record.file, model)
+            lifecycle.update_project(workspace, record.id, record.file, model)
         project = Project(workspace, record.id)
         added = project.import_data(self.work)
         project.sync()

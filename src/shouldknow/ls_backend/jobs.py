@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.ls_backend.loop import explaining, foreseeing, prefilling, reporting, syncing, training, versions
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.ls_backend.project import explanations, foreseeing, prefills, reports, training, versions
+from shouldknow.ls_backend.project import sync as syncing
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, JobQueue
 
 _BATCH = 256
@@ -40,19 +41,19 @@ def sync_project(workspace: Workspace, jobs: JobQueue, project: int) -> None:
 def explain_ahead(workspace: Workspace, jobs: JobQueue, project: int) -> None:
     """Explain a few items, leaving the rest to a twin that any idle worker can take."""
     record = workspace.find(project)
-    waiting = explaining.pending(workspace, record, limit=_BATCH)
+    waiting = explanations.pending(workspace, record, limit=_BATCH)
     deadline = time.monotonic() + _BATCH_SECONDS
-    for start in range(0, len(waiting), explaining.BATCH):
-        explaining.explain_claimed(workspace, record, waiting[start : start + explaining.BATCH])
+    for start in range(0, len(waiting), explanations.BATCH):
+        explanations.explain_claimed(workspace, record, waiting[start : start + explanations.BATCH])
         # Not before a batch has gone well, or a model that cannot load would be tried without a pause.
         jobs.submit(Job(explain_ahead.__name__, (project,)))
         if time.monotonic() > deadline:
             break
     if not waiting or jobs.take_turn(f"settle {project}", _SETTLE_SECONDS):
         syncing.settle(workspace, project)
-        prefilling.push_prefills(workspace, project)
+        prefills.push_prefills(workspace, project)
     if not waiting:
-        explaining.drop_settled_failures(workspace, record)
+        explanations.drop_settled_failures(workspace, record)
         if jobs.take_turn(f"foresee {project}", workspace.store.of(project).count_work() // _FORESEEN_A_SECOND):
             jobs.submit(Job(foresee.__name__, (project,)))
 
@@ -62,7 +63,7 @@ def foresee(workspace: Workspace, jobs: JobQueue, project: int) -> None:
 
 
 def write_report(workspace: Workspace, jobs: JobQueue, project: int) -> None:
-    reporting.keep_report(workspace, project)
+    reports.keep_report(workspace, project)
 
 
 def train(workspace: Workspace, jobs: JobQueue, project: int) -> None:

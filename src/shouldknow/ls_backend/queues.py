@@ -14,7 +14,7 @@ from redis import Redis, RedisError
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from shouldknow.analysis.errors import ServiceError
+from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.settings import Settings
 
 BEAT_SECONDS = 2

@@ -9,8 +9,8 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import describe_invalid, writing
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.files import describe_invalid, writing
 
 _SAVED = "services.json"
 _SECRETS = "secrets.json"

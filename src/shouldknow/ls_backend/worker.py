@@ -12,9 +12,9 @@ from redis import RedisError
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend import jobs
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import BEAT_SECONDS, Job, Lane, RedisQueue
 
 # RQ finds a job's function by name and passes it only JSON, so the rest has to wait here.

@@ -12,7 +12,7 @@ from label_studio_sdk.base_client import LabelStudioBase
 from label_studio_sdk.core.api_error import ApiError
 from pydantic import BaseModel, ValidationError
 
-from shouldknow.analysis.errors import InputError, ServiceError
+from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.ls_config.payloads import Annotation, Prediction, StudioProject, Task
 from shouldknow.ls_config.refusals import NotFoundError, RenewingAccess, put_into_words
 

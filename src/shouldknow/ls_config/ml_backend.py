@@ -3,7 +3,7 @@
 import ipaddress
 from typing import Any
 
-from shouldknow.analysis.errors import ServiceError
+from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.refusals import RefusedError
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from shouldknow.analysis.records import digest
+from shouldknow.analysis.core.identity import digest
 from shouldknow.ls_config.client import Studio
 
 _IMPORTED = "@imported.invalid"

@@ -6,7 +6,7 @@ import httpx
 from label_studio_sdk.core.api_error import ApiError
 from pydantic import BaseModel
 
-from shouldknow.analysis.errors import ServiceError
+from shouldknow.analysis.core.errors import ServiceError
 
 _DETAIL_CHARACTERS = 300
 

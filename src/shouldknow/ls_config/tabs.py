@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.records import Flag, FlagKind
+from shouldknow.analysis.core.records import Flag, FlagKind
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.rendering import templates
 

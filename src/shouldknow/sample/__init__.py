@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from shouldknow.analysis.records import NO_RELATION, Dataset, Instance, Judgment, Span
-from shouldknow.analysis.words import instance_from_text, words_in
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance, Judgment, Span
+from shouldknow.analysis.core.text import instance_from_text, words_in
 
 FOLDER = Path(__file__).parent
 PROJECT_FILE = FOLDER / "project.yaml"

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from shouldknow import ShouldKnowError, read_data, write_data
-from shouldknow.analysis.records import Entity
-from shouldknow.analysis.sentences import sentences_of
+from shouldknow.analysis.core.records import Entity
+from shouldknow.analysis.core.text import sentences_of
 
 TACRED = {"id": "a", "docid": "d", "relation": "per:title", "token": ["Ada", "King", ",", "poet"]} | {
     **{"subj_start": 0, "subj_end": 1, "obj_start": 3, "obj_end": 3, "subj_type": "PERSON", "obj_type": "TITLE"},

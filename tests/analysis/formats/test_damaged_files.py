@@ -9,10 +9,11 @@ from contextlib import suppress
 import pytest
 
 from shouldknow import ShouldKnowError, read_data, write_data
-from shouldknow.analysis import json_stream, limits
-from shouldknow.analysis.formats.registry import WRITABLE
-from shouldknow.analysis.records import Dataset, Judgment
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core import limits
+from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.io import json_stream
+from shouldknow.analysis.io.formats.registry import WRITABLE
 
 ROUNDS = int(os.environ.get("SHOULDKNOW_FUZZ_ROUNDS", 40))
 ODD = [None, True, -1, 0, 10**30, 1.5, float("nan"), "", " ", "x", "\n", "²", [], [[]], [1], ["x"], {}, {"a": 1}]

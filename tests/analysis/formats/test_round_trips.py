@@ -9,9 +9,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from shouldknow import ShouldKnowError, read_data, write_data
-from shouldknow.analysis.formats.registry import WRITABLE
-from shouldknow.analysis.records import Dataset, Entity, Judgment
-from shouldknow.analysis.words import instance_from_text, instance_from_words, split_words
+from shouldknow.analysis.core.records import Dataset, Entity, Judgment
+from shouldknow.analysis.core.text import instance_from_text, instance_from_words, split_words
+from shouldknow.analysis.io.formats.registry import WRITABLE
 from tests.records import relation, subsets, texts
 
 TRICKY = st.sampled_from(["=1+1", "'=x", "-5", '"a"', "a;b|c", "_x000D_", "text", "[1]", "{", "@"])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from shouldknow import ShouldKnowError, read_data
-from shouldknow.analysis.records import Origin
+from shouldknow.analysis.core.records import Origin
 
 TEXT = "🙂 Ada founded Acme, not Bolt"
 

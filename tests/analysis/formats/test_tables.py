@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from shouldknow import ShouldKnowError, read_data, write_data
-from shouldknow.analysis.records import Judgment
+from shouldknow.analysis.core.records import Judgment
 
 ROWS = [
     ["ID", "Sentence", "Subject", "Object", "Relation", "Source"],

@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 
-from shouldknow.analysis.records import Entity, Instance
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.records import Entity, Instance
+from shouldknow.analysis.core.text import instance_from_text
 
 _SYNONYMS = {"established": "founded", "created": "founded", "tasty": "delicious"}
 

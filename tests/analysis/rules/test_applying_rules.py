@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.semeval_data import official_f1
-from shouldknow.analysis.records import (
+from shouldknow.analysis.core.records import (
     ENTITIES_MASKED,
     NO_RELATION,
     Dataset,
@@ -14,8 +14,8 @@ from shouldknow.analysis.records import (
     Origin,
     Verdict,
 )
+from shouldknow.analysis.core.text import phrases
 from shouldknow.analysis.rules import RuleCheck, collect_rules, label_instances, measure_rules
-from shouldknow.analysis.words import phrases
 from tests.analysis.rules.items import FILM, FOUNDING, SOUP, embed, item
 from tests.records import judged
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Rule, collect_rules, read_explanation
 from shouldknow.analysis.rules.labelling import Matcher
 from shouldknow.analysis.rules.language import grammar

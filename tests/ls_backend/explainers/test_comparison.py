@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shouldknow.analysis.formats import write_data
-from shouldknow.analysis.measures.explainer_choice import Standing, recommend
-from shouldknow.analysis.measures.faithfulness import Faithfulness, faithfulness, units_of
-from shouldknow.analysis.measures.scores import Scores, Yardstick
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Entity, Explanation, Instance, Judgment
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
+from shouldknow.analysis.evaluation.alignment import Scores, Yardstick
+from shouldknow.analysis.evaluation.explainers import Standing, recommend
+from shouldknow.analysis.io.formats.datasets import write_data
+from shouldknow.analysis.metrics.faithfulness import Faithfulness, faithfulness, units_of
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.explainers.comparison import compare_explainers, try_all
 from tests.conftest import run_cli

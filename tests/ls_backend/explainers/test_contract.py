@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import Entity, Instance
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Entity, Instance
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.explainers import EXPLAINERS, explain_all, get_explainer, prefill_explainer
 from tests.conftest import ROOT
 from tests.model_zoo import KINDS, RELATIONS, model_of, spec_of

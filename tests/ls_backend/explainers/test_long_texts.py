@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.ls_backend.explainers import EXPLAINERS, get_explainer
 from tests.model_zoo import model_of
 from tests.toy_models import Formula

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.ls_backend.explainers import get_explainer, integrated_gradients
 from shouldknow.ls_backend.explainers.lime import lime_weights
 from shouldknow.ls_backend.explainers.sampling import local_masks

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from shouldknow.analysis.formats import write_data
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.io.formats.datasets import write_data
 from tests.conftest import run_cli
 from tests.model_zoo import RELATIONS, encoder, spec_of
 

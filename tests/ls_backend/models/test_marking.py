@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.records import Entity, Instance
-from shouldknow.analysis.words import instance_from_text, split_words
+from shouldknow.analysis.core.records import Entity, Instance
+from shouldknow.analysis.core.text import instance_from_text, split_words
 from shouldknow.ls_backend.models import Markers
 from shouldknow.ls_backend.models.marking import Marking
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from tests.model_zoo import KINDS, RELATIONS, REVIEWS, model_of, spec_of
 

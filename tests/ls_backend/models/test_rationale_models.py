@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import write_data
-from shouldknow.analysis.records import Dataset, Judgment
-from shouldknow.analysis.words import instance_from_text
-from shouldknow.ls_backend.cli import app
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.io.formats.datasets import write_data
+from shouldknow.ls_backend.cli.program import app
 from shouldknow.ls_backend.explainers import default_explainer, get_explainer, prefill_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
-from shouldknow.ls_backend.models.training import Architecture, train
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training.trainer import train
 from tests.ls_backend.explainers.test_contract import AWKWARD
 from tests.model_zoo import RELATIONS, REVIEWS, encoder, model_of, quick_options
 

@@ -7,7 +7,7 @@ import pytest
 
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import cores, load_model
-from shouldknow.ls_backend.models.neural import compiled, runtimes
+from shouldknow.ls_backend.models.neural.accelerated import compiled, runtimes
 from tests.model_zoo import CLASSIFIERS, RELATIONS, REVIEWS, TRAINED, model_of, spec_of
 
 INSTANCE = RELATIONS[0]

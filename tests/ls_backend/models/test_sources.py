@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from tests.model_zoo import CLASSIFIERS, FUNCTION, RELATIONS, REVIEWS, WORDS, encoder, model_of, spec_of

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
-from shouldknow.analysis.measures.task_scores import task_scores
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.classification import task_scores
 
 LABELS = ("a", "b", "no_relation")
 

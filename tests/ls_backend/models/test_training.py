@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.measures.task_scores import task_scores
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.classification import task_scores
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
-from shouldknow.ls_backend.models.card import Card
-from shouldknow.ls_backend.models.training import Architecture, train
-from shouldknow.ls_backend.models.training.examples import Examples
-from shouldknow.ls_backend.models.training.quick_pass import training_pass
-from shouldknow.ls_backend.models.training.recipes import recipe_for
-from shouldknow.ls_backend.models.training.word_vectors import read_glove
+from shouldknow.ls_backend.models.card import Architecture, Card
+from shouldknow.ls_backend.training.batches import Examples
+from shouldknow.ls_backend.training.quick_pass import training_pass
+from shouldknow.ls_backend.training.recipes import recipe_for
+from shouldknow.ls_backend.training.trainer import train
+from shouldknow.ls_backend.training.word_vectors import read_glove
 from tests.model_zoo import RELATIONS, REVIEWS, TRAINED, WORDS, encoder, model_of, quick_options, spec_of
 
 

@@ -7,16 +7,19 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.evaluation_set import as_evaluation
-from shouldknow.analysis.formats import write_data
-from shouldknow.analysis.records import Dataset, Entity, Instance, Judgment
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.leakage import as_evaluation
+from shouldknow.analysis.core.records import Dataset, Entity, Instance, Judgment
+from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.repair.examples import Source
-from shouldknow.ls_backend.cli import app
+from shouldknow.analysis.repair.options import RepairOptions
+from shouldknow.ls_backend.cli.program import app
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.models.training import Architecture, train
-from shouldknow.ls_backend.repair import RepairOptions, repair, retraining
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training import repair as retraining
+from shouldknow.ls_backend.training.repair import repair
+from shouldknow.ls_backend.training.trainer import train
 from tests.model_zoo import RELATIONS, REVIEWS, WORDS, encoder, quick_options, spec_of
 
 FILLERS = [word for word in WORDS if word in {"the", "plot", "acting", "soup", "music", "was"}]

@@ -7,14 +7,13 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats.base import ReadOptions, SeenIds, check_names
-from shouldknow.analysis.formats.tables.columns import Columns
-from shouldknow.analysis.formats.tables.reading import data_table, meta_of
-from shouldknow.analysis.records import digest
-from shouldknow.analysis.sentences import split_sentences
-from shouldknow.analysis.words import check_length
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.text import check_length, split_sentences
+from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.formats.base import ReadOptions, SeenIds, check_names
+from shouldknow.analysis.io.formats.tables.columns import Columns
+from shouldknow.analysis.io.formats.tables.reading import data_table, meta_of
 
 _TEXTS = {".txt", ".text", ".md"}
 _TABLES = {".csv", ".tsv", ".xlsx", ".json", ".jsonl"}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats.tables.grid import find_table
-from shouldknow.analysis.words import split_words
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.text import split_words
+from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.formats.tables.grid import find_table
 
 _TERM, _TYPE = ("term", "name", "entity", "text"), ("type", "label", "category")
 

@@ -8,8 +8,9 @@ from typing import Protocol
 
 from shouldknow.analysis.candidates.documents import Sentence
 from shouldknow.analysis.candidates.mentions import Mention, Recogniser, apart
-from shouldknow.analysis.records import Instance, digest
-from shouldknow.analysis.words import instance_from_text
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.text import instance_from_text
 
 MOST_ENTITIES = 30
 """A sentence with more is a list, and would give hundreds of pairs."""

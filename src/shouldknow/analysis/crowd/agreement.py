@@ -9,13 +9,13 @@ from math import fsum
 import krippendorff
 import numpy as np
 
+from shouldknow.analysis.core.errors import unknown_name
+from shouldknow.analysis.core.options import AnalysisOptions, Unit
+from shouldknow.analysis.core.records import Dataset, Instance, Judgment
+from shouldknow.analysis.crowd.aggregation import aggregate, crowd_label, fit_crowd_skills, has_own_rationale, voting
 from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
-from shouldknow.analysis.crowd.consensus import aggregate, crowd_label, fit_crowd_skills, has_own_rationale, voting
-from shouldknow.analysis.errors import unknown_name
-from shouldknow.analysis.estimates.overlap import Overlap, mean, pairwise_f1
-from shouldknow.analysis.measures.units import has_sentences, sentence_numbers, units_marked
-from shouldknow.analysis.options import AnalysisOptions, Unit
-from shouldknow.analysis.records import Dataset, Instance, Judgment
+from shouldknow.analysis.metrics.overlap import Overlap, mean, pairwise_f1
+from shouldknow.analysis.metrics.units import has_sentences, sentence_numbers, units_marked
 
 _SHARED_ITEMS = 5
 """Two annotators need this many items in common for a κ on labels."""

@@ -6,9 +6,9 @@ from enum import StrEnum
 from math import sqrt
 from statistics import median
 
-from shouldknow.analysis.crowd.consensus import voting
-from shouldknow.analysis.estimates.overlap import f1_of, mean
-from shouldknow.analysis.records import Dataset, Instance, Judgment, Origin
+from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Origin
+from shouldknow.analysis.crowd.aggregation import voting
+from shouldknow.analysis.metrics.overlap import f1_of, mean
 
 _ENOUGH = 10
 """Judgments before anything is held against someone."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sys import intern
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.estimates.sampling import sample_key
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Instance
-from shouldknow.analysis.words import is_punctuation
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.text import is_punctuation
+from shouldknow.analysis.stats.sampling import sample_key
 
 
 @dataclass(frozen=True, slots=True)

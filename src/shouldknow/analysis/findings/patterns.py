@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from scipy.special import bdtrc
 
+from shouldknow.analysis.core.text import runs
 from shouldknow.analysis.findings.cases import Case
 from shouldknow.analysis.findings.records import FindingKind
-from shouldknow.analysis.words import runs
 
 LEAST_GROUPS = 4
 _LONGEST_PHRASE = 3

@@ -6,12 +6,12 @@ from random import Random
 
 import numpy as np
 
-from shouldknow.analysis.callables import Classifier
-from shouldknow.analysis.estimates.intervals import Rate
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.counterfactuals.edits import Edit, Names, keep_words, remove_words, swap_entities
 from shouldknow.analysis.findings.cases import Case
 from shouldknow.analysis.findings.records import Effect, Intervention
-from shouldknow.analysis.interventions import Edit, Names, keep_words, remove_words, swap_entities
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.stats.intervals import Rate
 
 
 @dataclass(frozen=True)

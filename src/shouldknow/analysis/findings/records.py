@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
-from shouldknow.analysis.estimates.intervals import Rate
+from shouldknow.analysis.stats.intervals import Rate
 
 
 class FindingKind(StrEnum):

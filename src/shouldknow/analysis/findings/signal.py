@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from shouldknow.analysis.estimates.intervals import mean_bounds
 from shouldknow.analysis.findings.cases import Case, one_per_group
+from shouldknow.analysis.stats.intervals import mean_bounds
 
 _SAMPLE = 2000
 _RISK = 0.001

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.counterfactuals.edits import Edit, Names, insert_word, keep_words, remove_words, swap_entities
 from shouldknow.analysis.findings import Finding, FindingKind, Status
-from shouldknow.analysis.interventions import Edit, Names, insert_word, keep_words, remove_words, swap_entities
-from shouldknow.analysis.records import Instance
 from shouldknow.analysis.repair.examples import Example, Source
 
 _Edits = Iterator[tuple[int, Edit | None]]

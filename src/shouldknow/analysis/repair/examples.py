@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 
 
 class Source(StrEnum):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate, fit_crowd_skills
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import ABSTENTIONS, Dataset, Decision, Instance, Verdict
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import ABSTENTIONS, Dataset, Decision, Instance, Verdict
+from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate, fit_crowd_skills
 from shouldknow.analysis.repair.examples import Example, Source
 
 _CONFIRMED_ERROR = 2.0

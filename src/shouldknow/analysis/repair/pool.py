@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shouldknow.analysis.callables import Classifier, Embed
-from shouldknow.analysis.records import Dataset, Instance, stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.protocols import Classifier, Embed
+from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.repair.examples import Example, Source
 from shouldknow.analysis.rules import collect_rules, label_instances, measure_rules
 

@@ -8,10 +8,10 @@ from typing import Any
 from markupsafe import Markup
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.breakdown import values_of
-from shouldknow.analysis.diagnosis import Diagnosis
-from shouldknow.analysis.measures.alignment import WordStatus
-from shouldknow.analysis.records import FlagKind
+from shouldknow.analysis.core.records import FlagKind
+from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.evaluation.performance import values_of
+from shouldknow.analysis.metrics.alignment import WordStatus
 from shouldknow.analysis.report.sentence import pieces_of
 
 _MOST_ITEMS = 50_000

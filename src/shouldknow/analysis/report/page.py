@@ -6,13 +6,14 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.conclusions import conclude, counted
-from shouldknow.analysis.diagnosis import Diagnosis
-from shouldknow.analysis.estimates.intervals import Interval, Rate
+from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.diagnosis.conclusions import conclude
+from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.evaluation.explainers import Comparison
 from shouldknow.analysis.findings import Finding
-from shouldknow.analysis.measures.explainer_choice import Comparison
 from shouldknow.analysis.report.browser import pack
 from shouldknow.analysis.report.sentence import render_excerpt, render_sentence, templates
+from shouldknow.analysis.stats.intervals import Interval, Rate
 
 
 def number(value: float | None) -> str:

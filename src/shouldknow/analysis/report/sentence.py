@@ -7,8 +7,8 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from shouldknow.analysis.measures.alignment import WordStatus
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.alignment import WordStatus
 
 templates = Environment(
     loader=PackageLoader("shouldknow.analysis.report"),

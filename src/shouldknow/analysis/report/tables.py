@@ -8,10 +8,10 @@ from typing import Any
 from pydantic_core import to_json
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.diagnosis import Diagnosis
-from shouldknow.analysis.files import write_json_lines
-from shouldknow.analysis.formats.tables.formulas import guarded
-from shouldknow.analysis.records import Flag
+from shouldknow.analysis.core.records import Flag
+from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.io.files import write_json_lines
+from shouldknow.analysis.io.formats.tables.formulas import guarded
 from shouldknow.analysis.risk import Prediction
 from shouldknow.analysis.risk.extractions import extraction_record
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from shouldknow.analysis.risk.features.plain import Confidence
 from shouldknow.analysis.risk.folds import splits
-from shouldknow.analysis.risk.signals import Confidence
 
 Values = Mapping[str, np.ndarray]
 """By signal, one row for each prediction."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from shouldknow.analysis.callables import Classifier
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Entity, Instance
+from shouldknow.analysis.risk.model import RiskModel
 from shouldknow.analysis.risk.records import Prediction, Risk, predict
-from shouldknow.analysis.risk.scoring import RiskModel
 
 VERSION = 1
 _AT_ONCE = 512

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from shouldknow.analysis.records import Instance, stable_fraction
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.records import Instance
 
 T = TypeVar("T")
 FOLDS = 5

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shouldknow.analysis.callables import Classifier, Embed
-from shouldknow.analysis.crowd.consensus import aggregate, fit_crowd_skills
-from shouldknow.analysis.measures.cuts import evidence
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.protocols import Classifier, Embed
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.crowd.aggregation import aggregate, fit_crowd_skills
+from shouldknow.analysis.metrics.cuts import evidence
 
 if TYPE_CHECKING:
     from shouldknow.analysis.assessment import Assessment

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from shouldknow.analysis.callables import Classifier, Embed
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import NO_RELATION, Dataset, Explanation, Flag
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.protocols import Classifier, Embed
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Flag
 from shouldknow.analysis.rules.collecting import Collected, collect_rules
 from shouldknow.analysis.rules.contradictions import RuleCheck
 from shouldknow.analysis.rules.labelling import MIN_PRECISION, THRESHOLD, RuleLabel, label_instances

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shouldknow.analysis.records import NO_RELATION, Dataset, Decision, Instance, Judgment, Origin
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Decision, Instance, Judgment, Origin
 from shouldknow.analysis.rules.execution import holds
 from shouldknow.analysis.rules.forms import Condition
 from shouldknow.analysis.rules.highlights import conditions_from_highlights

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from shouldknow.analysis.records import NO_RELATION, Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.rules.labelling import Matcher, decide
 from shouldknow.analysis.rules.rule import Rule, Tally, sentence_keys
 

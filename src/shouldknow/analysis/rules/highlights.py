@@ -1,10 +1,10 @@
 """Conditions from a highlighted rationale, for people who write nothing."""
 
-from shouldknow.analysis.records import Entity, Instance, Span
+from shouldknow.analysis.core.records import Entity, Instance, Span
+from shouldknow.analysis.core.text import runs
 from shouldknow.analysis.rules import forms
 from shouldknow.analysis.rules.forms import Condition, Count, Mark, Near, Occurs, Phrase, Side, Typed
 from shouldknow.analysis.rules.passage import Passage, is_content, is_word, tokens_of
-from shouldknow.analysis.words import runs
 
 _LONGEST_PHRASE = 6
 _MOST_PHRASES = 3

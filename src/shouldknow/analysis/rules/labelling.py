@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from shouldknow.analysis.callables import Embed
-from shouldknow.analysis.records import NO_RELATION, Instance
+from shouldknow.analysis.core.protocols import Embed
+from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.rules.execution import Execution
 from shouldknow.analysis.rules.forms import Phrase, needed_phrases, phrases_of
 from shouldknow.analysis.rules.paraphrases import Lexicon, ParaphraseFinder

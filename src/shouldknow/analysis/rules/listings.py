@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from shouldknow.analysis.formats import jsonl
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.text import phrases
+from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.rules.applying import Application
 from shouldknow.analysis.rules.collecting import Written
 from shouldknow.analysis.rules.contradictions import is_confident
 from shouldknow.analysis.rules.rule import Rule, Tally
 from shouldknow.analysis.rules.wording import in_words
-from shouldknow.analysis.words import phrases
 
 
 def parsing_record(written: Sequence[Written]) -> dict[str, Any]:

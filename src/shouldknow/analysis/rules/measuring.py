@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from shouldknow.analysis.callables import Embed
-from shouldknow.analysis.crowd.consensus import CrowdSkills, aggregate
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import NO_RELATION, Dataset
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.protocols import Embed
+from shouldknow.analysis.core.records import NO_RELATION, Dataset
+from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
 from shouldknow.analysis.rules.labelling import THRESHOLD, Matcher
 from shouldknow.analysis.rules.rule import Rule, Tally, sentence_keys
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.sparse import csr_array
 
-from shouldknow.analysis.callables import Embed
+from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.rules.execution import Found
 from shouldknow.analysis.rules.forms import Phrase
 from shouldknow.analysis.rules.passage import LINKING_WORDS, Passage, is_content, tokens_of

@@ -5,9 +5,9 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from shouldknow.analysis.records import Instance, Span
+from shouldknow.analysis.core.records import Instance, Span
+from shouldknow.analysis.core.text import is_punctuation, split_words
 from shouldknow.analysis.rules.forms import Counting, Mark
-from shouldknow.analysis.words import is_punctuation, split_words
 
 _SMALL = """a an the this that these those some any my your his her its our their it which who s
 is are was were am be been being has have had do does did will would very so really quite also just"""

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from shouldknow.analysis.records import ENTITIES_MASKED, Instance, digest
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import ENTITIES_MASKED, Instance
 from shouldknow.analysis.rules.forms import Condition, Frozen
 from shouldknow.analysis.rules.passage import is_word, tokens_of
 from shouldknow.analysis.rules.wording import in_words

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from shouldknow.analysis.evaluation_set import is_evaluation
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.records import Entity, Instance
 
 
 def eligible(

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import Dataset, FlagKind, Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset, FlagKind, Instance
+from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.formats.datasets import read_data
 
 log = logging.getLogger(__name__)
 _UNKNOWNS = {FlagKind.MODEL_DISAGREES.value, FlagKind.WRONG_REASONS.value}

@@ -7,12 +7,12 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from shouldknow.analysis.callables import Classifier, Embed
-from shouldknow.analysis.evaluation_set import is_evaluation
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Instance
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.protocols import Classifier, Embed
+from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.risk import Aids, Risk, check, fit_risk, predict
-from shouldknow.analysis.risk.encoding import between, embed_spelling, place
+from shouldknow.analysis.risk.features.encoding import between, embed_spelling, place
 from shouldknow.analysis.selection.eligibility import eligible
 from shouldknow.analysis.selection.seeds import Offered, seed_matches
 from shouldknow.analysis.selection.spread import Spread

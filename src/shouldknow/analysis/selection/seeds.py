@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
-from shouldknow.analysis.records import Instance
-from shouldknow.analysis.risk.encoding import between, stretch
-from shouldknow.analysis.words import split_words
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.text import split_words
+from shouldknow.analysis.risk.features.encoding import between, stretch
 
 _MARGIN = 2
 """Words on either side of a pair in which a phrase still counts, as in "Acme's Ada, its founder"."""

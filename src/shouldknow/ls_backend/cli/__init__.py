@@ -1,47 +1,5 @@
-"""The `shouldknow` command. Commands import what they need when they run, so `--help` is quick."""
+"""The command line: each command parses its flags, calls one function and prints."""
 
-import logging
-import sys
+from shouldknow.ls_backend.cli.program import main
 
-import typer
-
-from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.ls_backend.cli import (
-    candidates,
-    data,
-    diagnose,
-    models,
-    project_models,
-    project_setup,
-    project_work,
-    repair,
-    rules,
-    score,
-    selection,
-    services,
-    train,
-)
-
-app = typer.Typer(
-    help="Find what a text model does not know, by comparing its reasons with people's.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair):
-    app.add_typer(commands.app)
-app.add_typer(project_setup.app, name="project")
-app.add_typer(project_models.app, name="model")
-app.add_typer(rules.app, name="rules")
-
-
-def main() -> None:
-    logger = logging.getLogger("shouldknow")
-    logger.addHandler(logging.StreamHandler())
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    try:
-        app(prog_name="shouldknow")
-    except ShouldKnowError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
+__all__ = ["main"]

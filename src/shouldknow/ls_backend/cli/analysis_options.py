@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.options import Aggregation, AnalysisOptions, Cut, Targets, Unit
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.options import Aggregation, AnalysisOptions, Cut, Targets, Unit
 
 GATE_CODES = {"ready": 0, "not_ready": 1, "too_little_evidence": 3}
 """Exit codes. 2 is for bad input, as in every command."""

@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis import limits
 from shouldknow.analysis.candidates.documents import Split, read_sentences
 from shouldknow.analysis.candidates.mentions import Recogniser, Terms, read_terms
 from shouldknow.analysis.candidates.pairs import MOST_ENTITIES, Tally, TypeNames, find_pairs, whole_sentences
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats.base import ReadOptions
-from shouldknow.analysis.formats.jsonl import write_instances
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core import limits
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.io.formats.base import ReadOptions
+from shouldknow.analysis.io.formats.jsonl import write_instances
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import Columns, ProjectFileOption, Sheet, named_columns, pairs
 from shouldknow.ls_backend.models.recogniser import DEFAULT_RECOGNISER, load_recogniser

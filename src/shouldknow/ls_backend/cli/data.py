@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data, write_data
-from shouldknow.analysis.formats.registry import WRITABLE
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.formats.datasets import read_data, write_data
+from shouldknow.analysis.io.formats.registry import WRITABLE
 from shouldknow.ls_backend.cli.analysis_options import (
     AggregationOption,
     Expert,

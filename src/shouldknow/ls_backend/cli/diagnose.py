@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.cli.analysis_options import (
     GATE_CODES,
     AggregationOption,
@@ -128,8 +128,8 @@ def diagnose(
     allow_remote_code: AllowRemoteCode = False,
 ) -> None:
     """Compare a model's reasons with people's, and write a report. Needs no server."""
-    from shouldknow.analysis import diagnosis
-    from shouldknow.analysis.report import write_report
+    from shouldknow.analysis.diagnosis import run as diagnosis
+    from shouldknow.analysis.report.folder import write_report
     from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model, rule_flags
     from shouldknow.ls_backend.cli.printing import print_comparison, print_summary
 

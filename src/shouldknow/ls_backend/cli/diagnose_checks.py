@@ -4,9 +4,9 @@ import logging
 from collections.abc import Collection
 from pathlib import Path
 
-from shouldknow.analysis.errors import InputError, unknown_name
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset
 
 log = logging.getLogger(__name__)
 

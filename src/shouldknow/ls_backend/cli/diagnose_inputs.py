@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from shouldknow.analysis.callables import Embed
-from shouldknow.analysis.diagnosis import Explained, apart_from
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats.explanations import read_explanations
-from shouldknow.analysis.measures.explainer_choice import Comparison
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Explanation, Flag, Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.protocols import Embed
+from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
+from shouldknow.analysis.diagnosis.run import Explained, apart_from
+from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.io.formats.explanations import read_explanations
 from shouldknow.analysis.risk import predict
 from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.comparison import compare_explainers

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS
 from shouldknow.ls_backend.models import Markers, ModelSpec
 

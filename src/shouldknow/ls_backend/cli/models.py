@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.eraser.erasing import RANDOM_ORDERS, check_fit, evidence_share, result_of
-from shouldknow.analysis.eraser.results import Result, write_results
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.formats.explanations import write_explanations
-from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Explanation, Instance
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.explanations import write_explanations
+from shouldknow.analysis.metrics.eraser.erasing import RANDOM_ORDERS, check_fit, evidence_share, result_of
+from shouldknow.analysis.metrics.eraser.results import Result, write_results
 from shouldknow.ls_backend.cli.model_options import (
     EXPLAINER_HELP,
     AllowPickle,

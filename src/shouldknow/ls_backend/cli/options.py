@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A data file; its format is detected.")]
 Judgments = Annotated[Path | None, typer.Option(metavar="FILE", help="Judgments to join to the data by id.")]

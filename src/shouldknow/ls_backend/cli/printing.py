@@ -7,16 +7,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from shouldknow.analysis.breakdown import Slice
-from shouldknow.analysis.conclusions import conclude
 from shouldknow.analysis.crowd.agreement import Agreement
-from shouldknow.analysis.measures.explainer_choice import Comparison
-from shouldknow.analysis.readiness import Readiness
+from shouldknow.analysis.diagnosis.conclusions import conclude
+from shouldknow.analysis.diagnosis.summary import Summary
+from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.evaluation.performance import Slice
+from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.analysis.report.page import number, percent, share
-from shouldknow.analysis.summary import Summary
 
 if TYPE_CHECKING:
-    from shouldknow.ls_backend.loop.status import AnnotatorStatus, Status
+    from shouldknow.ls_backend.project.status import AnnotatorStatus, Status
 
 _LISTED = 30
 _PIPE_WIDTH = 160

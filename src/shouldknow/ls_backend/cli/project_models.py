@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import shouldknow
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import writing_folder
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.files import writing_folder
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode, MarkerScheme, Rename, model_spec
 from shouldknow.ls_backend.cli.options import AsJson, Home, ProjectId, Token, Url
 from shouldknow.ls_backend.models import Markers

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -30,7 +30,7 @@ from shouldknow.ls_backend.cli.options import (
 from shouldknow.ls_backend.models import Markers
 
 if TYPE_CHECKING:
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.store.records import ProjectRecord
 
 app = typer.Typer(help="Set up a Label Studio project.", no_args_is_help=True)
@@ -96,9 +96,9 @@ def create(
     token: Token = None,
 ) -> None:
     """Make a project and its review project, or update the one that has this title."""
-    from shouldknow.ls_backend.loop import creating
-    from shouldknow.ls_backend.loop.workspace import Workspace
     from shouldknow.ls_backend.models import describe_model
+    from shouldknow.ls_backend.project import lifecycle
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_config.scheme import infer_project_file, read_project_file
 
@@ -112,7 +112,7 @@ def create(
     elif data:
         labels = describe_model(spec).labels if spec else ()
         file = infer_project_file(read_data(data, judgments=judgments), title=data.stem, extra_labels=labels)
-        existing = existing or creating.find_by_title(workspace, title or file.title)
+        existing = existing or lifecycle.find_by_title(workspace, title or file.title)
         file = existing.file.with_labels_of(file) if existing else file
     elif existing:
         file = existing.file
@@ -126,10 +126,10 @@ def create(
         filter_by_type=type_filter,
         explainer=explainer,
     )
-    if existing := existing or creating.find_by_title(workspace, file.title):
-        record = creating.update_project(workspace, existing.id, file, spec, reset_config=reset_config)
+    if existing := existing or lifecycle.find_by_title(workspace, file.title):
+        record = lifecycle.update_project(workspace, existing.id, file, spec, reset_config=reset_config)
     else:
-        record = creating.create_project(workspace, file, spec)
+        record = lifecycle.create_project(workspace, file, spec)
     _announce(workspace, record, "Updated" if existing else "Created", as_json)
 
 
@@ -154,8 +154,8 @@ def attach(
     token: Token = None,
 ) -> None:
     """Analyse a project that you made. Nothing in it changes without --prefill or --flags."""
-    from shouldknow.ls_backend.loop.creating import attach_project
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.lifecycle import attach_project
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.store.records import Attachment
     from shouldknow.ls_config.editor.controls import ControlNames
@@ -184,8 +184,8 @@ def forget(
     token: Token = None,
 ) -> None:
     """Drop the gold labels, verdicts and reports of a project that was deleted in Label Studio."""
-    from shouldknow.ls_backend.loop.creating import forget_project
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.lifecycle import forget_project
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
 
     workspace = Workspace(Settings.load(home=home, url=url, token=token))

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import shouldknow
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.cli.analysis_options import GATE_CODES, Gate
 from shouldknow.ls_backend.cli.options import (
     AsJson,
@@ -117,8 +117,8 @@ def sync(
 
 
 def _watch(project: int | None, seconds: float, *, home: Path | None, url: str | None, token: str | None) -> None:
-    from shouldknow.ls_backend.loop.watching import watch
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.watching import watch
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
 
     workspace = Workspace(Settings.load(home=home, url=url, token=token))

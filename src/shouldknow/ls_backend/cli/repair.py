@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options
 from shouldknow.ls_backend.cli.model_options import (
@@ -25,7 +25,7 @@ from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, ModelSpec, describe_model, load_model
 
 if TYPE_CHECKING:
-    from shouldknow.analysis.comparison import ModelComparison
+    from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 
 app = typer.Typer()
 
@@ -73,7 +73,7 @@ def repair(
     as_json: AsJson = False,
 ) -> None:
     """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one."""
-    from shouldknow.ls_backend.repair import retraining
+    from shouldknow.ls_backend.training import repair as retraining
 
     def read(paths: list[Path] | None) -> list[Instance]:
         return [instance for path in paths or () for instance in read_data(path, negatives=negatives).instances]
@@ -132,8 +132,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Put two models side by side on held-out items, with paired intervals."""
-    from shouldknow.analysis.comparison.page import write_comparison
-    from shouldknow.ls_backend.repair.comparing import compare_models, shared_explainer
+    from shouldknow.analysis.report.comparison import write_comparison
+    from shouldknow.ls_backend.training.comparison import compare_models, shared_explainer
 
     method = None if explainer is None else get_explainer(explainer, seed=seed)
     analysis = analysis_options(project_file, aggregation=aggregation)
@@ -166,7 +166,7 @@ def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:
 
 
 def print_comparison(comparison: "ModelComparison") -> None:
-    from shouldknow.analysis.comparison.records import COLUMNS
+    from shouldknow.analysis.diagnosis.comparison.records import COLUMNS
     from shouldknow.analysis.report.page import number
     from shouldknow.ls_backend.cli.printing import print_table
 

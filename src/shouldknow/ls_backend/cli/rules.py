@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import shouldknow
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import write_json_lines, writing
-from shouldknow.analysis.formats import read_data
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.files import write_json_lines, writing
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.cli.options import AsJson
 
 app = typer.Typer()
@@ -29,7 +29,7 @@ def score(
     from rich.console import Console
     from rich.table import Table
 
-    from shouldknow.analysis.eraser.scoring import score_results
+    from shouldknow.analysis.metrics.eraser.scoring import score_results
 
     if not all(0 < threshold <= 1 for threshold in iou_threshold or ()):
         raise InputError("--iou-threshold must be above 0 and at most 1. Try 0.5.")

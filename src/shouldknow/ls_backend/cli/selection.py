@@ -10,13 +10,14 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 import shouldknow
-from shouldknow.analysis.callables import Embed
-from shouldknow.analysis.errors import InputError, unknown_name
-from shouldknow.analysis.files import write_json_lines, writing
-from shouldknow.analysis.formats import jsonl, read_data
-from shouldknow.analysis.measures.task_scores import unseen_in
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset
+from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.protocols import Embed
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.io.files import write_json_lines, writing
+from shouldknow.analysis.io.formats import jsonl
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError, unknown_name
+from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -127,7 +127,7 @@ def serve(
 ) -> None:
     """Run the ML backend alone, and connect the projects to it."""
     from shouldknow.ls_backend.logs import log_as
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.services.processes import listen
     from shouldknow.ls_backend.services.stack import local_address
     from shouldknow.ls_backend.serving import app as server
@@ -157,7 +157,7 @@ def worker(
 ) -> None:
     """Run one worker alone. It also syncs every project periodically."""
     from shouldknow.ls_backend.logs import log_as
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.queues import Lane
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.worker import run_worker
@@ -186,7 +186,7 @@ def doctor(
     token: Token = None,
 ) -> None:
     """Say what is wrong, and how to fix it. Exits 1 if anything is."""
-    from shouldknow.ls_backend.loop.workspace import Workspace
+    from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.services.doctor import examine
     from shouldknow.ls_backend.settings import Settings
 

@@ -11,11 +11,11 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats import read_data
-from shouldknow.analysis.measures.task_scores import task_scores, unseen_in
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.metrics.classification import task_scores, unseen_in
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,
@@ -28,7 +28,10 @@ from shouldknow.ls_backend.cli.options import (
     Sheet,
     named_columns,
 )
-from shouldknow.ls_backend.models import ModelSpec, load_model, training
+from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training import trainer
+from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -40,8 +43,8 @@ def train(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
     dev: Annotated[Path | None, typer.Option(metavar="DATA", help="Chooses the best epoch.")] = None,
     test: Annotated[Path | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
-    architecture: Annotated[training.Architecture, typer.Option(help="The network.")] = training.Architecture.ENCODER,
-    encoder: Annotated[str, typer.Option(help="A Hugging Face name or folder.")] = training.DEFAULT_ENCODER,
+    architecture: Annotated[Architecture, typer.Option(help="The network.")] = Architecture.ENCODER,
+    encoder: Annotated[str, typer.Option(help="A Hugging Face name or folder.")] = DEFAULT_ENCODER,
     vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="GloVe vectors for pa-lstm and lei.")] = None,
     judgments: Judgments = None,
     rationales: Annotated[
@@ -65,7 +68,7 @@ def train(
         raise InputError("--learning-rate must be a number above 0. Try 0.0001.")
     read = partial(read_data, negatives=negatives, columns=named_columns(column))
     dataset = read(data, judgments=judgments, sheet=sheet, patch=patch)
-    options = training.TrainingOptions(
+    options = TrainingOptions(
         architecture=architecture,
         encoder=encoder,
         vectors=vectors,
@@ -81,7 +84,7 @@ def train(
     instances = _labelled(dataset, data)
     held_out = {name: _held_out(read(path), path, instances) for name, path in (("dev", dev), ("test", test)) if path}
     marked = _rationales(dataset, data, wanted=rationales, architecture=architecture)
-    training.train(instances, out, dev=held_out.get("dev", ()), options=options, rationales=marked)
+    trainer.train(instances, out, dev=held_out.get("dev", ()), options=options, rationales=marked)
     model = load_model(ModelSpec(source=str(out), allow_remote_code=allow_remote_code))
     scores = {name: task_scores(split, model.labels, model.predict(split)) for name, split in held_out.items()}
     if as_json:
@@ -91,7 +94,7 @@ def train(
 
 
 def _rationales(
-    dataset: Dataset, path: Path, *, wanted: bool | None, architecture: training.Architecture
+    dataset: Dataset, path: Path, *, wanted: bool | None, architecture: Architecture
 ) -> dict[str, frozenset[int]]:
     from shouldknow.analysis.repair.feedback import from_people
 
@@ -104,7 +107,7 @@ def _rationales(
 
 
 def _labelled(dataset: Dataset, path: Path) -> list[Instance]:
-    instances = training.labelled(dataset.instances)
+    instances = trainer.labelled(dataset.instances)
     if not instances:
         raise InputError('no item has a gold label. Give each a "label".', path=path)
     return instances

@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import Explanation, Instance, digest
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.models import Model
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
-from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Tunable

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from shouldknow.analysis.measures.explainer_choice import Comparison, Trial, choose_explainer
-from shouldknow.analysis.measures.faithfulness import faithfulness
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import Dataset, Explanation, Instance
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.evaluation.explainers import Comparison, Trial, choose_explainer
+from shouldknow.analysis.metrics.faithfulness import faithfulness
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.bulk import for_each
 from shouldknow.ls_backend.explainers.game import masker_for

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from shouldknow.analysis.measures.faithfulness import Unit
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.faithfulness import Unit
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Masker, Tunable, log_odds
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Differentiable, EmbeddedWindow

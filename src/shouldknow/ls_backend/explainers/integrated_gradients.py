@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.explainers.game import masker_for
 from shouldknow.ls_backend.explainers.gradients import contrast, margin_of

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shouldknow.analysis.measures.faithfulness import Unit, units_of
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.metrics.faithfulness import Unit, units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.explainers.game import Game, masker_for
 from shouldknow.ls_backend.models import Model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model
 

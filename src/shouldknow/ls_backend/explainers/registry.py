@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from shouldknow.analysis.errors import InputError, unknown_name
+from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.ls_backend.explainers.attention import Attention
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.between import Between

@@ -4,7 +4,7 @@ from typing import cast
 
 import numpy as np
 
-from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Selecting

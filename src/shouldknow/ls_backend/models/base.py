@@ -6,8 +6,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from shouldknow.analysis.callables import Classifier
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Instance
 
 _LEAST = 1e-12
 LEAST_SELECTED = 1e-6

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import describe_invalid
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.files import describe_invalid
 
 FORMAT = 1
 CARD = "shouldknow.json"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shouldknow.analysis.callables import Embed
+from shouldknow.analysis.core.protocols import Embed
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _TEXTS_AT_ONCE = 64

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shouldknow.analysis.errors import InputError, ShouldKnowError
+from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 
 
 @contextmanager

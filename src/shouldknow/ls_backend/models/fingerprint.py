@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats.base import Name
-from shouldknow.analysis.records import digest
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.io.formats.base import Name
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.spec import ModelSpec
 

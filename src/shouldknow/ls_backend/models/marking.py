@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from shouldknow.analysis.records import Entity, Instance, Span
+from shouldknow.analysis.core.records import Entity, Instance, Span
 from shouldknow.ls_backend.models.spec import Markers
 
 log = logging.getLogger(__name__)

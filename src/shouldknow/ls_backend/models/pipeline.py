@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import softmax
 
-from shouldknow.analysis.interventions import keep_words
-from shouldknow.analysis.records import Instance, Span
-from shouldknow.analysis.sentences import sentences_of
+from shouldknow.analysis.core.records import Instance, Span
+from shouldknow.analysis.core.text import sentences_of
+from shouldknow.analysis.counterfactuals.edits import keep_words
 from shouldknow.ls_backend.models.base import LEAST_SELECTED, Model, ModelInfo
 
 EVIDENCE, OTHER = "evidence", "other"

@@ -6,7 +6,7 @@ from operator import index
 from typing import Any
 
 from shouldknow.analysis.candidates.mentions import Mention, Recogniser
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.sources import function
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.marking import Marking

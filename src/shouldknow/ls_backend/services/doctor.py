@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import urlsplit
 
-from shouldknow.analysis.errors import ServiceError, ShouldKnowError
-from shouldknow.ls_backend.loop.explaining import real_failures
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.analysis.core.errors import ServiceError, ShouldKnowError
 from shouldknow.ls_backend.models import describe_model
+from shouldknow.ls_backend.project.explanations import real_failures
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import RedisQueue, queue_state
 from shouldknow.ls_backend.services.processes import answers
 from shouldknow.ls_backend.store.records import ProjectRecord

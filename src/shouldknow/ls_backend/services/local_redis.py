@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from shouldknow.analysis.files import writing
+from shouldknow.analysis.io.files import writing
 from shouldknow.ls_backend.services.processes import LOOPBACK, Child, free_port
 from shouldknow.ls_backend.settings import Settings
 

@@ -4,7 +4,7 @@ import importlib.util
 import os
 import sys
 
-from shouldknow.analysis.errors import ServiceError
+from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.services.processes import LOOPBACK, Child
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_config.ml_backend import settings_to_reach

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from shouldknow.analysis.errors import ServiceError
+from shouldknow.analysis.core.errors import ServiceError
 
 LOOPBACK = "127.0.0.1"
 _GRACE_SECONDS = 6

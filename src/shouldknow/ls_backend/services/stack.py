@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from filelock import Timeout
 from pydantic import SecretStr
 
-from shouldknow.analysis.errors import ServiceError
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.analysis.core.errors import ServiceError
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Lane, RedisQueue, queue_state
 from shouldknow.ls_backend.services.local_redis import start_redis
 from shouldknow.ls_backend.services.local_studio import LOGIN, start_studio

@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from shouldknow.analysis.errors import ServiceError, ShouldKnowError
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.analysis.core.errors import ServiceError, ShouldKnowError
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving.limits import SizeLimit
 from shouldknow.ls_backend.serving.manage.routes import manager_routes
 from shouldknow.ls_backend.serving.service import Service

@@ -8,8 +8,8 @@ from flask import Flask, has_request_context, jsonify, request
 from label_studio_ml.api import init_app
 from label_studio_ml.model import LabelStudioMLBase
 
-from shouldknow.analysis.errors import ShouldKnowError
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving.limits import LARGEST_REQUEST
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_backend.settings import Settings

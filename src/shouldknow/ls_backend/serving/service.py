@@ -10,13 +10,13 @@ from typing import Any
 
 from redis import RedisError
 
-from shouldknow.analysis.errors import InputError, ShouldKnowError
+from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 from shouldknow.ls_backend import jobs
-from shouldknow.ls_backend.loop.companions import connect_backend
-from shouldknow.ls_backend.loop.prefilling import predictions
-from shouldknow.ls_backend.loop.reading import instances_of
-from shouldknow.ls_backend.loop.training import request_training
-from shouldknow.ls_backend.loop.workspace import Workspace, codec_for
+from shouldknow.ls_backend.project.companions import connect_backend
+from shouldknow.ls_backend.project.prefills import predictions
+from shouldknow.ls_backend.project.pull import instances_of
+from shouldknow.ls_backend.project.training import request_training
+from shouldknow.ls_backend.project.workspace import Workspace, codec_for
 from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue, queue_state
 from shouldknow.ls_backend.settings import same_secret
 from shouldknow.ls_backend.store.records import ProjectRecord

@@ -15,8 +15,8 @@ from sqlalchemy import Connection, create_engine, event, or_, select
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
-from shouldknow.analysis.errors import ServiceError
-from shouldknow.analysis.records import Explanation, Instance
+from shouldknow.analysis.core.errors import ServiceError
+from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.locks import advisory_lock

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from filelock import Timeout
 from sqlalchemy import Engine, func, select
 
-from shouldknow.analysis.records import digest
+from shouldknow.analysis.core.identity import digest
 
 
 @contextmanager

@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from shouldknow.analysis.calibration import Calibration
-from shouldknow.analysis.comparison import ModelComparison
-from shouldknow.analysis.crowd.standing import KnownAnswer, Standings
-from shouldknow.analysis.records import Flag, FlagKind, Instance, Verdict, digest
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Flag, FlagKind, Instance, Verdict
+from shouldknow.analysis.crowd.qualification import KnownAnswer, Standings
+from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
+from shouldknow.analysis.flags.thresholds import Calibration
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_config.editor.codec import Answer, Submission

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, update
 
-from shouldknow.analysis.evaluation_set import is_evaluation
+from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.records import Outcome, Role, TaskRecord
 from shouldknow.ls_backend.store.rows import Rows

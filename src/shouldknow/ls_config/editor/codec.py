@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from shouldknow.analysis.formats.label_studio.regions import read_spans, strings
-from shouldknow.analysis.records import ABSTENTIONS, Instance, Judgment, Origin
-from shouldknow.analysis.words import words_in
+from shouldknow.analysis.core.records import ABSTENTIONS, Instance, Judgment, Origin
+from shouldknow.analysis.core.text import words_in
+from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
 from shouldknow.ls_config.editor.controls import Controls, as_option, from_option
 from shouldknow.ls_config.editor.spans import highlight_entries
 from shouldknow.ls_config.payloads import Annotation, Result, Task

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 
 from pydantic import BaseModel
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.formats.label_studio.regions import EVIDENCE
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.formats.label_studio.regions import EVIDENCE
 
 _PLAIN_DOLLAR = "$\N{WORD JOINER}"
 

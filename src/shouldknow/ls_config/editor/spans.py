@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from shouldknow.analysis.formats.label_studio.regions import text_of_html
-from shouldknow.analysis.records import Instance
-from shouldknow.analysis.words import spans_of
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.text import spans_of
+from shouldknow.analysis.io.formats.label_studio.regions import text_of_html
 from shouldknow.ls_config.editor.controls import Controls
 from shouldknow.ls_config.payloads import Result
 

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.records import Decision, Flag, FlagKind
+from shouldknow.analysis.core.records import Decision, Flag, FlagKind
+from shouldknow.analysis.core.text import phrases
 from shouldknow.analysis.report.sentence import render_sentence
-from shouldknow.analysis.words import phrases
 from shouldknow.ls_config.editor.screen import ask, option, text_html
 from shouldknow.ls_config.rendering import templates
 from shouldknow.ls_config.scheme import ProjectFile

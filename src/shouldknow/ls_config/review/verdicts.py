@@ -6,9 +6,9 @@ from datetime import datetime
 
 from pydantic import ValidationError
 
-from shouldknow.analysis.formats.label_studio.regions import read_spans, strings
-from shouldknow.analysis.records import Decision, FlagKind, Instance, Verdict
-from shouldknow.analysis.words import words_in
+from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdict
+from shouldknow.analysis.core.text import words_in
+from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
 from shouldknow.ls_config.editor.controls import from_option
 from shouldknow.ls_config.payloads import Task
 from shouldknow.ls_config.review.cards import MEMBERS, Member

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import ABSTENTIONS, NO_RELATION, Dataset
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import ABSTENTIONS, NO_RELATION, Dataset
 from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Group, Label, ProjectFile
 from shouldknow.ls_config.scheme.yaml_file import READY, read_project_file
 

@@ -6,14 +6,15 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from shouldknow.analysis.crowd.standing import QualityOptions
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.evaluation_set import is_evaluation
-from shouldknow.analysis.files import describe_invalid
-from shouldknow.analysis.formats.base import Name
-from shouldknow.analysis.options import AnalysisOptions
-from shouldknow.analysis.records import ABSTENTIONS, Instance, stable_fraction
-from shouldknow.analysis.renaming import Renaming
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import ABSTENTIONS, Instance
+from shouldknow.analysis.core.renaming import Renaming
+from shouldknow.analysis.crowd.qualification import QualityOptions
+from shouldknow.analysis.io.files import describe_invalid
+from shouldknow.analysis.io.formats.base import Name
 from shouldknow.analysis.repair.options import RepairOptions
 
 VERSION = 1

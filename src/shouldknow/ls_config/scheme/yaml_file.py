@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.files import Source, describe_invalid, writing
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.files import Source, describe_invalid, writing
 from shouldknow.ls_config.rendering import templates
 from shouldknow.ls_config.scheme.model import ProjectFile
 

@@ -1,6 +1,6 @@
 """What people call the entities and their types."""
 
-from shouldknow.analysis.records import Entity, Instance
+from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.analysis.rules.forms import Mark
 from shouldknow.analysis.rules.passage import is_content, tokens_of
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lark.exceptions import VisitError
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.rules import forms
 from shouldknow.analysis.rules.execution import holds
 from shouldknow.analysis.rules.forms import Condition

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.rules.forms import Mark
 from shouldknow.analysis.rules.language.lexing import UNKNOWN, Lexeme
 from shouldknow.analysis.rules.language.naming import role_with_type

@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.marking import Marking
+from shouldknow.ls_backend.models.neural.accelerated.stack import Stack, first_states, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
-from shouldknow.ls_backend.models.neural.stack import Stack, first_states, stack_of
 from shouldknow.ls_backend.models.neural.tokenising import Splitter
 from shouldknow.ls_backend.models.spec import ModelSpec
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import torch
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.base import EmbeddedWindow
 from shouldknow.ls_backend.models.neural.model import NeuralModel
 from shouldknow.ls_backend.models.neural.network import Layered
@@ -41,7 +41,7 @@ class InspectableModel(NeuralModel):
 
     @cached_property
     def _quantised(self) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
-        from shouldknow.ls_backend.models.neural.compiled_gradients import DifferentiableStack
+        from shouldknow.ls_backend.models.neural.accelerated.compiled_gradients import DifferentiableStack
 
         stack = self.network.stack()
         assert stack is not None

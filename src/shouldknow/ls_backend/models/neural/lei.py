@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.base import LEAST_SELECTED
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.neural.model import NeuralModel

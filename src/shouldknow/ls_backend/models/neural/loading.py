@@ -7,7 +7,7 @@ from typing import Any
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.models.failures import blaming
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.marking import Marks, mark
+from shouldknow.ls_backend.models.neural.accelerated.stack import Stack, first_states, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
-from shouldknow.ls_backend.models.neural.stack import Stack, first_states, stack_of
 from shouldknow.ls_backend.models.neural.tokenising import Splitter
 
 OUTSIDE, QUERY, BETWEEN, SUBJECT, OBJECT, FIRST_MARKER = range(6)

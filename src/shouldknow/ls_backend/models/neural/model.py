@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 import numpy as np
 from scipy.special import softmax
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.base import Masker, ModelInfo, log_odds
+from shouldknow.ls_backend.models.neural.accelerated.runtimes import FasterRuntimes, Runner, run_original
 from shouldknow.ls_backend.models.neural.network import Network, best_device
-from shouldknow.ls_backend.models.neural.runtimes import FasterRuntimes, Runner, run_original
 
 log = logging.getLogger(__name__)
 _INSTANCES_AT_ONCE = 2048

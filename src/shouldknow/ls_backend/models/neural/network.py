@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from shouldknow.analysis.records import Instance
+from shouldknow.analysis.core.records import Instance
+from shouldknow.ls_backend.models.neural.accelerated.stack import Stack
 from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
-from shouldknow.ls_backend.models.neural.stack import Stack
 
 
 def best_device() -> torch.device:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from shouldknow.analysis.records import Instance, Span
+from shouldknow.analysis.core.records import Instance, Span
 from shouldknow.ls_backend.models.marking import MarkedText
 from shouldknow.ls_backend.models.neural.pieces import Pieces
 

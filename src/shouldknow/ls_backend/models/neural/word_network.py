@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from shouldknow.analysis.records import Instance
-from shouldknow.analysis.words import split_words
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.text import split_words
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pieces import Pieces

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from shouldknow.analysis.errors import InputError
-from shouldknow.analysis.records import digest
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import digest
 from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify

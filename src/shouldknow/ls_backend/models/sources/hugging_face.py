@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify

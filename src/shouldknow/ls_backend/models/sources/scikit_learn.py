@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shouldknow.analysis.errors import InputError
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify

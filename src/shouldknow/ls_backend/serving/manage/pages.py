@@ -5,11 +5,11 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, PackageLoader
 
-from shouldknow.analysis.comparison.page import render_comparison
+from shouldknow.analysis.report.comparison import render_comparison
 from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates as report_templates
-from shouldknow.ls_backend.loop.status import project_status
-from shouldknow.ls_backend.loop.workspace import Workspace
+from shouldknow.ls_backend.project.status import project_status
+from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.records import ProjectRecord, ReportRecord
 
 _URGENT = 10

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, quote
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from shouldknow.analysis.errors import InputError, ShouldKnowError
-from shouldknow.ls_backend.loop import versions
-from shouldknow.ls_backend.loop.status import rule_on
+from shouldknow.analysis.core.errors import InputError, ShouldKnowError
+from shouldknow.ls_backend.project import versions
+from shouldknow.ls_backend.project.status import rule_on
 from shouldknow.ls_backend.queues import Job
 from shouldknow.ls_backend.serving.manage.login import COOKIE, SESSION_SECONDS, Login
 from shouldknow.ls_backend.serving.manage.pages import project_page, render

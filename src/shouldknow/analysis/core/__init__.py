@@ -1,0 +1,1 @@
+"""The records, settings and keys that every other part shares."""

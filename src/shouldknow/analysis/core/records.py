@@ -1,0 +1,233 @@
+"""The records that every part shares. All positions count words of an instance, from 0."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from shouldknow.analysis.core.identity import digest
+
+Span = tuple[int, int]
+"""A start and an exclusive end."""
+
+NO_RELATION = "no_relation"
+ENTITIES_WRONG = "entities_wrong"
+CANT_TELL = "cant_tell"
+ABSTENTIONS = frozenset({ENTITIES_WRONG, CANT_TELL})
+"""Answers that complete a task but stay out of every score."""
+ENTITIES_MASKED = "entities_masked"
+"""The key in an instance's `meta` which says that placeholders stand for its entities' words."""
+
+
+@dataclass(frozen=True)
+class Entity:
+    start: int
+    end: int
+    type: str = ""
+
+    @property
+    def positions(self) -> range:
+        return range(self.start, self.end)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One text to classify. With a subject and an object, the class is their relation."""
+
+    id: str
+    text: str
+    offsets: tuple[Span, ...]
+    """Where each word lies in `text`, in code points."""
+    subject: Entity | None = None
+    object: Entity | None = None
+    query: str | None = None
+    label: str | None = None
+    """The gold label."""
+    group: str = ""
+    """The document or sentence that it came from. Splits and folds never cut a group."""
+    meta: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    pretokenised: bool = False
+    """The source gave words, and `text` is those words joined by spaces or line breaks."""
+
+    @classmethod
+    def from_words(cls, id: str, words: Sequence[str], **fields: Any) -> "Instance":
+        offsets, start = [], 0
+        for word in words:
+            offsets.append((start, start + len(word)))
+            start += len(word) + 1
+        return cls(id, " ".join(words), tuple(offsets), pretokenised=True, **fields)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.text[start:end] for start, end in self.offsets)
+
+    @property
+    def entities(self) -> tuple[Entity, ...]:
+        return tuple(entity for entity in (self.subject, self.object) if entity)
+
+    @cached_property
+    def entity_words(self) -> frozenset[int]:
+        return frozenset(position for entity in self.entities for position in entity.positions)
+
+    @property
+    def types(self) -> tuple[str, str] | None:
+        return (self.subject.type, self.object.type) if self.subject and self.object else None
+
+    @cached_property
+    def content_key(self) -> str:
+        """A hash of all that a model can see, so equal inputs share cached results and seeds."""
+        entities = [(e.start, e.end, e.type) if e else None for e in (self.subject, self.object)]
+        return digest(self.text, self.offsets, entities, self.query)
+
+    @property
+    def split_key(self) -> str:
+        """The group, or without one the text: pairs from one sentence belong together."""
+        return self.group or self.text
+
+    def characters(self, start: int, end: int) -> Span:
+        return self.offsets[start][0], self.offsets[end - 1][1]
+
+    def name(self, entity: Entity) -> str:
+        return self.text[slice(*self.characters(entity.start, entity.end))]
+
+
+class Origin(StrEnum):
+    """How a judgment was made."""
+
+    BLIND = "blind"
+    EDITED = "edited"
+    ACCEPTED = "accepted"
+    IMPORTED = "imported"
+
+
+@dataclass(frozen=True)
+class Judgment:
+    """One person's label for an instance, and the words that justify it."""
+
+    instance_id: str
+    annotator: str
+    label: str
+    highlights: frozenset[int] = frozenset()
+    why: str = ""
+    origin: Origin = Origin.IMPORTED
+    seconds: float | None = None
+    counts: bool = True
+    """False while the annotator has not passed training or has fallen below the accuracy asked for."""
+
+    @property
+    def abstains(self) -> bool:
+        return self.label in ABSTENTIONS
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A model's prediction, with one signed weight per word. Positive weights support `label`."""
+
+    instance_id: str
+    label: str
+    weights: tuple[float, ...]
+    probabilities: Mapping[str, float] = field(default_factory=dict, hash=False)
+    model: str = ""
+    """The model's version."""
+    explainer: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The explainer's settings and seed."""
+    unread: frozenset[int] = frozenset()
+    """Words that the model never read. Their weight is 0, and they are not counted as missed."""
+    diagnostics: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """What the explainer measured about its own work, such as the number of model calls."""
+
+    @property
+    def confidence(self) -> float | None:
+        return self.probabilities.get(self.label)
+
+
+class FlagKind(StrEnum):
+    WRONG_REASONS = "right_for_the_wrong_reasons"
+    MODEL_DISAGREES = "model_disagrees"
+    LABEL_DOUBTFUL = "label_doubtful"
+    PEOPLE_DISAGREE = "people_disagree"
+    RULE_DISAGREES = "rule_disagrees"
+    LIKELY_ERROR = "likely_error"
+
+    @property
+    def heading(self) -> str:
+        return self.value.replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True)
+class Flag:
+    instance_id: str
+    kind: FlagKind
+    priority: int
+    """From 0 to 100. Higher is more urgent."""
+    reason: str
+
+
+class Decision(StrEnum):
+    MODEL_WRONG = "model_wrong"
+    LABEL_WRONG = "label_wrong"
+    RATIONALE_WRONG = "rationale_wrong"
+    REASON_ACCEPTABLE = "reason_acceptable"
+    GUIDELINE_GAP = "guideline_gap"
+    DISMISS = "dismiss"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A manager's decision on a flagged instance, with what they were shown."""
+
+    instance_id: str
+    decision: Decision
+    reviewer: str = ""
+    label: str | None = None
+    """Overrides the crowd's label and the gold label."""
+    highlights: frozenset[int] | None = None
+    """Overrides the crowd's rationale."""
+    note: str = ""
+    flags: tuple[FlagKind, ...] = ()
+    model_label: str | None = None
+    model_words: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    instances: tuple[Instance, ...]
+    judgments: tuple[Judgment, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    """Oldest first."""
+    exhaustive: bool = True
+    """People marked all the evidence. Where they did not, an unmarked word is weak grounds for "spurious"."""
+
+    @cached_property
+    def by_id(self) -> dict[str, Instance]:
+        return {instance.id: instance for instance in self.instances}
+
+    @cached_property
+    def _attached(self) -> tuple[dict[str, list[Judgment]], dict[str, list[Verdict]]]:
+        judgments, verdicts = defaultdict(list), defaultdict(list)
+        for judgment in self.judgments:
+            judgments[judgment.instance_id].append(judgment)
+        for verdict in self.verdicts:
+            verdicts[verdict.instance_id].append(verdict)
+        return judgments, verdicts
+
+    def judgments_of(self, instance_id: str) -> list[Judgment]:
+        return self._attached[0].get(instance_id, [])
+
+    def verdicts_of(self, instance_id: str) -> list[Verdict]:
+        return self._attached[1].get(instance_id, [])
+
+    def only(self, instances: Iterable[Instance]) -> "Dataset":
+        """These instances, with their judgments and verdicts."""
+        kept = tuple(instances)
+        judgments = tuple(judgment for instance in kept for judgment in self.judgments_of(instance.id))
+        verdicts = tuple(verdict for instance in kept for verdict in self.verdicts_of(instance.id))
+        return Dataset(kept, judgments, verdicts, self.exhaustive)
+
+    def known_label(self, instance_id: str) -> str | None:
+        """A manager's latest correction, or else the gold label."""
+        corrections = (v.label for v in reversed(self.verdicts_of(instance_id)) if v.label is not None)
+        return next(corrections, self.by_id[instance_id].label)

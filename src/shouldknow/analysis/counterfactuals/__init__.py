@@ -1,0 +1,1 @@
+"""Edited copies of items, and what a model says about them."""

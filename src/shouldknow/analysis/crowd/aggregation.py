@@ -1,0 +1,137 @@
+"""Several judgments of one instance, combined into one label and one rationale."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from pydantic import BaseModel
+
+from shouldknow.analysis.core.options import Aggregation, AnalysisOptions
+from shouldknow.analysis.core.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Judgment, Origin, Verdict
+from shouldknow.analysis.crowd.skills import Skills, fit_skills
+
+_TIE = 1e-6
+_MARKED, _UNMARKED = "marked", "unmarked"
+
+
+class CrowdSkills(BaseModel):
+    labels: Skills = Skills()
+    words: Skills = Skills()
+
+
+@dataclass(frozen=True)
+class Consensus:
+    leaders: tuple[str, ...]
+    """The labels that came first, in alphabetical order. More than one is a tie."""
+    votes: Mapping[str, int]
+    rationale: frozenset[int]
+    rationales: tuple[frozenset[int], ...]
+    """The individual rationales behind `rationale`."""
+    entities_wrong: int = 0
+    corrected_label: bool = False
+
+    @property
+    def label(self) -> str | None:
+        return self.leaders[0] if len(self.leaders) == 1 else None
+
+    @property
+    def marked_by_anyone(self) -> frozenset[int]:
+        return self.rationale.union(*self.rationales)
+
+
+def voting(judgments: Iterable[Judgment]) -> list[Judgment]:
+    """The judgments that enter the scores, in an order that does not depend on the rows'."""
+    kept = [judgment for judgment in judgments if judgment.counts and judgment.label not in ABSTENTIONS]
+    by_name = {judgment.annotator: judgment for judgment in kept}
+    if len(by_name) == len(kept):
+        return [by_name[name] for name in sorted(by_name)]
+    return sorted(kept, key=lambda j: (j.annotator, j.label, sorted(j.highlights)))
+
+
+def has_own_rationale(judgment: Judgment, options: AnalysisOptions) -> bool:
+    """An untouched pre-fill agrees with the model by construction, so it is no evidence about it."""
+    return options.count_accepted or judgment.origin is not Origin.ACCEPTED
+
+
+def fit_crowd_skills(dataset: Dataset, options: AnalysisOptions) -> CrowdSkills:
+    if options.aggregation is not Aggregation.SKILL:
+        return CrowdSkills()
+    judgments = voting(dataset.judgments)
+    return CrowdSkills(
+        labels=fit_skills((j.instance_id, j.annotator, j.label) for j in judgments),
+        words=fit_skills(
+            (f"{position} {j.instance_id}", j.annotator, _MARKED if position in j.highlights else _UNMARKED)
+            for j in judgments
+            if has_own_rationale(j, options)
+            for position in range(len(dataset.by_id[j.instance_id].words))
+        ),
+    )
+
+
+def aggregate(
+    judgments: Sequence[Judgment],
+    *,
+    options: AnalysisOptions,
+    skills: CrowdSkills,
+    verdicts: Sequence[Verdict] = (),
+) -> Consensus:
+    """Combine the judgments of one instance. A manager's verdicts override the crowd."""
+    voters = voting(judgments)
+    votes, leaders = _vote(voters, options, skills)
+    corrected = next((v.label for v in reversed(verdicts) if v.label is not None), None)
+    if corrected is not None:
+        leaders = (corrected,)
+    readers = [
+        judgment
+        for judgment in voters
+        if has_own_rationale(judgment, options) and (judgment.label in leaders or not options.winners_only)
+    ]
+    consensus = Consensus(
+        leaders=leaders,
+        votes=votes,
+        rationale=_rationale(readers, options.aggregation, skills.words),
+        rationales=tuple(judgment.highlights for judgment in readers),
+        entities_wrong=sum(j.counts and j.label == ENTITIES_WRONG for j in judgments),
+        corrected_label=corrected is not None,
+    )
+    words = next((v.highlights for v in reversed(verdicts) if v.highlights is not None), None)
+    if corrected == options.negative_label:
+        words = frozenset()
+    return consensus if words is None else replace(consensus, rationale=words, rationales=(words,))
+
+
+def crowd_label(voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills) -> str | None:
+    """None for a tie."""
+    leaders = _vote(voters, options, skills)[1]
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def _vote(
+    voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    labels = sorted([judgment.label for judgment in voters])
+    votes = {label: labels.count(label) for label in labels}
+    if len(votes) < 2:
+        return votes, tuple(votes)
+    weighted = options.aggregation is Aggregation.SKILL
+    return votes, _leaders(skills.labels.scores((j.annotator, j.label) for j in voters) if weighted else votes)
+
+
+def _leaders(scores: Mapping[str, float]) -> tuple[str, ...]:
+    best = max(scores.values(), default=0)
+    return tuple(sorted(label for label, score in scores.items() if best - score < _TIE))
+
+
+def _rationale(readers: Sequence[Judgment], method: Aggregation, skills: Skills) -> frozenset[int]:
+    marks = Counter(chain(*[judgment.highlights for judgment in readers]))
+    if method is Aggregation.UNION:
+        return frozenset(marks)
+    if method is Aggregation.MAJORITY:
+        return frozenset(position for position, count in marks.items() if 2 * count > len(readers))
+
+    def wins(position: int) -> bool:
+        answers = ((j.annotator, _MARKED if position in j.highlights else _UNMARKED) for j in readers)
+        return _leaders(skills.scores(answers)) == (_MARKED,)
+
+    return frozenset(filter(wins, marks))

@@ -1,0 +1,95 @@
+"""Two models side by side, as `compare --json` prints it."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, computed_field
+
+from shouldknow.analysis.diagnosis.comparison.paired import Change, Estimate, Paired
+from shouldknow.analysis.findings import Finding
+
+
+class Measure(StrEnum):
+    TASK_F1 = "task_f1"
+    CONTEXT_F1 = "context_f1"
+    ALIGNMENT_F1 = "alignment_f1"
+    COMPREHENSIVENESS = "comprehensiveness"
+    SUFFICIENCY = "sufficiency"
+    SWAPPED_F1 = "swapped_f1"
+    SWAP_STABILITY = "swap_stability"
+
+    @property
+    def heading(self) -> str:
+        return {
+            Measure.TASK_F1: "Task F1",
+            Measure.CONTEXT_F1: "Alignment, context words",
+            Measure.ALIGNMENT_F1: "Alignment, all words",
+            Measure.COMPREHENSIVENESS: "Comprehensiveness",
+            Measure.SUFFICIENCY: "Sufficiency (lower is better)",
+            Measure.SWAPPED_F1: "F1 with other names",
+            Measure.SWAP_STABILITY: "Same answer with other names",
+        }[self]
+
+
+class Yardsticks(BaseModel):
+    """For the alignment of context words."""
+
+    floor_before: float | None
+    floor_after: float | None
+    ceiling: float | None
+
+
+class FindingChanges(BaseModel):
+    fixed: tuple[Finding, ...] = ()
+    new: tuple[Finding, ...] = ()
+    remaining: tuple[Finding, ...] = ()
+
+
+class ModelComparison(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    before: str
+    after: str
+    """The models' versions."""
+    explainer: str
+    measures: dict[Measure, Paired]
+    """Only those that the data allows."""
+    yardsticks: Yardsticks
+    findings: FindingChanges
+    corrected: int
+    """Items that only the later model gets right."""
+    broken: int
+    """Items that only the earlier model gets right."""
+    shouldknow: Literal[1] = 1
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str:
+        def named(change: Change) -> str:
+            chosen = (measure for measure, paired in self.measures.items() if paired.change is change)
+            return "; ".join(measure.heading.partition(" (")[0] for measure in chosen)
+
+        clear = [f"{c.capitalize()}: {named(c)}." for c in (Change.BETTER, Change.WORSE) if named(c)]
+        return " ".join(clear) or "These items show no clear difference between the models."
+
+    def rows(self) -> list[tuple[str, ...]]:
+        """A table with the columns of `COLUMNS`."""
+        return [
+            (
+                m.heading,
+                f"{p.items:,}",
+                f"{p.before.value:.3f}",
+                f"{p.after.value:.3f}",
+                *_shown(p.difference),
+                p.change,
+            )
+            for m, p in self.measures.items()
+        ]
+
+
+COLUMNS = ("Measure", "Items", "Before", "After", "Difference", "95% interval", "Change")
+
+
+def _shown(estimate: Estimate) -> tuple[str, str]:
+    interval = estimate.interval
+    return f"{estimate.value:+.3f}", f"{interval.low:+.3f} to {interval.high:+.3f}" if interval else "too few items"

@@ -1,0 +1,141 @@
+"""What a diagnosis comes to, in plain sentences, and what to fix first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from shouldknow.analysis.core.records import FlagKind
+from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.diagnosis.summary import Summary
+from shouldknow.analysis.evaluation.readiness import State
+from shouldknow.analysis.findings import Finding, Status
+
+_FIXES = 5
+_LEADING_FINDINGS = 3
+_ENOUGH_ITEMS = 10
+_SWAYED = 0.1
+
+
+@dataclass(frozen=True)
+class Fix:
+    problem: str
+    remedy: str
+    section: str
+    """The id of the part of the report that has the evidence."""
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    verdict: tuple[str, ...]
+    fixes: tuple[Fix, ...]
+
+
+def conclude(summary: Summary) -> Conclusions:
+    sentences = (_accuracy(summary), _reasons(summary), _trust(summary), _gaps(summary))
+    return Conclusions(tuple(filter(None, sentences)), tuple(islice(_fixes(summary), _FIXES)))
+
+
+def _accuracy(summary: Summary) -> str:
+    counts, scores = summary.counts, summary.performance
+    if not scores.labelled:
+        return "No explained item has a label yet, so it is not known how often the model is right."
+    sentence = f"The model is right on {counts.correct:,} of {counted(scores.labelled, 'item')}"
+    sentence += f" ({counts.correct / scores.labelled:.0%})."
+    precision, recall = scores.precision.value, scores.recall.value
+    if summary.options.negative_label in summary.classes and precision is not None and recall is not None:
+        sentence += f" Of what it reports, {precision:.0%} is right, and it finds {recall:.0%} of what is there."
+    return sentence
+
+
+def _reasons(summary: Summary) -> str:
+    scores = summary.global_cut
+    lead, ceiling = scores.intervals["context_lead"], scores.ceiling.context_f1
+    if scores.context_f1 is None:
+        return "No explained item has a human rationale to compare with yet, so the model's reasons cannot be judged."
+    if lead is None or scores.context_items < _ENOUGH_ITEMS:
+        return f"It is too early to judge its reasons, with rationales for {counted(scores.context_items, 'item')}."
+    own, between_people = scores.intervals["context_f1"], scores.intervals["ceiling_context_f1"]
+    if lead.low <= 0:
+        how = "no better than chance would"
+    elif own and between_people:
+        how = "about as well as people match each other"
+        how = "better than chance, but less well than people match each other" if own.high < between_people.low else how
+    else:
+        how = "better than chance"
+    figures = f"F1 {scores.context_f1:.2f}; chance {scores.floor.context_f1:.2f}"
+    figures += "" if ceiling is None else f"; between annotators {ceiling:.2f}"
+    whose = "Outside the entity names, its" if summary.has_entities else "Its"
+    return f"{whose} reasons match people's {how} ({figures})."
+
+
+def _trust(summary: Summary) -> str:
+    check = summary.faithfulness
+    if check is None or check.faithful is None:
+        return ""
+    if check.faithful:
+        return "The explanations describe the model better than chance, so they are evidence about the model itself."
+    return "The explanations describe the model no better than chance, so a mismatch may be the explainer's fault."
+
+
+def _gaps(summary: Summary) -> str:
+    ranked, flagged = summary.findings.ranked, summary.counts.flagged
+    flags = f"{counted(flagged, 'item')} {'needs' if flagged == 1 else 'need'} a look." if flagged else ""
+    if not ranked:
+        return flags
+    statuses = [finding.status for finding in ranked]
+    tested = f"tests on the model confirm {statuses.count(Status.CONFIRMED)}"
+    outcome = "none has been tested on the model" if set(statuses) == {Status.UNTESTED} else tested
+    gaps = f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}."
+    return f"{gaps} In all, {flags}" if flags else gaps
+
+
+def _fixes(summary: Summary) -> Iterator[Fix]:
+    """What would void the rest comes first, then what keeps the model from shipping, then the largest causes."""
+    if summary.faithfulness and summary.faithfulness.faithful is False:
+        remedy = "Compare explainers with --explainer shap,integrated-gradients,occlusion before acting on the rest."
+        yield Fix("The explanations do not describe the model.", remedy, "faithfulness")
+    for check in summary.readiness.checks[:1] if summary.readiness else ():
+        if check.state is State.NOT_READY:
+            kind = "texts that it wrongly takes for" if check.measure == "precision" else "more varied examples of"
+            yield Fix(check.reason, f"Train on {kind} {check.label or 'its weakest classes'}.", "classes")
+    standing = [(n, f) for n, f in enumerate(summary.findings.ranked, 1) if f.status is not Status.NOT_CONFIRMED]
+    harmful = [(n, f) for n, f in standing if f.errors.hits or f.status is Status.CONFIRMED][:_LEADING_FINDINGS]
+    findings = (_finding(*pair) for pair in standing if pair not in harmful)
+    yield from (_finding(*pair) for pair in harmful)
+    confusions = _confusions(summary)
+    yield from islice(confusions, 1)
+    yield from _about_the_data(summary)
+    yield from findings
+    if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
+        problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."
+        yield Fix(problem, "Review them, and train with people's rationales.", "flags")
+    yield from islice(confusions, 1)
+
+
+def _finding(number: int, finding: Finding) -> Fix:
+    seen = f"Seen in {counted(finding.support, 'item')}, with {counted(finding.errors.hits, 'error')}"
+    status = "confirmed on the model" if finding.status is Status.CONFIRMED else "not yet tested on the model"
+    return Fix(f"{finding.claim} {seen}; {status}.", finding.remedy, f"finding-{number}")
+
+
+def _confusions(summary: Summary) -> Iterator[Fix]:
+    cells = [(n, truth, said) for truth, row in summary.confusion.items() for said, n in row.items() if said != truth]
+    errors = counted(summary.counts.incorrect, "error")
+    for count, truth, said in sorted(cells, key=lambda cell: -cell[0]):
+        problem = f"The model says {said} where the answer is {truth}: {count:,} of its {errors}."
+        yield Fix(problem, "Annotate more items on both sides of that line, and train on them.", "confusion")
+
+
+def _about_the_data(summary: Summary) -> Iterator[Fix]:
+    if doubtful := min(summary.label_issues.doubtful, summary.flags[FlagKind.LABEL_DOUBTFUL].open):
+        problem = f"{counted(doubtful, 'gold label')} {'is' if doubtful == 1 else 'are'} probably wrong."
+        yield Fix(problem, "Review first: a wrong label misleads both training and these figures.", "label-issues")
+    if likely := summary.flags[FlagKind.LIKELY_ERROR].open:
+        problem = f"{counted(likely, 'unchecked prediction')} {'is' if likely == 1 else 'are'} probably wrong."
+        yield Fix(problem, "Annotate the riskiest next.", "risk")
+    if concerns := sum(bool(row.concerns) for row in summary.agreement.by_annotator):
+        problem = f"The work of {counted(concerns, 'annotator')} gives cause for concern."
+        yield Fix(problem, "Look at it, and exclude it if need be.", "agreement")
+    if (summary.anchoring.label_difference or 0) >= _SWAYED:
+        problem = "People agree with the model clearly more often when they see its answer."
+        yield Fix(problem, "Serve a larger share of the tasks blind.", "anchoring")

@@ -1,0 +1,172 @@
+"""The figures of a diagnosis, as `summary.json` holds them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Dataset, Flag, FlagKind
+from shouldknow.analysis.crowd.agreement import Agreement, measure_agreement
+from shouldknow.analysis.evaluation.alignment import GroupScores, ScoreTable, Yardstick
+from shouldknow.analysis.evaluation.anchoring import Anchoring, measure_anchoring
+from shouldknow.analysis.evaluation.performance import (
+    ClassFigures,
+    Performance,
+    Slice,
+    answer_of,
+    by_class,
+    by_metadata,
+    confusion,
+    readiness_of,
+)
+from shouldknow.analysis.evaluation.plausibility import Plausibility
+from shouldknow.analysis.evaluation.readiness import Readiness
+from shouldknow.analysis.findings.search import Findings, find
+from shouldknow.analysis.flags.detectors import upholds
+from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.label_quality.issues import LabelIssueSummary
+from shouldknow.analysis.metrics.alignment import Alignment, Band
+from shouldknow.analysis.metrics.faithfulness import FaithfulnessCheck, check_faithfulness
+from shouldknow.analysis.risk import RiskSummary
+from shouldknow.analysis.stats.sampling import sample_key
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Counts:
+    instances: int
+    explained: int
+    unexplained: int
+    judged: int
+    without_rationale: int
+    correct: int
+    incorrect: int
+    flagged: int
+
+
+@dataclass(frozen=True)
+class FlagFigures:
+    open: int
+    reviewed: int
+    upheld: int
+
+
+@dataclass(frozen=True)
+class WrongReasons:
+    threshold: float
+    held_out_cases: int
+    held_out_flagged: float | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    models: list[str]
+    explainers: list[str]
+    options: AnalysisOptions
+    has_entities: bool
+    counts: Counts
+    readiness: Readiness | None
+    performance: Performance
+    alignment: dict[str, GroupScores]
+    floor: Yardstick
+    ceiling: Yardstick
+    global_cut: GroupScores
+    bands: dict[Band, int]
+    plausibility: tuple[Plausibility, ...]
+    faithfulness: FaithfulnessCheck | None
+    classes: dict[str, ClassFigures]
+    confusion: dict[str, dict[str, int]]
+    slices: dict[str, dict[str, Slice]]
+    findings: Findings
+    risk: RiskSummary
+    label_issues: LabelIssueSummary
+    flags: dict[FlagKind, FlagFigures]
+    wrong_reasons: WrongReasons
+    anchoring: Anchoring
+    agreement: Agreement
+    shouldknow: int = VERSION
+
+
+def summarise(
+    dataset: Dataset,
+    items: Sequence[Assessment],
+    flags: Mapping[str, list[Flag]],
+    under_global_cut: Mapping[str, Alignment],
+    *,
+    options: AnalysisOptions,
+    calibration: Calibration,
+    plausibility: tuple[Plausibility, ...],
+    evaluation: Collection[str] | None,
+    model: Classifier | None,
+    risk: RiskSummary,
+    label_issues: LabelIssueSummary,
+) -> Summary:
+    table, correct = ScoreTable.of(items), [item.correct for item in items]
+    groups = {
+        "all": table.scores(),
+        "correct": table.scores([row for row, right in enumerate(correct) if right]),
+        "incorrect": table.scores([row for row, right in enumerate(correct) if right is False]),
+    }
+    bands = Counter(item.alignment.band for item in items if item.alignment)
+    explanations = [item.explanation for item in items if item.explanation]
+    answers = list(filter(None, map(answer_of, items)))
+    readiness = readiness_of(items, evaluation, options)
+    if readiness and evaluation is not None:
+        readiness = replace(readiness, left_out=len(evaluation) - readiness.items)
+    return Summary(
+        models=sorted({explanation.model for explanation in explanations} - {""}),
+        explainers=sorted({explanation.explainer for explanation in explanations} - {""}),
+        options=options,
+        has_entities=any(instance.entities for instance in dataset.instances),
+        counts=Counts(
+            instances=len(dataset.instances),
+            explained=len(items),
+            unexplained=len(dataset.instances) - len(items),
+            judged=sum(bool(item.consensus.votes) for item in items),
+            without_rationale=len(items) - groups["all"].items,
+            correct=correct.count(True),
+            incorrect=correct.count(False),
+            flagged=len(flags),
+        ),
+        readiness=readiness,
+        performance=Performance.of(answers, options.negative_label),
+        alignment=groups,
+        floor=groups["all"].floor,
+        ceiling=groups["all"].ceiling,
+        global_cut=table.under(under_global_cut.get(item.instance.id) for item in items).scores(),
+        bands={band: bands[band] for band in Band},
+        plausibility=plausibility,
+        faithfulness=_faithfulness(items, model, options) if model else None,
+        classes=by_class(items, table, options.negative_label),
+        confusion=confusion(answers),
+        slices={
+            key: by_metadata(key, items, table, flagged=flags, evaluation=evaluation, options=options)
+            for key in options.by
+        },
+        findings=find(items, options, exhaustive=dataset.exhaustive, model=model),
+        risk=risk,
+        label_issues=label_issues,
+        flags=_flag_figures(dataset, flags),
+        wrong_reasons=WrongReasons(
+            calibration.wrong_reasons_below, calibration.held_out_cases, calibration.held_out_flagged
+        ),
+        anchoring=measure_anchoring(items, calibration.evidence),
+        agreement=measure_agreement(dataset, options),
+    )
+
+
+def _faithfulness(items: Sequence[Assessment], model: Classifier, options: AnalysisOptions) -> FaithfulnessCheck | None:
+    positive = [(i.instance, e) for i in items if (e := i.explanation) and e.label != options.negative_label]
+    return check_faithfulness(sorted(positive, key=lambda pair: sample_key(pair[0]))[: options.sample], model)
+
+
+def _flag_figures(dataset: Dataset, flags: Mapping[str, list[Flag]]) -> dict[FlagKind, FlagFigures]:
+    still_open = Counter(flag.kind for raised in flags.values() for flag in raised)
+    outcomes = defaultdict(list)
+    for verdict in dataset.verdicts:
+        for kind in verdict.flags:
+            outcomes[kind].append(upholds(verdict, kind, dataset.by_id[verdict.instance_id]))
+    return {kind: FlagFigures(still_open[kind], len(outcomes[kind]), sum(outcomes[kind])) for kind in FlagKind}

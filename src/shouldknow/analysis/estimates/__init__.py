@@ -1,1 +1,0 @@
-"""Means, overlaps, samples and intervals, which respect the groups that items come in."""

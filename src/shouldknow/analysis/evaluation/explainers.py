@@ -1,0 +1,122 @@
+"""Which explainer to trust: by faithfulness to the model first, then agreement with people, then cost."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from shouldknow.analysis.assessment import assess
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Explanation
+from shouldknow.analysis.evaluation.alignment import Scores
+from shouldknow.analysis.evaluation.plausibility import Plausibility, plausibility_by_unit
+from shouldknow.analysis.flags.thresholds import calibrate
+from shouldknow.analysis.metrics.faithfulness import Faithfulness
+
+VERSION = 1
+_FAITHFUL = 0.75
+"""The share of the best explainer's lead over chance that another must reach."""
+_AS_PLAUSIBLE = 0.03
+"""In context F1 above the floor."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One explainer's work on one instance."""
+
+    explanation: Explanation
+    faithfulness: Faithfulness
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One explainer's means over the instances."""
+
+    name: str
+    alignment: Scores
+    faithfulness: Faithfulness
+    seconds: float
+    plausibility: tuple[Plausibility, ...] = ()
+
+    @property
+    def lift(self) -> float:
+        """Context F1 above its own floor, which is higher for a method whose weights are all positive."""
+        return (self.alignment.context_f1 or 0) - (self.alignment.floor.context_f1 or 0)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    items: int
+    explainers: tuple[Standing, ...]
+    chance: Faithfulness
+    """Of random weights."""
+    recommended: str
+    reason: str
+    shouldknow: int = VERSION
+
+
+def choose_explainer(
+    dataset: Dataset,
+    trials: Mapping[str, Sequence[Trial]],
+    chance: Sequence[Trial],
+    options: AnalysisOptions,
+) -> Comparison:
+    """Each explainer's trials, and those of random weights, cover the same instances."""
+    # Nothing in a text has to support "no relation", so such items count only when there are no others.
+    everything = [trial.explanation for trial in chance]
+    ids = {e.instance_id for e in [e for e in everything if e.label != options.negative_label] or everything}
+    calibration = calibrate(dataset, options)
+
+    def standing(name: str, made: Sequence[Trial]) -> Standing:
+        made = [trial for trial in made if trial.explanation.instance_id in ids]
+        assessed = [
+            assess(
+                dataset.by_id[e.instance_id],
+                dataset.judgments_of(e.instance_id),
+                e,
+                verdicts=dataset.verdicts_of(e.instance_id),
+                options=options,
+                calibration=calibration,
+            )
+            for e in (trial.explanation for trial in made)
+        ]
+        # Where the model is wrong, an honest explainer should disagree with people.
+        alignments = [item.alignment for item in assessed if item.alignment and item.correct]
+        explanations = {trial.explanation.instance_id: trial.explanation for trial in made}
+        return Standing(
+            name,
+            Scores.of(alignments),
+            Faithfulness.mean([trial.faithfulness for trial in made]),
+            fmean(trial.seconds for trial in made),
+            plausibility_by_unit(dataset, explanations, options, calibration.skills),
+        )
+
+    standings = tuple(standing(name, made) for name, made in trials.items())
+    floor = standing("random", chance).faithfulness
+    return Comparison(len(ids), standings, floor, *recommend(standings, floor))
+
+
+def recommend(standings: Sequence[Standing], chance: Faithfulness) -> tuple[str, str]:
+    """The explainer's name, and the reason in a sentence.
+
+    Faithfulness comes first: weights that please people but do not describe the model hide its faults.
+    """
+
+    def lead(standing: Standing) -> float:
+        return standing.faithfulness.lead(chance)
+
+    best = max(standings, key=lead)
+    if lead(best) <= 0:
+        return best.name, "None of these describes the model better than random weights do. Try shap or lime."
+    faithful = [standing for standing in standings if lead(standing) >= _FAITHFUL * lead(best)]
+    closest = max(standing.lift for standing in faithful)
+    plausible = [standing for standing in faithful if standing.lift >= closest - _AS_PLAUSIBLE]
+    name = min(plausible, key=lambda standing: standing.seconds).name
+    if len(faithful) == 1:
+        return name, "It describes the model clearly better than the others."
+    among = f"Of those that describe the model well ({', '.join(s.name for s in faithful)})"
+    if not best.alignment.context_items:
+        return name, f"{among}, it is the cheapest. There are no human rationales to compare with."
+    if len(plausible) == 1:
+        return name, f"{among}, it agrees best with people."
+    return name, f"{among}, it is the cheapest that agrees with people about as well as any."

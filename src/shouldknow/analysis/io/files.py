@@ -1,0 +1,226 @@
+"""Reading files as people save them, and writing them whole or not at all."""
+
+import io
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from shouldknow.analysis.core import limits
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.json_stream import TOO_LONG, JsonStream
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+_PIECE = 2**16
+_ZIP, _PACKED = b"PK\x03\x04", "zip"
+_NOT_TEXT = "is not a text file. Save it as UTF-8 or, for a table, as .xlsx."
+_JSON_START = re.compile(r'\{|\[\s*([\[\]{"\d]|$)')
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text file that is read a piece at a time, and the means to say where in it something is wrong."""
+
+    path: Path
+    encoding: str = "utf-8"
+    held: bytes | None = None
+    """The content of a pipe, which can be read only once."""
+
+    @classmethod
+    def read(cls, path: Path | str) -> "Source":
+        path = Path(path)
+        try:
+            source = cls(path, held=None if path.is_file() else path.read_bytes())
+            with source.open_bytes() as stream:
+                start = stream.read(4)
+            if start == _ZIP:
+                return replace(source, encoding=_PACKED)
+            choices = (replace(source, encoding=name) for name in (json.detect_encoding(start), "cp1252"))
+            decoded = next((choice for choice in choices if choice._is_text()), None)
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror}). Check the path.", path=path) from None
+        if decoded is None:
+            raise InputError(_NOT_TEXT, path=path)
+        if not decoded.first_lines:
+            raise InputError("the file is empty. Give a file with at least one item.", path=path)
+        return decoded
+
+    @property
+    def packed(self) -> bool:
+        """A zip archive, as an Excel file is."""
+        return self.encoding == _PACKED
+
+    def open_bytes(self) -> IO[bytes]:
+        return self.path.open("rb") if self.held is None else io.BytesIO(self.held)
+
+    def open(self, *, newline: str | None = "") -> IO[str]:
+        """The text, by default with its line ends as they are."""
+        if self.packed:
+            raise InputError(_NOT_TEXT, path=self.path)
+        return io.TextIOWrapper(self.open_bytes(), self.encoding, newline=newline)
+
+    @property
+    def text(self) -> str:
+        with self.open() as stream:
+            return stream.read()
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """The starts of the first lines that hold something, to tell the format by."""
+        if self.packed:
+            return [""]
+        with self.open() as stream:
+            starts = iter(partial(stream.readline, _PIECE), "")
+            return list(islice((line for line in starts if line.strip()), limits.HEADER_WITHIN_ROWS))
+
+    @cached_property
+    def head(self) -> str:
+        return "".join(self.first_lines).lstrip()
+
+    @property
+    def is_json(self) -> bool:
+        return _JSON_START.match(self.head) is not None
+
+    @cached_property
+    def first_record(self) -> dict[str, Any]:
+        """The first object of a JSON file. Empty for any other file."""
+        if not self.is_json:
+            return {}
+        _, first = next(self.json_records(), (None, None))
+        return first if isinstance(first, dict) else {}
+
+    def raw_lines(self) -> Iterator[str]:
+        with self.open() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, limits.RECORD_CHARACTERS + 1), ""), 1):
+                if len(line) > limits.RECORD_CHARACTERS:
+                    raise InputError(TOO_LONG, path=self.path, place=f"line {number}")
+                yield line
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that hold something, with their numbers."""
+        return ((n, line.rstrip("\r\n")) for n, line in enumerate(self.raw_lines(), 1) if not line.isspace())
+
+    def json_records(self) -> Iterator[tuple[str, Any]]:
+        """The values of a JSON array, or of a file with one value after another, each with its place."""
+        with self.open(newline=None) as stream:
+            yield from JsonStream(stream, self.path).records()
+
+    def records(self, model: type[Parsed]) -> Iterator[tuple[str, Parsed]]:
+        for place, record in self.json_records():
+            with self.at(place):
+                parsed = model.model_validate(record)
+            yield place, parsed
+
+    @contextmanager
+    def at(self, place: str | None) -> Iterator[None]:
+        """Add this file and `place` to whatever the block finds wrong."""
+        try:
+            yield
+        except InputError as error:
+            # An error that names another file, such as a document that this one refers to, keeps its words.
+            cause = error.cause if error.path in (None, self.path) else str(error)
+            raise InputError(cause, path=self.path, place=place) from None
+        except ValidationError as error:
+            raise InputError(describe_invalid(error), path=self.path, place=place) from None
+
+    def _is_text(self) -> bool:
+        try:
+            with self.open() as stream:
+                return not any("\0" in piece for piece in iter(partial(stream.read, _PIECE), ""))
+        except UnicodeError:
+            return False
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Pydantic's first complaint, in the words of the file."""
+    problem = error.errors()[0]
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "missing":
+        return f"{key!r} is missing. Add it."
+    if problem["type"] == "extra_forbidden":
+        return f"{key!r} is not a known key. Check its spelling."
+    if problem["type"] == "model_type":
+        message = "expected an object with named keys"
+    elif "recursion" in problem["type"]:
+        message = "it is nested too deeply to be data"
+        key = key.split(".")[0]
+    else:
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        message = message[0].lower() + message[1:]
+    return f"in {key!r}, {message}." if key else f"{message}."
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    """An unused name next to `path`, removed afterwards, with file errors put into plain words."""
+    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+    except OSError as error:
+        cause = f"cannot be written ({error.strerror or error}). Choose another place."
+        raise InputError(cause, path=path) from None
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        elif draft.exists():
+            draft.unlink()
+
+
+@contextmanager
+def writing_bytes(path: Path | str, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """A stream that becomes `path` only if the block ends well."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError("is a folder. Name a file.", path=path)
+    if path.is_char_device() or path.is_fifo():
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve() if path.is_symlink() else path
+    with _beside(path) as draft:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+        with os.fdopen(descriptor, "wb") as stream:
+            yield stream
+        draft.replace(path)
+
+
+@contextmanager
+def writing(path: Path | str, *, private: bool = False) -> Iterator[IO[str]]:
+    """As `writing_bytes`, for UTF-8 text."""
+    with writing_bytes(path, private=private) as raw, io.TextIOWrapper(raw, "utf-8", newline="") as stream:
+        yield stream
+
+
+@contextmanager
+def writing_folder(path: Path | str) -> Iterator[Path]:
+    """A scratch folder whose entries move into `path` only if the block ends well. Others there stay."""
+    path = Path(path).resolve()
+    if path.exists() and not path.is_dir():
+        raise InputError("is a file. Name a folder.", path=path)
+    with _beside(path / "draft" if path.exists() else path) as draft:
+        draft.mkdir()
+        yield draft
+        if not path.exists():
+            draft.rename(path)
+            return
+        for entry in draft.iterdir():
+            if (path / entry.name).is_dir():
+                shutil.rmtree(path / entry.name)
+            entry.replace(path / entry.name)
+
+
+def write_json_lines(stream: IO[str], records: Iterable[Any]) -> None:
+    for record in records:
+        stream.write(json.dumps(record, ensure_ascii=False) + "\n")

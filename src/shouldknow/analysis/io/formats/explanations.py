@@ -1,0 +1,98 @@
+"""The file that `explain` writes and `diagnose --explanations` reads: one explanation a line."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, FiniteFloat
+
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.io.files import Source, write_json_lines, writing
+from shouldknow.analysis.io.formats.base import Name, Record, SeenIds, uncollected
+from shouldknow.analysis.io.formats.spelling import labels_of, usual_spellings
+
+VERSION = 1
+_NONE_UNREAD: frozenset[int] = frozenset()
+log = logging.getLogger(__name__)
+
+
+class _Line(Record):
+    shouldknow: int = Field(default=VERSION, le=VERSION)
+    id: Name
+    label: Name = Field(min_length=1)
+    weights: tuple[FiniteFloat, ...]
+    probabilities: dict[str, FiniteFloat] = Field(default_factory=dict)
+    words: list[str] | None = None
+    model: Name = ""
+    explainer: str = ""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    unread: frozenset[int] = _NONE_UNREAD
+    diagnostics: dict[str, float] = Field(default_factory=dict)
+
+    def explanation(self, instance: Instance, spellings: Mapping[str, str]) -> Explanation:
+        remedy = "Give one weight per word, in the order that `shouldknow explain` lists them."
+        if len(self.weights) != len(instance.offsets):
+            raise InputError(f"{self.id!r} has {len(instance.offsets)} words but {len(self.weights)} weights. {remedy}")
+        if self.words is not None:
+            # Not `instance.words`, which would keep every word of the data set in memory.
+            words = [instance.text[start:end] for start, end in instance.offsets]
+            if self.words != words and [w.lower() for w in self.words] != [w.lower() for w in words]:
+                raise InputError(f"the words of {self.id!r} differ from the data's. {remedy}")
+        if not all(0 <= position < len(self.weights) for position in self.unread):
+            raise InputError(f'"unread" names a word that {self.id!r} does not have. Positions count from 0.')
+        probabilities = {spellings.get(label.casefold(), label): p for label, p in self.probabilities.items()}
+        return Explanation(
+            instance.id,
+            spellings.get(self.label.casefold(), self.label),
+            self.weights,
+            probabilities,
+            model=self.model,
+            explainer=self.explainer,
+            settings=self.settings,
+            unread=self.unread or _NONE_UNREAD,
+            diagnostics=self.diagnostics,
+        )
+
+
+@uncollected()
+def read_explanations(path: Path | str, dataset: Dataset) -> dict[str, Explanation]:
+    """The explanations of `dataset`'s instances, by id, with labels spelt as the data spells them."""
+    source, seen, spellings = Source.read(path), SeenIds(), usual_spellings(labels_of(dataset))
+    found, strays = {}, []
+    for place, record in source.json_records():
+        with source.at(place):
+            line = _Line.model_validate(record)
+            seen.add(line.id, place)
+            if line.id in dataset.by_id:
+                found[line.id] = line.explanation(dataset.by_id[line.id], spellings)
+            else:
+                strays.append(line.id)
+    if not found:
+        cause = "no explanation has the id of an instance in the data. Check that the files belong together."
+        raise InputError(cause, path=path)
+    if strays:
+        log.warning("%s: left out %d explanations that match no instance, such as %r.", path, len(strays), strays[0])
+    return found
+
+
+def write_explanations(path: Path | str, explained: Iterable[tuple[Instance, Explanation]]) -> None:
+    with writing(path) as stream:
+        write_json_lines(stream, (_record(*pair) for pair in explained))
+
+
+def _record(instance: Instance, explanation: Explanation) -> dict[str, Any]:
+    return {
+        "id": instance.id,
+        "label": explanation.label,
+        "probabilities": dict(explanation.probabilities),
+        "words": instance.words,
+        "weights": explanation.weights,
+        "unread": sorted(explanation.unread),
+        "model": explanation.model,
+        "explainer": explanation.explainer,
+        "settings": dict(explanation.settings),
+        "diagnostics": dict(explanation.diagnostics),
+        "shouldknow": VERSION,
+    }

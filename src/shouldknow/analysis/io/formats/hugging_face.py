@@ -1,0 +1,71 @@
+"""Flat JSON lines for Hugging Face `datasets`.
+
+It takes a column's type from the first rows, so no cell is null or an empty list, and what varies is JSON in a string.
+"""
+
+import json
+from typing import IO, Any
+
+from pydantic import BaseModel, Field, Json, JsonValue
+
+from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.io.files import Source, write_json_lines
+from shouldknow.analysis.io.formats import jsonl
+from shouldknow.analysis.io.formats.base import Format, ReadOptions, has_keys, text_writer
+
+VERSION = 1
+_MARK = "shouldknow_huggingface"
+
+
+class _Row(BaseModel):
+    shouldknow_huggingface: int = Field(le=VERSION)
+    id: JsonValue
+    text: str
+    words: list[str]
+    label: JsonValue = None
+    query: str = ""
+    group: JsonValue = None
+    pretokenised: bool
+    details: Json[dict[str, JsonValue]]
+
+    def record(self) -> dict[str, Any]:
+        content = {"words": self.words} if self.pretokenised else {"text": self.text}
+        return (
+            self.details | content | {"query": self.query or None} | self.model_dump(include={"id", "label", "group"})
+        )
+
+
+def read(source: Source, options: ReadOptions) -> Dataset:
+    return jsonl.dataset_of(source, ((place, row.record()) for place, row in source.records(_Row)))
+
+
+def _row(dataset: Dataset, instance: Instance) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "id": instance.id,
+        "text": instance.text,
+        "words": instance.words,
+        "label": instance.label or "",
+        "query": instance.query or "",
+        "group": instance.group,
+    }
+    details = {key: value for key, value in jsonl.record_of(dataset, instance).items() if key not in row}
+    for role, entity in (("subject", instance.subject), ("object", instance.object)):
+        start, end, kind = (entity.start, entity.end, entity.type) if entity else (-1, -1, "")
+        row |= {role: instance.name(entity) if entity else "", f"{role}_start": start, f"{role}_end": end}
+        row[f"{role}_type"] = kind
+    judgments = [j for j in dataset.judgments_of(instance.id) if j.counts and not j.abstains]
+    votes = (sum(position in j.highlights for j in judgments) for position in range(len(instance.words)))
+    return row | {
+        "annotators": len(judgments),
+        "rationale": [count / (len(judgments) or 1) for count in votes],
+        "pretokenised": instance.pretokenised,
+        "details": json.dumps(details, ensure_ascii=False),
+        _MARK: VERSION,
+    }
+
+
+def write(dataset: Dataset, stream: IO[str]) -> None:
+    write_json_lines(stream, (_row(dataset, instance) for instance in dataset.instances))
+
+
+HUGGING_FACE = Format("huggingface", has_keys(_MARK), read, text_writer(write), holds_judgments=True)

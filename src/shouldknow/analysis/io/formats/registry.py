@@ -1,0 +1,53 @@
+"""Every format, in the order of detection. A new one is one module and one entry here."""
+
+from functools import partial
+
+from shouldknow.analysis.io.formats import (
+    eraser,
+    fewrel,
+    hugging_face,
+    jsonl,
+    next_explanations,
+    opennre,
+    semeval2010,
+    semeval2014,
+    spert,
+    tacred,
+    xcrowd,
+)
+from shouldknow.analysis.io.formats.base import Format, text_writer
+from shouldknow.analysis.io.formats.label_studio import reading as studio_reading
+from shouldknow.analysis.io.formats.label_studio import tasks as studio_tasks
+from shouldknow.analysis.io.formats.label_studio import writing as studio_writing
+from shouldknow.analysis.io.formats.tables import reading as table_reading
+from shouldknow.analysis.io.formats.tables import writing as table_writing
+
+_table = partial(Format, recognises=table_reading.recognises, read=table_reading.read, holds_judgments=True)
+
+FORMATS = {
+    format.name: format
+    for format in (
+        hugging_face.HUGGING_FACE,
+        eraser.ERASER,
+        tacred.TACRED,
+        opennre.OPENNRE,
+        fewrel.FEWREL,
+        spert.SPERT,
+        next_explanations.NEXT,
+        xcrowd.XCROWD,
+        Format(
+            "label-studio",
+            studio_tasks.recognises,
+            studio_reading.read,
+            text_writer(studio_writing.write),
+            holds_judgments=True,
+        ),
+        jsonl.JSONL,
+        semeval2010.SEMEVAL2010,
+        semeval2014.SEMEVAL2014,
+        _table("csv", write=partial(table_writing.write_delimited, delimiter=",")),
+        _table("tsv", write=partial(table_writing.write_delimited, delimiter="\t")),
+        _table("xlsx", write=table_writing.write_excel),
+    )
+}
+WRITABLE = [name for name, format in FORMATS.items() if format.write]

@@ -1,0 +1,105 @@
+"""Which column of a table plays which role: those that the user names, and those whose names are obvious."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.io.formats.tables.formulas import unguarded
+from shouldknow.analysis.io.formats.tables.grid import Fit, Table, key_of
+
+_TERMS = ("term", "aspect", "aspect_term")
+_ENTITIES = {
+    "subject": ("subject", "subj", "head", "e1", "entity1", "entity_1", *_TERMS),
+    "object": ("object", "obj", "tail", "e2", "entity2", "entity_2"),
+}
+OBVIOUS: dict[str, tuple[str, ...]] = {
+    "id": ("id", "item_id", "instance_id"),
+    "text": (
+        *("text", "sentence", "review", "content", "body", "document", "passage", "comment", "message", "tweet"),
+        *("essay", "review_text", "comment_text", "full_text"),
+    ),
+    "query": ("query", "question", "claim"),
+    "group": ("group", "doc_id", "docid", "document_id"),
+    "label": ("label", "relation", "class", "category", "sentiment", "polarity", "intent"),
+    "gold": ("gold", "gold_label", "true_label"),
+    **_ENTITIES,
+    **{
+        f"{role}_{part}": tuple(f"{name}_{part}" for name in names)
+        for role, names in _ENTITIES.items()
+        for part in ("start", "end", "type")
+    },
+    "annotator": ("annotator", "annotator_id", "worker", "worker_id", "rater"),
+    "highlights": ("highlights", "highlight"),
+    "why": ("why",),
+    "meta": ("meta",),
+}
+"""The names that give a column each role. The role's own name wins over the others."""
+KNOWN = frozenset(name for names in OBVIOUS.values() for name in names)
+
+
+def fit_with(named: Mapping[str, str], *needed: str) -> Fit:
+    """A header has a column for each of the `needed` roles."""
+    if unknown := named.keys() - OBVIOUS.keys():
+        raise unknown_name("column role", min(unknown), OBVIOUS)
+    given = {role: key_of(name) for role, name in named.items()}
+    known = KNOWN | set(filter(None, given.values()))
+
+    def fit(keys: Sequence[str]) -> int:
+        choices = ({given[role]} if role in given else set(OBVIOUS[role]) for role in needed)
+        return len(known.intersection(keys)) if all(names.intersection(keys) for names in choices) else 0
+
+    return fit
+
+
+@dataclass(frozen=True)
+class Columns:
+    roles: dict[str, int]
+    others: dict[str, int]
+    """By their names as written."""
+    guarded: bool
+
+    @classmethod
+    def of(cls, table: Table, named: Mapping[str, str], roles: Sequence[str] = tuple(OBVIOUS)) -> "Columns":
+        """`named` maps a role to a column, or to "" for none."""
+        with table.source.at(None):
+            found = choose_columns(table.names, named, roles)
+        others: dict[str, int] = {}
+        for column, name in enumerate(table.names):
+            if name and column not in found.values():
+                others[name if name not in others else f"{name} ({column + 1})"] = column
+        return cls(found, others, guarded=not (table.source.packed or table.source.is_json))
+
+    def split(self, cells: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+        """A row's filled cells by role, and the others by name. Only the text keeps the spaces around it."""
+        cells = [unguarded(cell) for cell in cells] if self.guarded else cells
+        row = {role: cells[n] if role == "text" else cells[n].strip() for role, n in self.roles.items()}
+        for role in row.keys() & {"label", "gold"}:
+            # A column of numbers with a gap in it comes back from pandas with 1.0 for 1.
+            row[role] = re.sub(r"^(-?[0-9]+)\.0$", r"\1", row[role])
+        others = {name: cells[n] for name, n in self.others.items() if cells[n].strip()}
+        return {role: cell for role, cell in row.items() if cell}, others
+
+
+def choose_columns(names: Sequence[str], named: Mapping[str, str], roles: Sequence[str]) -> dict[str, int]:
+    keys, found = [key_of(name) for name in names], {}
+    for role, name in named.items():
+        if name and key_of(name) not in keys:
+            raise InputError(f"there is no column {name!r}. The columns are: {', '.join(filter(None, names))}.")
+        if name:
+            found[role] = names.index(name) if name in names else keys.index(key_of(name))
+    free = [(column, key) for column, key in enumerate(keys) if column not in found.values()]
+    for role in (role for role in roles if role not in named):
+        columns = [column for column, key in free if key == role] or [c for c, key in free if key in OBVIOUS[role]]
+        if len(columns) > 1:
+            choices = " and ".join(repr(names[column]) for column in columns)
+            raise InputError(
+                f"both {choices} could be the {role}. Choose one, as in --column {role}={keys[columns[0]]}."
+            )
+        if columns:
+            found[role] = columns[0]
+    # A lone "subject" is more often an e-mail's than an entity.
+    paired = {"object", "object_start", "subject_start", "subject_type"} & found.keys()
+    if "subject" in found and "subject" not in named and not paired and keys[found["subject"]] not in _TERMS:
+        del found["subject"]
+    return found

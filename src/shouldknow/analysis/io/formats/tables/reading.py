@@ -1,0 +1,169 @@
+"""A table as instances: a row for each or, with an `annotator` column, a row for each judgment."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Span
+from shouldknow.analysis.core.text import CharacterEntity, in_code_points, instance_from_text, occurrences, words_in
+from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.formats.base import (
+    LooseJudgments,
+    ReadOptions,
+    SeenIds,
+    check_entities,
+    check_names,
+    whole_number,
+)
+from shouldknow.analysis.io.formats.inline_tags import TAG, untagged
+from shouldknow.analysis.io.formats.jsonl import positions_of
+from shouldknow.analysis.io.formats.tables.columns import Columns, fit_with
+from shouldknow.analysis.io.formats.tables.grid import Table, find_table
+
+Row = Mapping[str, str]
+_SPANS, _META = TypeAdapter(list[Span]), TypeAdapter(dict[str, JsonValue])
+log = logging.getLogger(__name__)
+
+
+def data_table(source: Source, options: ReadOptions) -> Table | None:
+    return find_table(source, fit_with(options.columns, "text"), sheet=options.sheet)
+
+
+def recognises(source: Source, options: ReadOptions) -> bool:
+    return data_table(source, options) is not None
+
+
+def read(source: Source, options: ReadOptions) -> Dataset:
+    table = data_table(source, options)
+    assert table is not None
+    columns = Columns.of(table, options.columns)
+    if "highlights" in columns.roles and "label" not in columns.roles:
+        raise InputError("has highlights but no label for them to justify. Name one with --column.", path=source.path)
+    judged = "annotator" in columns.roles
+    instances: dict[str, Instance] = {}
+    numbers: dict[str, str] = {}
+    judgments, seen, moved = [], SeenIds(), []
+    for place, cells in table.rows():
+        row, others = columns.split(cells)
+        with source.at(place):
+            instance = _instance(row, others, str(len(instances) + 1), judged=judged)
+            if judged and "id" not in row:
+                # Without ids, judgments of the same content are of one instance.
+                instance = replace(instance, id=numbers.setdefault(instance.content_key, instance.id))
+            first = instances.setdefault(instance.id, instance)
+            if first is instance or not judged:
+                seen.add(instance.id, place)
+            elif first.content_key != instance.content_key:
+                raise InputError(f"an earlier row gives {first.id!r} another text or other entities. Correct one.")
+            if instance.label and first.label is None:
+                instances[first.id] = replace(first, label=instance.label)
+            elif instance.label and instance.label.casefold() != str(first.label).casefold():
+                raise InputError(f"an earlier row gives {first.id!r} the gold label {first.label!r}. Correct one.")
+            judgments += _judgments(row, first, judged=judged)
+        if not _names_agree(row, instance):
+            moved.append(place)
+    if moved:
+        message = (
+            "%s, %s: an entity's name is not the text at its offsets, here and in %d more rows. The offsets count."
+        )
+        log.warning(message, source.path, moved[0], len(moved) - 1)
+    return Dataset(tuple(instances.values()), tuple(judgments))
+
+
+def judgments_table(source: Source) -> Table | None:
+    fit = fit_with({}, "id", "annotator", "label")
+    # A table with a row for each word is XCrowd's, even if it has lost a column.
+    return find_table(source, lambda keys: 0 if "token" in keys else fit(keys))
+
+
+def read_judgments(table: Table) -> Iterator[LooseJudgments]:
+    columns = Columns.of(table, {}, ("id", "annotator", "label", "highlights", "why"))
+    for place, cells in table.rows():
+        row, _ = columns.split(cells)
+        yield LooseJudgments(row.get("id", ""), place, partial(_judgments, row, judged=True))
+
+
+def _instance(row: Row, others: Row, default_id: str, *, judged: bool) -> Instance:
+    check_names(
+        cell
+        for role, cell in row.items()
+        if role not in ("text", "query", "highlights", "why", "meta", "subject", "object")
+    )
+    text, subject, object = row.get("text", ""), None, None
+    if "subject_start" not in row and TAG.search(text):
+        text, subject, object = untagged(text)
+    unused = {"label": row["label"]} if not judged and row.keys() >= {"label", "gold"} else {}
+    instance = instance_from_text(
+        row.get("id", default_id),
+        text,
+        subject=_entity(row, "subject", text, subject),
+        object=_entity(row, "object", text, object),
+        query=row.get("query"),
+        label=row.get("gold", None if judged else row.get("label")),
+        group=row.get("group", ""),
+        meta={**others, **unused, **meta_of(row)},
+    )
+    return check_entities(instance)
+
+
+def _names_agree(row: Row, instance: Instance) -> bool:
+    entities = {"subject": instance.subject, "object": instance.object}
+    names = ((instance.name(entity), row[role]) for role, entity in entities.items() if entity and role in row)
+    return all(found.casefold().split() == given.casefold().split() for found, given in names)
+
+
+def _entity(row: Row, role: str, text: str, tagged: CharacterEntity | None) -> CharacterEntity | None:
+    kind = row.get(f"{role}_type", "")
+    if tagged:
+        return *tagged[:2], kind or tagged[2]
+    if f"{role}_start" in row or f"{role}_end" in row:
+        span = _offset(row, f"{role}_start"), _offset(row, f"{role}_end")
+        return *in_code_points(span, text, row.get(role)), kind
+    if role not in row:
+        return None
+    return *_only(row[role], text, role, f"Add {role}_start and {role}_end, or tag it as in <e1>Ada</e1>."), kind
+
+
+def _offset(row: Row, role: str) -> int:
+    if (number := whole_number(row.get(role))) is not None:
+        return number
+    raise InputError(f"{role} is {row.get(role, '')[:40]!r}. Write a whole number of characters, counted from 0.")
+
+
+def _only(phrase: str, text: str, what: str, remedy: str) -> Span:
+    found = occurrences(phrase, text)
+    if len(found) != 1:
+        raise InputError(f"the {what} {phrase[:80]!r} occurs {len(found)} times in the text, not once. {remedy}")
+    return found[0]
+
+
+def meta_of(row: Row) -> dict[str, JsonValue]:
+    try:
+        return _META.validate_json(row.get("meta", "{}"))
+    except ValidationError:
+        return {"meta": row["meta"]}
+
+
+def _judgments(row: Row, instance: Instance, *, judged: bool) -> list[Judgment]:
+    if not row.keys() & ({"annotator", "label", "highlights"} if judged else {"highlights"}):
+        return []
+    if "label" not in row or (judged and "annotator" not in row):
+        raise InputError(f"the {'annotator' if 'label' in row else 'label'} is empty. Fill it in, or remove the row.")
+    marked = _highlights(row.get("highlights", ""), instance)
+    return [Judgment(instance.id, row.get("annotator", "table"), row["label"], marked, why=row.get("why", ""))]
+
+
+def _highlights(cell: str, instance: Instance) -> frozenset[int]:
+    remedy = "Give offsets, as in [[4, 11], [20, 25]]."
+    if not re.fullmatch(r"\[[\d\s\[\],.-]*\]", cell):
+        phrases = filter(None, map(str.strip, cell.split("|")))
+        return words_in(instance, [_only(phrase, instance.text, "highlight", remedy) for phrase in phrases])
+    try:
+        return positions_of(instance, _SPANS.validate_json(cell))
+    except ValidationError:
+        raise InputError(f"the highlights {cell[:80]!r} are not a list of pairs. {remedy}") from None

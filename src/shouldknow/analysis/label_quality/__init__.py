@@ -1,0 +1,1 @@
+"""Which gold labels are probably wrong."""

@@ -1,1 +1,0 @@
-"""How good a model's answers and reasons are: against gold, against people's words, and against itself."""

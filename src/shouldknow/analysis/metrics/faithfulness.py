@@ -1,0 +1,102 @@
+"""Whether an explanation describes the model: ERASER's comprehensiveness and sufficiency."""
+
+import math
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Explanation, Instance
+from shouldknow.analysis.stats.intervals import Interval, mean_interval
+
+Unit = tuple[int, ...]
+"""The positions of words that are hidden together."""
+
+SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
+_ENOUGH_ITEMS = 10
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    """Falls in the probability of the class explained, each the mean over several shares of the text."""
+
+    comprehensiveness: float
+    """With the weightiest words hidden. Higher is better."""
+    sufficiency: float
+    """With all but the weightiest words hidden. Lower is better."""
+
+    @classmethod
+    def mean(cls, scores: Sequence["Faithfulness"]) -> "Faithfulness":
+        return cls(fmean(s.comprehensiveness for s in scores), fmean(s.sufficiency for s in scores))
+
+    def lead(self, chance: "Faithfulness") -> float:
+        return self.comprehensiveness - chance.comprehensiveness + chance.sufficiency - self.sufficiency
+
+
+@dataclass(frozen=True)
+class FaithfulnessCheck:
+    """A sample of explanations, beside random weights on the same items."""
+
+    items: int
+    explanations: Faithfulness
+    chance: Faithfulness
+    lead: Interval | None
+    """By how much the explanations beat chance, on both measures together."""
+    faithful: bool | None
+    """None with too few items to say."""
+
+
+def units_of(instance: Instance, *, unread: Set[int] = frozenset()) -> list[Unit]:
+    """Each entity whole, two that overlap as one, and every other word that the model reads alone."""
+    joined = {position for entity in instance.entities for position in entity.positions[1:]}
+    units: list[list[int]] = []
+    for position in range(len(instance.words)):
+        if position in joined:
+            units[-1].append(position)
+        else:
+            units.append([position])
+    return [tuple(unit) for unit in units if not set(unit) <= unread]
+
+
+def faithfulness(
+    instance: Instance,
+    explanation: Explanation,
+    probability: Callable[[np.ndarray], np.ndarray],
+    *,
+    shares: Sequence[float] = SHARES,
+) -> Faithfulness:
+    """`probability` gives that of the class explained for each row of a mask of the words to keep."""
+    units = units_of(instance, unread=explanation.unread)
+    weights = np.array([max(explanation.weights[position] for position in unit) for unit in units])
+    # Ties fall at random, or a method with many would be judged by word order.
+    luck = np.random.default_rng(int(instance.content_key[:8], 16)).random(len(units))
+    rank = np.full(len(instance.words), len(units))
+    for place, number in enumerate(np.lexsort((luck, -weights))):
+        rank[list(units[number])] = place
+    top = np.array([rank < math.ceil(round(share * len(units), 9)) for share in shares])
+    found = probability(np.vstack([np.ones_like(top[0]), ~top, top]))
+    without, only = (found[0] - found[1:]).reshape(2, -1).mean(axis=1).tolist()
+    return Faithfulness(without, only)
+
+
+def check_faithfulness(
+    explained: Sequence[tuple[Instance, Explanation]], model: Classifier
+) -> FaithfulnessCheck | None:
+    """None if the model has none of the labels explained."""
+
+    def measure(instance: Instance, explanation: Explanation) -> Faithfulness:
+        column = model.labels.index(explanation.label)
+        return faithfulness(instance, explanation, lambda keep: model.predict_masked(instance, keep)[:, column])
+
+    explained = [pair for pair in explained if pair[1].label in model.labels]
+    if not explained:
+        return None
+    own = [measure(*pair) for pair in explained]
+    # Equal weights all tie, and ties fall at random.
+    chance = [measure(instance, replace(e, weights=(0.0,) * len(e.weights))) for instance, e in explained]
+    leads = [a.lead(b) for a, b in zip(own, chance, strict=True)]
+    lead = mean_interval(leads, [instance.split_key for instance, _ in explained])
+    faithful = lead.low > 0 if lead and len(own) >= _ENOUGH_ITEMS else None
+    return FaithfulnessCheck(len(own), Faithfulness.mean(own), Faithfulness.mean(chance), lead, faithful)

@@ -1,0 +1,26 @@
+"""A diagnosis as files: a page for people, and JSON and CSV for programs."""
+
+from pathlib import Path
+
+from shouldknow.analysis.diagnosis.conclusions import conclude
+from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.io.files import writing_folder
+from shouldknow.analysis.report.page import render_page
+from shouldknow.analysis.report.tables import as_json, write_flags, write_items, write_risks
+
+
+def write_report(
+    diagnosis: Diagnosis, folder: Path | str, *, title: str = "", comparison: Comparison | None = None
+) -> None:
+    """Write `report.html`, `summary.json`, `items.jsonl` and `flags.csv`, and `risks.jsonl` if any: all or none."""
+    figures = {"conclusions": conclude(diagnosis.summary)} | vars(diagnosis.summary)
+    figures |= {"comparison": comparison} if comparison else {}
+    with writing_folder(folder) as draft:
+        (draft / "summary.json").write_text(as_json(figures) + "\n", encoding="utf-8")
+        (draft / "report.html").write_text(render_page(diagnosis, title=title, comparison=comparison), encoding="utf-8")
+        write_items(diagnosis, draft / "items.jsonl")
+        write_flags(diagnosis, draft / "flags.csv")
+        # An earlier run's list would otherwise pass for this one's.
+        if diagnosis.risks or (Path(folder) / "risks.jsonl").exists():
+            write_risks(diagnosis, draft / "risks.jsonl")

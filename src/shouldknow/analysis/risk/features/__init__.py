@@ -1,0 +1,1 @@
+"""One module for each feature that a risk can be built from."""

@@ -1,0 +1,44 @@
+"""What every signal of risk offers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.special import logit
+
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.risk.records import Prediction
+
+_LEAST = 1e-6
+
+Example = tuple[Instance, str]
+"""An item and its right label."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    values: np.ndarray
+    """One row for each prediction. NaN where the signal cannot be read."""
+    remarks: Sequence[str]
+    """For each prediction, a clause that says what looks wrong with it, or nothing."""
+
+
+class Signal(Protocol):
+    """A signal never reads the answer for a prediction's own sentence or document."""
+
+    name: str
+
+    def read(self, predictions: Sequence[Prediction]) -> Reading: ...
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return logit(np.clip(probabilities, _LEAST, 1 - _LEAST))
+
+
+def confidences(predictions: Sequence[Prediction]) -> np.ndarray:
+    return np.array([np.nan if p.confidence is None else p.confidence for p in predictions], float)
+
+
+def quoted(text: str, longest: int = 50) -> str:
+    return f"“{text}”" if len(text) <= longest else f"“{text[:longest]}…”"

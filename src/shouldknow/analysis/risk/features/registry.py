@@ -1,0 +1,62 @@
+"""The signals that a risk can be built from. A new one is one class and one line in `Sources`."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from shouldknow.analysis.risk.features.base import Signal
+from shouldknow.analysis.risk.features.neighbours import Neighbours
+from shouldknow.analysis.risk.features.plain import Confidence, Layout, TrackRecord
+from shouldknow.analysis.risk.features.probes import OtherNames, WithoutEvidence
+from shouldknow.analysis.risk.features.rationales import ShouldKnows
+from shouldknow.analysis.risk.features.reasons import Rationales, Weights
+from shouldknow.analysis.risk.features.rivals import Rivals
+from shouldknow.analysis.risk.features.second_opinion import SecondOpinion
+from shouldknow.analysis.risk.folds import sample_groups
+from shouldknow.analysis.risk.records import Aids, Outcome, Prediction
+
+FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name, WithoutEvidence.name})
+_MOST_EXAMPLES = 10_000
+
+
+class Sources:
+    """What the signals are made from. Those that both kinds of prediction use are made once."""
+
+    def __init__(self, known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids) -> None:
+        self.known, self.aids, self._others = known, aids, others
+
+    @cached_property
+    def should_knows(self) -> ShouldKnows:
+        return ShouldKnows(self.known, self.aids.embed)
+
+    def signals(self, own: Sequence[Outcome], *, negative: bool) -> list[Signal]:
+        """Those that the data and the aids allow for `own`: the predictions of the negative label, or the rest.
+
+        The explanation of a negative prediction means little, and such predictions are too many to intervene on.
+        """
+        named = not negative and any(outcome.instance.entities for outcome in own)
+        explained, model = not negative and any(outcome.prediction.explained for outcome in own), self.aids.model
+        signals = (
+            *self._shared,
+            None if negative else TrackRecord(own),
+            OtherNames(model, [outcome.instance for outcome in self.known]) if model and named else None,
+            WithoutEvidence(model) if model and explained else None,
+            Weights() if explained else None,
+            Rationales(self.should_knows) if explained and self.should_knows else None,
+        )
+        return [signal for signal in signals if signal]
+
+    @cached_property
+    def _shared(self) -> list[Signal | None]:
+        known, aids = self.known, self.aids
+        texts = {outcome.instance.text for outcome in known}
+        examples = [(i, i.label) for i in aids.training if i.label is not None and i.text not in texts]
+        examples = sample_groups(examples, _MOST_EXAMPLES, lambda example: example[0])
+        examples += [(outcome.instance, outcome.truth) for outcome in known]
+        pairs = any(outcome.instance.types for outcome in known)
+        return [
+            Confidence(),
+            Layout() if pairs else None,
+            Rivals(self._others, aids.negative_label) if pairs else None,
+            SecondOpinion(examples, [prediction.instance for prediction in self._others], aids.negative_label),
+            Neighbours(examples, aids.embed) if aids.embed else None,
+        ]

@@ -1,0 +1,125 @@
+"""Learning from checked predictions, and giving each unchecked one a risk and a reason."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shouldknow.analysis.risk.combination import Combination, combine, helpful
+from shouldknow.analysis.risk.features.base import Signal, confidences
+from shouldknow.analysis.risk.features.rationales import ShouldKnows
+from shouldknow.analysis.risk.features.registry import Sources
+from shouldknow.analysis.risk.folds import fold_of, sample_groups
+from shouldknow.analysis.risk.records import Aids, Outcome, Prediction, Risk
+
+MOST_KNOWN = 2000
+FEWEST = 20
+"""Errors to learn from, and as many correct predictions."""
+_WORTH_A_REMARK = 0.15
+"""Log-odds."""
+_REMARKS = 2
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The known outcomes of one kind of prediction, and what every signal reads in them."""
+
+    known: Sequence[Outcome]
+    signals: Sequence[Signal]
+    """Empty with too few errors to learn from."""
+    values: dict[str, np.ndarray]
+    wrong: np.ndarray
+    folds: np.ndarray
+    should_knows: ShouldKnows
+
+    @classmethod
+    def of(cls, sources: Sources, *, negative: bool) -> "Lesson":
+        own = [o for o in sources.known if (o.prediction.label == sources.aids.negative_label) == negative]
+        wrong, folds = np.array([o.wrong for o in own], bool), np.array([fold_of(o.instance) for o in own])
+        enough = min(wrong.sum(), (~wrong).sum()) >= FEWEST and len(set(folds)) > 2
+        signals = sources.signals(own, negative=negative) if enough else []
+        values = {signal.name: signal.read([outcome.prediction for outcome in own]).values for signal in signals}
+        return cls(own, signals, values, wrong, folds, sources.should_knows)
+
+    def learn(self) -> "Scorer":
+        rate = float((self.wrong.sum() + 0.5) / (len(self.wrong) + 2))
+        if not self.signals:
+            return Scorer((), None, rate)
+        names = helpful(self.values, self.wrong, self.folds)
+        combination = combine({name: self.values[name] for name in names}, self.wrong)
+        return Scorer([signal for signal in self.signals if signal.name in names], combination, rate)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    signals: Sequence[Signal]
+    combination: Combination | None
+    """None falls back to the model's confidence."""
+    error_rate: float
+
+    def score(self, predictions: Sequence[Prediction]) -> Iterator[Risk]:
+        if self.combination is None:
+            yield from map(self._by_confidence, predictions, confidences(predictions).clip(0, 1).tolist())
+            return
+        readings = {signal.name: signal.read(predictions) for signal in self.signals}
+        values = {name: reading.values for name, reading in readings.items()}
+        terms = self.combination.terms(values)
+        names, table = list(terms), np.array(list(terms.values())).T
+        ranked, risks = np.argsort(-table, axis=1).tolist(), self.combination.risk(values).tolist()
+        for n, (prediction, risk, row) in enumerate(zip(predictions, risks, table.tolist(), strict=True)):
+            remarks = (readings[names[k]].remarks[n] for k in ranked[n] if row[k] > _WORTH_A_REMARK)
+            why = ", and ".join([remark for remark in remarks if remark][:_REMARKS]) or "no single sign stands out"
+            reason = f"The model says {prediction.label}, with {_chance(risk)} of being wrong: {why}."
+            yield Risk(prediction.instance.id, prediction.label, risk, reason)
+
+    def _by_confidence(self, prediction: Prediction, confidence: float) -> Risk:
+        if prediction.confidence is None:
+            # With nothing to tell one item from another, none is called a likely error.
+            risk, ground = min(self.error_rate, 0.49), "gives no confidence; the risk is a guess from its error rate"
+        else:
+            risk, ground = 1 - confidence, f"is {confidence:.0%} sure; the risk rests on that alone"
+        reason = f"The model says {prediction.label} and {ground}, as too few errors are known to learn from."
+        return Risk(prediction.instance.id, prediction.label, risk, reason)
+
+
+def _chance(risk: float) -> str:
+    return "a risk under 1%" if risk < 0.01 else "a risk over 99%" if risk > 0.99 else f"a risk of {risk:.0%}"
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    """Predictions of the negative label have a scorer of their own: they err in other ways, and at another rate."""
+
+    positive: Scorer
+    negative: Scorer
+    negative_label: str
+
+    @property
+    def learned(self) -> bool:
+        """False if every risk is just the model's own doubt."""
+        return bool(self.positive.combination or self.negative.combination)
+
+    def score(self, predictions: Sequence[Prediction]) -> list[Risk]:
+        """In the order given. Give the pairs of one text together, since each says something about the others."""
+        risks: dict[int, Risk] = {}
+        for scorer, negative in ((self.positive, False), (self.negative, True)):
+            rows = [n for n, p in enumerate(predictions) if (p.label == self.negative_label) == negative]
+            if rows:
+                risks.update(zip(rows, scorer.score([predictions[n] for n in rows]), strict=True))
+        return [risks[n] for n in range(len(predictions))]
+
+
+def fit_risk(known: Sequence[Outcome], aids: Aids | None = None, *, others: Sequence[Prediction] = ()) -> RiskModel:
+    """Learn what the model's errors look like. `others` are further predictions on the same texts."""
+    aids = aids or Aids()
+    positive, negative = lessons(known, others, aids)
+    return RiskModel(positive.learn(), negative.learn(), aids.negative_label)
+
+
+def lessons(known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids) -> list[Lesson]:
+    """For the predictions of any other label, then for those of the negative one."""
+    sample = sample_groups(known, MOST_KNOWN, lambda outcome: outcome.instance)
+    texts = {item.instance.text for items in (sample, others) for item in items}
+    context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
+    sources = Sources(sample, context, aids)
+    return [Lesson.of(sources, negative=negative) for negative in (False, True)]

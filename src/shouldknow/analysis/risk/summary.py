@@ -1,0 +1,131 @@
+"""Error prediction from end to end: learn, compare the methods, and score the unseen predictions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+
+from shouldknow.analysis.core.records import Flag
+from shouldknow.analysis.risk.benchmark.scores import Comparison, compare
+from shouldknow.analysis.risk.folds import sample_groups
+from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, Lesson, RiskModel, Scorer, lessons
+from shouldknow.analysis.risk.records import LIKELY, Aids, Outcome, Prediction, Risk
+
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class RiskyItem:
+    instance_id: str
+    text: str
+    entities: tuple[str, ...]
+    risk: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class RiskPart:
+    """The figures for one kind of prediction."""
+
+    known: int
+    errors: int
+    signals: tuple[str, ...]
+    """What the risk is built from. Empty when it falls back to confidence."""
+    comparison: Comparison | None
+    statement: str
+    scored: int
+    likely_errors: int
+    riskiest: tuple[RiskyItem, ...]
+
+
+@dataclass(frozen=True)
+class RiskSummary:
+    positive: RiskPart
+    negative: RiskPart | None
+    """Predictions of `negative_label`. None if there are none."""
+    negative_label: str
+    sampled: bool
+    """There were more known outcomes than are needed, and a random part of them was used."""
+    embedder: bool
+    """False if phrases were compared by spelling."""
+
+
+@dataclass(frozen=True)
+class Foresight:
+    model: RiskModel
+    risks: Mapping[str, Risk]
+    """By instance id, for every unseen prediction."""
+    summary: RiskSummary
+
+    @property
+    def flags(self) -> list[Flag]:
+        return [flag for risk in self.risks.values() if (flag := risk.flag)]
+
+
+def foresee(known: Sequence[Outcome], unseen: Sequence[Prediction] = (), aids: Aids | None = None) -> Foresight:
+    """Learn from `known` and score `unseen`. Gold labels in `unseen` serve only to compare the methods."""
+    aids = aids or Aids()
+    both = lessons(known, unseen, aids)
+    model = RiskModel(both[0].learn(), both[1].learn(), aids.negative_label)
+    scored = list(zip(unseen, model.score(unseen), strict=True))
+    seen = {outcome.instance.text for outcome in known}
+    parts = []
+    for lesson, scorer, negative in zip(both, (model.positive, model.negative), (False, True), strict=True):
+        own = [pair for pair in scored if (pair[0].label == aids.negative_label) == negative]
+        answered = [Outcome(p, p.instance.label) for p, _ in own if p.instance.label and p.instance.text not in seen]
+        parts.append(_part(lesson, scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance)))
+    summary = RiskSummary(
+        positive=parts[0],
+        negative=parts[1] if parts[1].known or parts[1].scored else None,
+        negative_label=aids.negative_label,
+        sampled=len(known) > MOST_KNOWN,
+        embedder=aids.embed is not None,
+    )
+    return Foresight(model, {risk.instance_id: risk for _, risk in scored}, summary)
+
+
+def _part(
+    lesson: Lesson, scorer: Scorer, scored: Sequence[tuple[Prediction, Risk]], answered: Sequence[Outcome]
+) -> RiskPart:
+    comparison = compare(lesson, answered) if lesson.signals else None
+    riskiest = nlargest(_LISTED, scored, key=lambda pair: pair[1].risk)
+    return RiskPart(
+        known=len(lesson.known),
+        errors=int(lesson.wrong.sum()),
+        signals=tuple(signal.name for signal in scorer.signals),
+        comparison=comparison,
+        statement=_statement(comparison) if comparison else _fallback(lesson),
+        scored=len(scored),
+        likely_errors=sum(risk.risk >= LIKELY for _, risk in scored),
+        riskiest=tuple(
+            RiskyItem(
+                p.instance.id, p.instance.text, tuple(map(p.instance.name, p.instance.entities)), r.risk, r.reason
+            )
+            for p, r in riskiest
+        ),
+    )
+
+
+def _fallback(lesson: Lesson) -> str:
+    errors, items = int(lesson.wrong.sum()), len(lesson.known)
+    return (
+        f"Too little to learn from: {errors} wrong and {items - errors} right predictions are known, and it takes "
+        f"{FEWEST} of each, from several texts. The risk falls back to the model's own confidence."
+    )
+
+
+def _statement(comparison: Comparison) -> str:
+    gain, explained = comparison.gain_over_confidence, comparison.gain_from_explanations
+    if gain is None:
+        first = "The model gives no confidence to compare with."
+    elif gain.above_zero:
+        first = "The combination finds errors better than the model's confidence does."
+    elif gain.interval.high < 0:
+        first = "The model's confidence alone finds errors better than the combination does."
+    else:
+        first = "The combination is not clearly better than the model's confidence alone."
+    if explained is None:
+        return first
+    if explained.above_zero:
+        return f"{first} The explanations help."
+    rest = "the other signals" if gain is None else "confidence and the other signals"
+    return f"{first} The explanations add nothing measurable to {rest}."

@@ -1,0 +1,1 @@
+"""Intervals and samples that respect the groups that items come in."""

@@ -1,0 +1,1 @@
+"""Faster copies of a network: ONNX, and 8 bits."""

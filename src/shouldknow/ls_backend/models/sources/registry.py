@@ -1,0 +1,41 @@
+"""The places a model can come from. A new kind is one module and one entry in `SOURCES`."""
+
+from contextlib import suppress
+from typing import Protocol
+
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.ls_backend.models.base import Model, ModelInfo
+from shouldknow.ls_backend.models.sources import function, hugging_face, scikit_learn, trained
+from shouldknow.ls_backend.models.spec import ModelSpec
+
+
+class Source(Protocol):
+    def recognises(self, source: str) -> bool: ...
+    def describe(self, spec: ModelSpec) -> ModelInfo: ...
+    def load(self, spec: ModelSpec) -> Model: ...
+
+
+SOURCES: tuple[Source, ...] = (trained, scikit_learn, function, hugging_face)
+
+
+def describe_model(spec: ModelSpec) -> ModelInfo:
+    """The version and labels that the loaded model will have, without loading it where possible."""
+    spec = spec.resolved()
+    return _source(spec).describe(spec)
+
+
+def load_model(spec: ModelSpec) -> Model:
+    spec = spec.resolved()
+    return _source(spec).load(spec)
+
+
+def _source(spec: ModelSpec) -> Source:
+    with suppress(OSError):
+        for source in SOURCES:
+            if source.recognises(spec.source):
+                return source
+    raise InputError(
+        "there is no model here. Give a folder from `shouldknow train`, a Hugging Face classifier's "
+        "folder or name, a scikit-learn file, or module:function.",
+        path=spec.source,
+    )

@@ -1,0 +1,86 @@
+"""Reading what has changed in a Label Studio project, a page at a time, so that no job waits for all of it."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from shouldknow.ls_backend.project.pull import read_tasks, roles_in, unreadable_tasks
+from shouldknow.ls_backend.project.review import read_card
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
+from shouldknow.ls_backend.store.records import Cursor
+from shouldknow.ls_config.payloads import Task
+
+_IN_FLIGHT = timedelta(seconds=20)
+"""A change is stamped before it is committed, so one may still appear this far behind the newest."""
+
+Upkeep = Callable[[OpenProject, int, Sequence[Task]], None]
+
+
+def read_changes(workspace: Workspace, project_id: int, studio_project: int, upkeep: Upkeep | None) -> None:
+    """Without `upkeep` the place reached is not kept, so that the next reading with it sees the same tasks."""
+    started = datetime.now(UTC)
+    with workspace.open(project_id) as project:
+        before, file = project.record.cursors.get(studio_project), project.file
+        newest, total = project.studio.last_change(studio_project)
+    if before and newest and newest < before.newest:
+        # The server may have been restored from a backup.
+        before = None
+    read: list[int] = []
+    while True:
+        with workspace.open(project_id) as project:
+            page = project.studio.page(
+                studio_project, after=read[-1] if read else 0, since=before.since if before else None
+            )
+            _take_up(project, studio_project, page)
+            if upkeep and page:
+                upkeep(project, studio_project, page)
+        if not page:
+            break
+        read += [task.id for task in page]
+
+    # Nothing lists deletions. If the count is what the additions explain, there were none.
+    count = before.tasks + sum(id > before.last_id for id in read) if before else len(read)
+    with workspace.open(project_id) as project:
+        present = None if before else set(read)
+        # One that we added, and that was deleted before this reading, does not show in the count.
+        if before and (count != total or _held(project, studio_project, after=before.last_id) - set(read)):
+            present = project.studio.task_ids(studio_project)
+        if present is not None:
+            _drop_deleted(project, studio_project, present)
+        if upkeep and newest and project.file == file:
+            noticed = before.noticed_at if before and before.newest == newest else started
+            since = newest if started - noticed > _IN_FLIGHT else newest - _IN_FLIGHT
+            last_id = max(before.last_id if before else 0, *read[-1:], 0)
+            count = count if present is None else sum(id <= last_id for id in present)
+            cursor = Cursor(since=since, newest=newest, noticed_at=noticed, tasks=count, last_id=last_id)
+            if cursor != before:
+                project.record.cursors[studio_project] = cursor
+                project.save()
+
+
+def _take_up(project: OpenProject, studio_project: int, page: Sequence[Task]) -> None:
+    if studio_project != project.record.review_id:
+        read_tasks(project, studio_project, page)
+        return
+    for task in page:
+        read_card(project, task)
+
+
+def _held(project: OpenProject, studio_project: int, *, after: int = 0) -> set[int]:
+    """The tasks that the store takes to be there."""
+    if studio_project == project.record.review_id:
+        return {card.task_id for card in project.store.cards() if card.task_id > after}
+    return project.store.task_ids(roles_in(project, studio_project), after=after)
+
+
+def _drop_deleted(project: OpenProject, studio_project: int, present: set[int]) -> None:
+    unreadable = unreadable_tasks(project) if studio_project == project.record.id else set()
+    if gone := (_held(project, studio_project) | unreadable) - present:
+        # Another job may have added tasks since `present` was listed.
+        gone -= project.studio.task_ids(studio_project)
+    if studio_project != project.record.review_id:
+        read_tasks(project, studio_project, [], gone=gone)
+        return
+    # A verdict outlives the deletion of its card.
+    for card in project.store.cards():
+        if card.task_id in gone:
+            project.store.delete_card(card.key)

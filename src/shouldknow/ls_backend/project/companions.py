@@ -1,0 +1,90 @@
+"""The review and training projects that stand beside a project, and the wiring of all three to the backend."""
+
+import logging
+from typing import Any
+
+from shouldknow.analysis.core.errors import ServiceError
+from shouldknow.ls_backend.project.workspace import OpenProject
+from shouldknow.ls_config.editor.screen import instructions, labeling_config
+from shouldknow.ls_config.ml_backend import connect_model, connect_webhook
+from shouldknow.ls_config.refusals import NotFoundError
+from shouldknow.ls_config.review.cards import review_config, review_instructions
+from shouldknow.ls_config.tabs import add_review_tabs, add_training_tabs
+
+HINT_VERSION = "hint"
+log = logging.getLogger(__name__)
+
+
+def set_up_review(project: OpenProject) -> int:
+    """Make the review project, or bring it up to date."""
+    record = project.record
+    record.review_id = _create_or_update(
+        project,
+        record.review_id,
+        title=f"{project.file.title}: review",
+        description=f"The flagged items of “{project.file.title}”, for managers.",
+        label_config=review_config(reusable=record.attachment is None),
+        expert_instruction=review_instructions(record.manager_page),
+    )
+    project.save()
+    add_review_tabs(project.studio, record.review_id)
+    return record.review_id
+
+
+def set_up_training(project: OpenProject) -> int:
+    record = project.record
+    record.training_id = _create_or_update(
+        project,
+        record.training_id,
+        title=f"{project.file.title}: training",
+        description=f"Pass this before you work in “{project.file.title}”.",
+        label_config=labeling_config(project.file),
+        expert_instruction=instructions(project.file, training=True),
+        show_instruction=True,
+        # This sampling serves tasks with a prediction first, and only hints have one.
+        sampling="Uncertainty sampling",
+        model_version=HINT_VERSION,
+    )
+    project.save()
+    add_training_tabs(project.studio, record.training_id)
+    return record.training_id
+
+
+def exists(project: OpenProject, studio_project: int | None) -> bool:
+    try:
+        return studio_project is not None and bool(project.studio.project(studio_project))
+    except NotFoundError:
+        return False
+
+
+def connect_backend(project: OpenProject) -> None:
+    """Point the projects at the backend. Without one they still work, through `sync`."""
+    settings, record = project.workspace.settings, project.record
+    if settings.backend_url is None:
+        return
+    record.connected = _connect(project, settings.backend_url)
+    page, record.manager_page = record.manager_page, settings.manager_link(f"/{record.id}")
+    project.save()
+    if page != record.manager_page:
+        set_up_review(project)
+
+
+def _connect(project: OpenProject, url: str) -> bool:
+    settings, record = project.workspace.settings, project.record
+    secrets, attached = settings.secrets(), record.attachment
+    hooked = record.id if attached is None or attached.prefill or attached.flags else None
+    try:
+        if attached is None or attached.prefill:
+            connect_model(project.studio, record.id, url=url, secret=secrets.backend)
+        for id in filter(None, (hooked, record.review_id, record.training_id)):
+            connect_webhook(project.studio, id, url=url, secret=secrets.webhook)
+    except ServiceError as error:
+        log.warning("Project %d is not connected to the backend. %s", record.id, error)
+        return False
+    return True
+
+
+def _create_or_update(project: OpenProject, id: int | None, **settings: Any) -> int:
+    if id is not None and exists(project, id):
+        return project.studio.update_project(id, **settings).id
+    return project.studio.create_project(**settings).id

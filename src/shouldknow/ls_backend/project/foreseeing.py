@@ -1,0 +1,56 @@
+"""Which of the tasks that nobody has judged the model probably gets wrong, by its risk or by people's rules."""
+
+from collections.abc import Sequence
+
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.records import Dataset, Flag
+from shouldknow.analysis.risk import Aids, Outcome, Prediction, fit_risk
+from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules
+from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
+from shouldknow.ls_backend.project.flags import assess_all
+from shouldknow.ls_backend.project.push import publish_flags
+from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.store.records import Forecast, ProjectRecord
+
+
+def foresee(workspace: Workspace, project_id: int) -> None:
+    """Make the forecasts again if anything has changed since the last, and publish them."""
+    record = workspace.find(project_id)
+    if record.foreseen == record.state:
+        return
+    forecasts = _forecasts(workspace, record) if record.model and record.file.likely_errors else []
+    with workspace.open(project_id) as project:
+        project.store.replace_forecasts(forecasts)
+        project.record.foreseen = record.state
+        publish_flags(project)
+        project.save()
+
+
+def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[Forecast]:
+    tasks, options = workspace.store.of(record.id).work(), record.file.analysis
+    dataset = dataset_of(workspace, record, tasks)
+    explanations = explanations_of(workspace, record, dataset.instances)
+    explained = [instance for instance in dataset.instances if instance.id in explanations]
+    open_ids = {task.instance.id for task in tasks if not task.submissions and not record.file.is_blind(task.instance)}
+    unseen = [Prediction(instance, explanations[instance.id]) for instance in explained if instance.id in open_ids]
+    if not unseen:
+        return []
+    # The model is right about what it was trained on, which says nothing of its errors elsewhere.
+    learnt = {instance.id for instance in trained_on(workspace, record, tasks)}
+    judged = dataset.only(i for i in explained if dataset.judgments_of(i.id) and i.id not in learnt)
+    checked = assess_all(record, judged, explanations)
+    model = fit_risk(list(filter(None, map(Outcome.of, checked))), Aids(negative_label=options.negative_label))
+    contradictions = rule_flags(dataset, unseen, options.negative_label)
+    forecasts = [
+        Forecast(instance_id=risk.instance_id, risk=risk.risk, flags=sorted(flags, key=lambda flag: -flag.priority))
+        for risk in model.score(unseen)
+        if (flags := [flag for flag in (risk.flag, contradictions.get(risk.instance_id)) if flag])
+    ]
+    return sorted(forecasts, key=lambda found: (-found.flags[0].priority, -(found.risk or 0), found.instance_id))
+
+
+def rule_flags(dataset: Dataset, predictions: Sequence[Prediction], negative_label: str) -> dict[str, Flag]:
+    """Where a rule from people's explanations, which has proved itself on other items, contradicts the model."""
+    taught = dataset.only(i for i in dataset.instances if dataset.judgments_of(i.id) and not is_evaluation(i))
+    check = RuleCheck(measure_rules(collect_rules(taught, negative_label=negative_label).rules, taught))
+    return {p.instance.id: flag for p in predictions if (flag := check.flag(p.instance, p.explanation))}

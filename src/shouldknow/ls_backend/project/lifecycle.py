@@ -1,0 +1,178 @@
+"""Making a project from a project file, updating it, or attaching to one that the user made."""
+
+import logging
+from typing import Any
+
+from shouldknow.analysis.core.errors import InputError, ServiceError
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import NO_RELATION
+from shouldknow.analysis.io.formats.label_studio.drawings import UNNAMED
+from shouldknow.ls_backend.models import ModelSpec
+from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review, set_up_training
+from shouldknow.ls_backend.project.explanations import try_again
+from shouldknow.ls_backend.project.scheme import refuse_losses, retire_outdated
+from shouldknow.ls_backend.project.sync import sync_project
+from shouldknow.ls_backend.project.versions import checked, note_use
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
+from shouldknow.ls_backend.store.records import Attachment, ProjectRecord
+from shouldknow.ls_config.editor.controls import Controls, find_controls
+from shouldknow.ls_config.editor.screen import instructions, labeling_config
+from shouldknow.ls_config.payloads import StudioProject
+from shouldknow.ls_config.refusals import NotFoundError
+from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Label, ProjectFile
+from shouldknow.ls_config.tabs import add_work_tabs
+
+log = logging.getLogger(__name__)
+
+
+def find_by_title(workspace: Workspace, title: str) -> ProjectRecord | None:
+    """Our project with this title, if Label Studio still has it."""
+    for record in workspace.store.projects():
+        if record.file.title == title and record.attachment is None:
+            try:
+                if workspace.studio.project(record.id).created_at == record.created_at:
+                    return record
+            except NotFoundError:
+                continue
+    return None
+
+
+def create_project(workspace: Workspace, file: ProjectFile, model: ModelSpec | None) -> ProjectRecord:
+    workspace.studio.check()
+    fields = checked(file, model)
+    made = workspace.studio.create_project(**_settings(file), label_config=labeling_config(file))
+    record = ProjectRecord(id=made.id, created_at=made.created_at, **fields)
+    record.config_digest = digest(made.label_config)
+    project = OpenProject(workspace, record, made.label_config)
+    try:
+        _refuse_other_server(workspace, made)
+    except ServiceError:
+        workspace.studio.delete_project(made.id)
+        raise
+    with workspace.store.lock(f"project-{record.id}"):
+        project.save()
+        _finish(project)
+    return record
+
+
+def update_project(
+    workspace: Workspace,
+    project_id: int,
+    file: ProjectFile,
+    model: ModelSpec | None,
+    *,
+    reset_config: bool = False,
+) -> ProjectRecord:
+    """Apply a changed project file, or a new model, unless that would orphan something that people made."""
+    sync_project(workspace, project_id, write=False)
+    with workspace.open(project_id) as project:
+        record = project.record
+        if record.attachment:
+            raise InputError(f"Project {record.id} is your own. Change it with `shouldknow project attach`.")
+        fields = checked(file, model or record.model)
+        refuse_losses(project, file)
+        config, edited = labeling_config(file), digest(project.config) != record.config_digest
+        if edited and not reset_config and config != labeling_config(record.file):
+            raise InputError(
+                f"The labeling config of project {record.id} was edited in Label Studio, and this change needs "
+                "a new one. Add --reset-config to replace those edits."
+            )
+        settings = _settings(file) | ({} if edited and not reset_config else {"label_config": config})
+        updated = project.studio.update_project(record.id, **settings)
+        if "label_config" in settings:
+            record.config_digest = digest(updated.label_config)
+        if reopened := retire_outdated(project, file):
+            log.info("%d judged items go out again, since a new label may fit them.", reopened)
+        before = record.model_version
+        project.record = record = record.model_copy(update=fields | ({} if file == record.file else {"cursors": {}}))
+        project.save()
+        _finish(project, before)
+    try_again(workspace, record)
+    sync_project(workspace, project_id)
+    return record
+
+
+def attach_project(
+    workspace: Workspace,
+    project_id: int,
+    attachment: Attachment,
+    file: ProjectFile | None,
+    model: ModelSpec | None,
+) -> ProjectRecord:
+    """Read a project that the user made. `attachment` says what, if anything, may be written to it."""
+    found = workspace.studio.project(project_id)
+    _refuse_other_server(workspace, found)
+    known = workspace.store.owner_of(project_id)
+    if known and (known.attachment is None or known.id != project_id):
+        raise InputError(f"shouldknow made project {project_id}. Change it with `shouldknow project create`.")
+    controls = find_controls(found.label_config, attachment.controls)
+    file = _file_for(found, controls, file or (known.file if known else None))
+    model = model or (known.model if known else None)
+    if attachment.prefill and controls.drawn:
+        raise InputError("Drawn relations cannot be pre-filled, as the model needs the entities. Drop --prefill.")
+    if attachment.prefill and model is None:
+        raise InputError("--prefill needs a model. Give one with --model.")
+    changes = checked(file, model) | {"attachment": attachment, "cursors": {}}
+    with workspace.store.lock(f"project-{project_id}"):
+        record = known or ProjectRecord(id=found.id, created_at=found.created_at, file=file)
+        project = OpenProject(workspace, record.model_copy(update=changes), found.label_config)
+        project.save()
+        _finish(project, record.model_version)
+    sync_project(workspace, project_id)
+    return workspace.find(project_id)
+
+
+def forget_project(workspace: Workspace, project_id: int) -> None:
+    """Drop all that the store holds of a project which Label Studio no longer has."""
+    try:
+        workspace.studio.project(project_id)
+    except NotFoundError:
+        with workspace.store.lock(f"project-{project_id}"):
+            workspace.store.of(project_id).forget()
+        return
+    raise InputError(f"Label Studio still has project {project_id}. Export what you need, and delete it there first.")
+
+
+def _finish(project: OpenProject, earlier_model: str | None = None) -> None:
+    note_use(project.workspace, project.record, earlier_model)
+    if project.record.attachment is None or project.writes_flags:
+        add_work_tabs(project.studio, project.record.id, project.columns, flags=project.writes_flags)
+    set_up_review(project)
+    if exists(project, project.record.training_id):
+        set_up_training(project)
+    connect_backend(project)
+
+
+def _settings(file: ProjectFile) -> dict[str, Any]:
+    return {
+        "title": file.title,
+        "expert_instruction": instructions(file),
+        "show_instruction": True,
+        # Tasks that need another number are changed one by one, so this is the number that most of them need.
+        "maximum_annotations": file.overlap if file.overlap_share > 0.5 else 1,
+        "enable_empty_annotation": False,
+    }
+
+
+def _refuse_other_server(workspace: Workspace, found: StudioProject) -> None:
+    known = workspace.store.owner_of(found.id)
+    if known and known.id == found.id and known.created_at != found.created_at:
+        raise other_server(workspace, found.id)
+
+
+def _file_for(found: StudioProject, controls: Controls, given: ProjectFile | None) -> ProjectFile:
+    """The labels of the user's config, with any wording and settings from a project file."""
+    names = controls.labels or (tuple(given.labels) if given else (UNNAMED,) * controls.drawn)
+    if not names:
+        raise InputError("The labeling config lists no choices of its own. Name the labels in a --project-file.")
+    title = found.title[:TITLE_LENGTH].strip().ljust(3, ".")
+    base = given or ProjectFile(title=title, labels={NO_RELATION: Label()})
+    return base.model_copy(
+        update={
+            "title": title,
+            "task": "relation" if controls.drawn else "classification",
+            "labels": {name: base.labels.get(name, Label()) for name in names},
+            "groups": tuple(group for group in base.groups if set(group.labels) <= set(names)),
+            "examples": (),
+        }
+    )

@@ -1,0 +1,111 @@
+"""What an annotator finds filled in: the model's label, and the few words that carry it."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Explanation, Instance
+from shouldknow.analysis.metrics.cuts import evidence
+from shouldknow.ls_backend.explainers import prefill_explainer
+from shouldknow.ls_backend.project.dataset import explanations_of
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
+from shouldknow.ls_backend.store.records import Prefill, ProjectRecord
+from shouldknow.ls_config.client import PAGE_SIZE
+from shouldknow.ls_config.editor.codec import Answer, Codec
+from shouldknow.ls_config.refusals import RefusedError
+
+RULES_VERSION = "rules"
+"""The version on predictions from rules."""
+_BUDGET_SECONDS = 30
+"""Label Studio waits 100 s, and asks again later for a task that got nothing."""
+
+log = logging.getLogger(__name__)
+
+
+def predictions(
+    workspace: Workspace, record: ProjectRecord, codec: Codec, instances: Sequence[Instance | None]
+) -> list[dict[str, Any] | None]:
+    """A prediction for each instance, or None to leave its task blank."""
+    shown = [i if i and record.model and not record.file.is_blind(i) else None for i in instances]
+    prefills = _prefills(workspace, record, [instance for instance in shown if instance])
+    found: list[dict[str, Any] | None] = []
+    for instance in shown:
+        prefill = instance and prefills.get(instance.content_key)
+        if instance and prefill and prefill.answer.label in (codec.controls.labels or record.file.offered(instance)):
+            result = codec.encode(instance, prefill.answer)
+            found.append({"result": result, "score": prefill.score, "model_version": prefill.model_version})
+        else:
+            found.append(None)
+    return found
+
+
+def push_prefills(workspace: Workspace, project_id: int) -> None:
+    """Send the pre-fills of the explained tasks to a Label Studio that cannot call the backend for them."""
+    record = workspace.find(project_id)
+    if record.connected or record.model is None or (record.attachment and not record.attachment.prefill):
+        return
+    offer = digest(record.served_version, record.file.blind_share)[:12]
+    keys = workspace.store.of(project_id).unoffered(record.method, offer)
+    for start in range(0, len(keys), PAGE_SIZE):
+        with workspace.open(project_id) as project:
+            if project.record.served_version == record.served_version:
+                _push(project, keys[start : start + PAGE_SIZE], offer)
+
+
+def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
+    record, version = project.record, project.record.served_version
+    records = project.store.tasks_by_key(keys).values()
+    tasks = {task.task_id: task for task in records if task.task_id and not project.file.is_blind(task.instance)}
+    waiting = []
+    # Read just now, because sending a prediction twice stores it twice.
+    for page in project.studio.pages(record.id, after=min(tasks) - 1) if tasks else ():
+        lacking = (t for t in page if not t.is_labeled and all(p.model_version != version for p in t.predictions))
+        waiting += [tasks[task.id] for task in lacking if task.id in tasks]
+        if page[-1].id >= max(tasks):
+            break
+    made = predictions(project.workspace, record, project.codec, [task.instance for task in waiting])
+    project.studio.import_predictions(
+        record.id, [p | {"task": t.task_id} for t, p in zip(waiting, made, strict=True) if p]
+    )
+    if project.studio.project(record.id).model_version != version:
+        # Label Studio pre-fills from the version that this names, and refuses one of which it has no prediction.
+        with suppress(RefusedError):
+            project.studio.update_project(record.id, model_version=version, show_collab_predictions=True)
+    project.store.save_tasks((task.model_copy(update={"offered": offer}) for task in records), outdating=False)
+
+
+def _prefills(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> dict[str, Prefill]:
+    """By content. What was served once is served again, so that every annotator of a task sees the same."""
+    store, version = workspace.store.of(record.id), record.served_version or ""
+    served = {p.content_key: p for p in store.prefills(i.content_key for i in instances) if p.model_version == version}
+    # A honeypot may share its id with an item of work.
+    lacking = [replace(i, id=i.content_key) for i in instances if i.content_key not in served]
+    if not lacking:
+        return served
+    stored, new = explanations_of(workspace, record, lacking), {}
+    deadline = time.monotonic() + _BUDGET_SECONDS
+    for instance in lacking:
+        explanation = stored.get(instance.id)
+        if explanation is None and time.monotonic() < deadline:
+            explanation = _explain_cheaply(workspace, record, instance)
+        if explanation:
+            negative = explanation.label == record.file.negative
+            words = frozenset() if negative else evidence(instance, explanation, rule=record.calibration.evidence)
+            answer, key = Answer(explanation.label, words), instance.content_key
+            new[key] = Prefill(content_key=key, model_version=version, answer=answer, score=explanation.confidence)
+    store.save_prefills(new.values())
+    return served | new
+
+
+def _explain_cheaply(workspace: Workspace, record: ProjectRecord, instance: Instance) -> Explanation | None:
+    try:
+        model = workspace.models.get(record)
+        return record.file.renaming.explanation(prefill_explainer(model).explain(model, instance))
+    except Exception as error:
+        # A blank task is better than a failed request, which would cost the others their pre-fill too.
+        log.warning("No pre-fill for the text %r: %s", instance.text[:40], error)
+        return None

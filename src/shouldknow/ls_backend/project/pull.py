@@ -1,0 +1,150 @@
+"""Reading annotators' tasks from Label Studio into the store."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import partial
+
+from shouldknow.analysis.core.errors import InputError, ServiceError
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, codec_for
+from shouldknow.ls_backend.store.records import ProjectRecord, Role, TaskRecord
+from shouldknow.ls_config.editor.codec import Answer, Codec, Submission
+from shouldknow.ls_config.editor.controls import Controls
+from shouldknow.ls_config.editor.drawn import read_drawn
+from shouldknow.ls_config.editor.screen import KEY
+from shouldknow.ls_config.editor.spans import shown_text
+from shouldknow.ls_config.payloads import Task
+
+WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
+TRAINING_ROLES = (Role.TRAINING, Role.HINT)
+UNREADABLE = "read task "
+Placed = list[tuple[Task, TaskRecord]]
+
+
+def roles_in(project: OpenProject, studio_project: int) -> tuple[Role, ...]:
+    return WORK_ROLES if studio_project == project.record.id else TRAINING_ROLES
+
+
+def attached_instance(task: Task, controls: Controls) -> Instance | None:
+    """The instance of a task that its user made. None if it has no text."""
+    text = shown_text(task.data, controls)
+    return instance_from_text(str(task.id), text) if text.strip() else None
+
+
+def instances_of(
+    workspace: Workspace, record: ProjectRecord, codec: Codec, tasks: Sequence[Task]
+) -> list[Instance | None]:
+    """What to pre-fill for each task that Label Studio asks about."""
+    if record.attachment is None:
+        keys = [str(task.data.get(KEY)) for task in tasks]
+        known = workspace.store.of(record.id).tasks_by_key(keys)
+        return [known[key].instance if key in known else None for key in keys]
+    found: list[Instance | None] = [None] * len(tasks)
+    for number, task in enumerate(tasks if record.attachment.prefill else ()):
+        with suppress(InputError):
+            found[number] = attached_instance(task, codec.controls)
+    return found
+
+
+def read_tasks(
+    project: OpenProject, studio_project: int, tasks: Sequence[Task], gone: Collection[int] = ()
+) -> set[str]:
+    """Store what `tasks` hold now, and that those in `gone` are no more. Returns the work instances touched."""
+    roles = roles_in(project, studio_project)
+    before = {r.key: r for r in project.store.tasks_by_id([*(task.id for task in tasks), *gone], roles)}
+    codec = project.codec
+    if tasks and roles is TRAINING_ROLES:
+        codec = codec_for(project.record, project.studio.project(studio_project).label_config)
+    read = partial(_attached, project) if project.record.attachment else partial(_own, project, codec, roles)
+    placed, unreadable = _sparing_the_rest(read, tasks)
+    before = {key: record for key, record in before.items() if record.task_id not in unreadable}
+    project.store.clear_failures(
+        f"{UNREADABLE}{id}" for id in {*(task.id for task in tasks), *gone} - unreadable.keys()
+    )
+    for task_id, error in unreadable.items():
+        project.store.record_failure(f"{UNREADABLE}{task_id}", error)
+    after = {key: _unlinked(record) for key, record in before.items()}
+    for task, record in placed:
+        seen = {"task_id": task.id, "created_at": task.created_at, "annotations": len(task.answers)}
+        seen |= {"overlap": task.overlap, "is_labeled": task.is_labeled}
+        after[record.key] = record.model_copy(update=seen | {"shown_flag": project.columns.shown(task.data)})
+    changed = [record for key, record in after.items() if record != before.get(key)]
+    project.store.save_tasks(changed)
+    return {record.instance.id for record in after.values() if record.role in (Role.WORK, Role.RETIRED)}
+
+
+def unreadable_tasks(project: OpenProject) -> set[int]:
+    return {int(name.removeprefix(UNREADABLE)) for name in project.store.failures() if name.startswith(UNREADABLE)}
+
+
+def _sparing_the_rest(
+    read: Callable[[Sequence[Task]], Placed], tasks: Sequence[Task]
+) -> tuple[Placed, dict[int, Exception]]:
+    """What can be read of `tasks`, and the errors of those that cannot. A script can store anything in a task."""
+    try:
+        return read(tasks), {}
+    except ServiceError:
+        raise
+    except Exception as error:
+        if len(tasks) == 1:
+            return [], {tasks[0].id: error}
+    each = [_sparing_the_rest(read, [task]) for task in tasks]
+    return [pair for placed, _ in each for pair in placed], {id: e for _, failed in each for id, e in failed.items()}
+
+
+def _unlinked(record: TaskRecord) -> TaskRecord:
+    return record.model_copy(update={"task_id": None, "submissions": [], "shown_flag": None})
+
+
+def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Sequence[Task]) -> Placed:
+    records = project.store.tasks_by_key(str(task.data.get(KEY)) for task in tasks)
+    placed = []
+    for task in tasks:
+        record = records.get(str(task.data.get(KEY)))
+        # A task that someone added by hand, or copied from another, is not ours to read.
+        if record and record.role in roles and record.task_id in (None, task.id):
+            placed.append((task, records.pop(record.key)))
+    return _with_submissions(project, placed, codec)
+
+
+def _attached(project: OpenProject, tasks: Sequence[Task]) -> Placed:
+    controls, name_of = project.codec.controls, project.workspace.people.name
+    readable = [(task, instance) for task in tasks if (instance := attached_instance(task, controls))]
+    if not controls.drawn:
+        known = project.store.tasks_by_key(instance.id for _, instance in readable)
+        records = (known.get(i.id) or TaskRecord(key=i.id, role=Role.WORK, instance=i) for _, i in readable)
+        placed = [(task, r.model_copy(update={"instance": i})) for (task, i), r in zip(readable, records, strict=True)]
+        return _with_submissions(project, placed, project.codec)
+    return [
+        (task, TaskRecord(key=instance.id, role=Role.WORK, instance=instance, submissions=submissions))
+        for task, _ in readable
+        for instance, submissions in read_drawn(task, controls, name_of=name_of, negative_label=project.file.negative)
+    ]
+
+
+def _with_submissions(project: OpenProject, placed: Placed, codec: Codec) -> Placed:
+    served: dict[str, list[Answer]] = defaultdict(list)
+    for prefill in project.store.prefills(r.instance.content_key for task, r in placed if task.answers):
+        served[prefill.content_key].append(prefill.answer)
+
+    def submissions(task: Task, record: TaskRecord) -> list[Submission]:
+        # In training the first try counts, or the hint could be copied into the earlier answer.
+        first_tries = {s.annotation_id: s for s in record.submissions if record.role is Role.TRAINING}
+        instance, name_of = record.instance, project.workspace.people.name
+        read = (
+            first_tries.get(annotation.id)
+            or codec.submission(
+                instance,
+                task,
+                annotation,
+                name_of(annotation.completed_by),
+                served[instance.content_key],
+                warned=record.warned,
+            )
+            for annotation in task.answers
+        )
+        return [submission for submission in read if submission]
+
+    return [(task, record.model_copy(update={"submissions": submissions(task, record)})) for task, record in placed]

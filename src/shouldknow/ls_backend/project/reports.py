@@ -1,0 +1,74 @@
+"""A project's diagnosis, its readiness, and the dated reports that managers keep."""
+
+from datetime import UTC, datetime
+
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
+from shouldknow.analysis.evaluation.performance import readiness_of
+from shouldknow.analysis.evaluation.readiness import Readiness
+from shouldknow.analysis.report.page import render_page
+from shouldknow.analysis.risk import Prediction
+from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
+from shouldknow.ls_backend.project.flags import assess_all
+from shouldknow.ls_backend.project.foreseeing import rule_flags
+from shouldknow.ls_backend.project.sync import sync_project
+from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.store.records import ProjectRecord, ReportRecord
+
+_KEPT = 20
+"""The newest reports. Of older ones, the last of each day and model stays."""
+
+
+def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
+    tasks, options = workspace.store.of(record.id).work(), record.file.analysis
+    dataset = dataset_of(workspace, record, tasks)
+    explanations = explanations_of(workspace, record, dataset.instances)
+    waiting = (task.instance for task in tasks if not task.submissions and not is_evaluation(task.instance))
+    unjudged = [Prediction(instance, explanations[instance.id]) for instance in waiting if instance.id in explanations]
+    return diagnose(
+        dataset,
+        explanations,
+        options,
+        model=workspace.model_of(record),
+        training=trained_on(workspace, record, tasks),
+        evaluation={instance.id for instance in dataset.instances if is_evaluation(instance)},
+        extra_flags=rule_flags(dataset, unjudged, options.negative_label).values() if unjudged else (),
+    )
+
+
+def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness | None:
+    """From the evaluation set alone, so that it is quick. None without targets or a model."""
+    if record.model is None or not record.file.analysis.targets.listed():
+        return None
+    dataset = dataset_of(workspace, record, workspace.store.of(record.id).evaluation())
+    items = assess_all(record, dataset, explanations_of(workspace, record, dataset.instances))
+    return readiness_of([item for item in items if item.explanation], dataset.by_id, record.file.analysis)
+
+
+def keep_report(workspace: Workspace, project_id: int) -> None:
+    sync_project(workspace, project_id, write=False)
+    record, store = workspace.find(project_id), workspace.store.of(project_id)
+    diagnosis = diagnose_project(workspace, record)
+    summary = diagnosis.summary
+    judged = summary.counts.correct + summary.counts.incorrect
+    report = ReportRecord(
+        at=datetime.now(UTC),
+        state=record.state,
+        model_version=record.model_version,
+        figures={
+            "readiness": summary.readiness.headline if summary.readiness else None,
+            "complete": store.count_complete(),
+            "accuracy": summary.counts.correct / judged if judged else None,
+            "context_f1": summary.global_cut.context_f1,
+            "label_alpha": summary.agreement.label_alpha,
+            "flags": store.count_flags().total(),
+        },
+        findings={f"{found.kind} {found.label} {found.words}": found.claim for found in summary.findings.ranked},
+    )
+    store.save_report(report, render_page(diagnosis, title=f"{record.file.title}, {report.at:%Y-%m-%d %H:%M} UTC"))
+    reports, days = store.reports(), set()
+    for number, old in enumerate(reports):
+        day = old.at.date(), old.model_version
+        if number >= _KEPT and day in days:
+            store.delete_report(old.key)
+        days.add(day)

@@ -1,0 +1,102 @@
+"""The review project: cards out, verdicts in."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Flag
+from shouldknow.analysis.flags.duplicates import group_near_duplicates
+from shouldknow.ls_backend.project.workspace import OpenProject
+from shouldknow.ls_backend.store.records import CardRecord, VerdictRecord
+from shouldknow.ls_config.editor.screen import KEY
+from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.review.cards import CARD_KEYS, card_data
+from shouldknow.ls_config.review.verdicts import members_of, read_review
+
+_QUOTED = 300
+Flagged = Sequence[tuple[Assessment, list[Flag]]]
+
+
+def read_card(project: OpenProject, task: Task) -> set[str]:
+    """Store the verdicts that a card holds now. Returns the instances whose verdicts changed."""
+    key, members = str(task.data.get(KEY)), members_of(task)
+    if not members:
+        return set()
+    instances = {record.instance.id: record.instance for record in project.store.work(m.id for m in members)}
+    if task.answers and members[0].id not in instances:
+        # The item's task is gone. Its verdict stays, in case it is imported again.
+        project.store.delete_card(key)
+        return set()
+    review = read_review(task, instances, project.workspace.people.name)
+    records = [VerdictRecord(verdict=verdict, at=review.at) for verdict in review.verdicts] if review else []
+    if review:
+        records[0].as_training, records[0].as_honeypot = review.as_training, review.as_honeypot
+    changed = project.store.replace_verdicts(key, records)
+    if task.answers:
+        project.store.delete_card(key)
+    else:
+        project.store.save_card(_card(task.id, members[0].id, task.data))
+    return changed
+
+
+def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
+    """Leave one waiting card for each group of `flagged`. Returns the card's task for each instance."""
+    review_id = project.record.review_id
+    assert review_id is not None
+    groups, report = _groups(flagged), project.record.manager_page and f"{project.record.manager_page}/report"
+    wanted = {lead: card_data(project.file, group, report=report) for lead, group in groups.items()}
+    tasks: dict[str, int] = {}
+    lead_of = {item.instance.id: lead for lead, group in groups.items() for item, _ in group}
+    # A card stays with its group when a more urgent item joins it, or every member's link would have to change.
+    for card in sorted(project.store.cards(), key=lambda card: card.lead_id not in wanted):
+        lead = lead_of.get(card.lead_id, "")
+        data = wanted.get(lead) if lead not in tasks else None
+        if (data is not None and _digest(data) == card.digest) or _revise(project, card, lead, data):
+            tasks[lead] = card.task_id
+    new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in wanted.items() if lead not in tasks}
+    ids = project.studio.import_tasks(review_id, [{"data": data} for data in new.values()])
+    for (lead, data), task_id in zip(new.items(), ids, strict=True):
+        project.store.save_card(_card(task_id, lead, data))
+        tasks[lead] = task_id
+    return {id: tasks[lead] for id, lead in lead_of.items()}
+
+
+def _groups(flagged: Flagged) -> dict[str, Flagged]:
+    by_id = {item.instance.id: (item, flags) for item, flags in flagged}
+
+    def answers(item: Assessment, flags: list[Flag]) -> tuple[object, ...]:
+        model = item.explanation and item.explanation.label
+        return frozenset(flag.kind for flag in flags), model, item.consensus.leaders, item.instance.label
+
+    groups = group_near_duplicates((item.instance, answers(item, flags)) for item, flags in flagged)
+    return {group[0].id: [by_id[instance.id] for instance in group] for group in groups}
+
+
+def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, Any] | None) -> bool:
+    """Rewrite a card, or with no data remove it. Returns whether it stands for its item afterwards."""
+    assert project.record.review_id is not None
+    task = project.studio.task(project.record.review_id, card.task_id)
+    if task is None or task.data.get(KEY) != card.key:
+        project.store.delete_card(card.key)
+        return False
+    if task.answers:
+        # A verdict has just come in, and its own job will read it.
+        return data is not None
+    if data is None:
+        project.studio.delete_task(card.task_id)
+        project.store.delete_card(card.key)
+        return False
+    project.studio.update_task(card.task_id, data=task.data | data)
+    project.store.save_card(_card(card.task_id, lead, task.data | data))
+    return True
+
+
+def _card(task_id: int, lead_id: str, data: Mapping[str, Any]) -> CardRecord:
+    shown = {"text": str(data.get("text"))[:_QUOTED], "reason": str(data.get("reason"))}
+    return CardRecord(key=str(data.get(KEY)), task_id=task_id, lead_id=lead_id, digest=_digest(data), **shown)
+
+
+def _digest(data: Mapping[str, Any]) -> str:
+    return digest([data.get(key) for key in CARD_KEYS])

@@ -1,0 +1,106 @@
+"""The loop itself, for one task or a whole project. Each step can be repeated, and changes nothing twice."""
+
+from shouldknow.analysis.flags.thresholds import calibrate
+from shouldknow.ls_backend.project.changes import read_changes
+from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
+from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
+from shouldknow.ls_backend.project.explanations import explain_now
+from shouldknow.ls_backend.project.flags import reassess
+from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
+from shouldknow.ls_backend.project.push import publish_flags
+from shouldknow.ls_backend.project.quality import give_hints, rate, reuse_reviewed
+from shouldknow.ls_backend.project.review import read_card
+from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
+from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.store.records import Role
+
+_AT_ONCE = 200
+"""Items that are assessed before other jobs get their turn at the project."""
+
+
+def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_id: int) -> bool:
+    """Take up what has happened to one task of a project, or of its review or training project.
+
+    Returns whether that bears on other items too, as when someone's judgments stop counting.
+    """
+    with workspace.open(project_id) as project:
+        record, basis = project.record, project.record.basis
+        task = project.studio.task(studio_project, task_id)
+        if studio_project == record.review_id:
+            touched = read_card(project, task) if task else set()
+            reuse_reviewed(project)
+            rate(project)
+        else:
+            touched = read_tasks(project, studio_project, [task] if task else [], gone=[] if task else [task_id])
+            if studio_project == record.training_id:
+                # First of all, since the trainee's next task is about to be chosen.
+                give_hints(project)
+            read = project.store.tasks_by_id([task_id], roles_in(project, studio_project))
+            if not task or any(found.answer or found.role is not Role.WORK for found in read):
+                rate(project)
+        try:
+            explain_now(workspace, record, [t.instance for t in project.store.work(touched) if t.submissions])
+        finally:
+            reassess(project, touched)
+            publish_flags(project)
+        return record.basis != basis
+
+
+def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
+    """Take up whatever has changed. Without `write`, Label Studio is left exactly as it is."""
+    with workspace.open(project_id) as project:
+        record = project.record
+        if record.training_id and not exists(project, record.training_id):
+            read_tasks(project, record.training_id, [], gone=project.store.task_ids(TRAINING_ROLES))
+            record.training_id = None
+            project.save()
+        has_review = exists(project, record.review_id)
+        if write and not has_review:
+            set_up_review(project)
+            connect_backend(project)
+    for id in filter(None, (record.id, record.training_id, record.review_id if write or has_review else None)):
+        read_changes(workspace, project_id, id, follow_project_file if write else None)
+    if write:
+        with workspace.open(project_id) as project:
+            place_reopened(project)
+            give_hints(project)
+    settle(workspace, project_id, write=write)
+
+
+def start_over(workspace: Workspace, project_id: int) -> None:
+    """Have the next sync read every task, changed or not."""
+    with workspace.editing(project_id) as record:
+        record.cursors = {}
+
+
+def settle(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
+    """Draw the consequences of what the store holds, wherever that has not been done yet."""
+    with workspace.open(project_id) as project:
+        if write:
+            reuse_reviewed(project)
+        rate(project, write=write)
+    _catch_up(workspace, project_id, write=write)
+    _calibrate(workspace, project_id)
+    _catch_up(workspace, project_id, write=write)
+    if write:
+        with workspace.open(project_id) as project:
+            publish_flags(project)
+
+
+def _catch_up(workspace: Workspace, project_id: int, *, write: bool) -> None:
+    record = workspace.find(project_id)
+    stale = workspace.store.of(project_id).stale(record.basis, record.method, unwritten=write)
+    for start in range(0, len(stale), _AT_ONCE):
+        with workspace.open(project_id) as project:
+            reassess(project, stale[start : start + _AT_ONCE], write=write)
+
+
+def _calibrate(workspace: Workspace, project_id: int) -> None:
+    record = workspace.find(project_id)
+    if record.calibrated == record.revision:
+        return
+    # This reads every judgment, so annotators' jobs go on meanwhile.
+    dataset = dataset_of(workspace, record, workspace.store.of(project_id).judged())
+    calibration = calibrate(dataset, record.file.analysis, explanations_of(workspace, record, dataset.instances))
+    with workspace.editing(project_id) as latest:
+        latest.calibration, latest.calibrated = calibration, record.revision

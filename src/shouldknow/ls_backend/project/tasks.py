@@ -1,0 +1,93 @@
+"""Putting our tasks into Label Studio."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from shouldknow.ls_backend.project.companions import connect_backend, set_up_training
+from shouldknow.ls_backend.project.dataset import judgments_of
+from shouldknow.ls_backend.project.pull import WORK_ROLES, read_tasks
+from shouldknow.ls_backend.project.workspace import OpenProject
+from shouldknow.ls_backend.store.records import Role, TaskRecord
+from shouldknow.ls_config.editor.screen import KEY, task_data
+
+
+def payload(project: OpenProject, task: TaskRecord, *, labels: Sequence[str] = ()) -> dict[str, Any]:
+    """A task to import. Every role gets the same keys, so that none stands out."""
+    blank = project.columns.cleared if project.home_of(task.role) == project.record.id else {"note": ""}
+    return {"data": task_data(project.file, task.instance, also=labels) | blank | {KEY: task.key}}
+
+
+def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[str, Any]]]) -> None:
+    """Import tasks that share a project, and read them back."""
+    if not placements:
+        return
+    records = [record for record, _ in placements]
+    if records[0].role is Role.TRAINING:
+        _begin_training(project)
+    elif any(record.answer for record in records) and records[0].role is not Role.HINT:
+        # In sequence, honeypots added after the work would all come at the end of it.
+        project.studio.update_project(project.record.id, sampling="Uniform sampling")
+    home = project.home_of(records[0].role)
+    assert home is not None
+    # The store comes first: if the import is cut short, its tasks are found again by their keys.
+    project.store.save_tasks(records)
+    ids = project.studio.import_tasks(home, [task for _, task in placements])
+    if any(record.answer or task.get("annotations") or record.role is not Role.WORK for record, task in placements):
+        for page in project.studio.pages(home, after=min(ids) - 1):
+            read_tasks(project, home, page)
+        return
+    # Reading costs the server ten times what importing does, and of plain tasks we know all there is to read.
+    seen = {"overlap": project.studio.project(home).maximum_annotations, "created_at": datetime.now(UTC)}
+    project.store.save_tasks(r.model_copy(update=seen | {"task_id": id}) for r, id in zip(records, ids, strict=True))
+
+
+def adopt(project: OpenProject, records: Sequence[TaskRecord]) -> None:
+    """Find those of `records` that Label Studio has and the store does not, as after restoring an older store."""
+    id, known = project.record.id, project.store.task_ids(WORK_ROLES)
+    if records and project.studio.last_change(id)[1] > len(known):
+        project.store.save_tasks(records)
+        for page in project.studio.pages(id, after=min(project.studio.task_ids(id) - known, default=1) - 1):
+            read_tasks(project, id, page)
+
+
+def _begin_training(project: OpenProject) -> None:
+    record = project.record
+    if not record.standings.training_tasks:
+        at_work = (s for task in project.store.work() for s in task.submissions if not s.imported)
+        record.exempt = frozenset(submission.judgment.annotator for submission in at_work)
+        project.save()
+    if record.training_id is None:
+        set_up_training(project)
+        connect_backend(project)
+
+
+_EVERYONE = 10_000
+"""The overlap of a training task, which stays open for whoever joins."""
+
+
+def missing(project: OpenProject, task: TaskRecord) -> int:
+    """How many more judgments the task needs."""
+    if task.role is Role.TRAINING:
+        return _EVERYONE - task.annotations
+    if task.role is Role.HINT:
+        return int(all(s.judgment.annotator != task.addressee for s in task.submissions))
+    if task.role is Role.RETIRED:
+        return 0
+    if project.record.attachment:
+        return task.overlap - task.annotations
+    counted = sum(judgment.counts for judgment in judgments_of(project.record, task))
+    return project.file.overlap_of(task.instance) - counted
+
+
+def ask_for_opinions(project: OpenProject, task: TaskRecord) -> None:
+    """Label Studio counts every annotation towards a task's overlap, so raise it past those that we do not."""
+    lacking = missing(project, task)
+    overlap, done = max(task.annotations + max(lacking, 0), 1), lacking <= 0
+    in_step = (done and task.is_labeled) or (overlap, done) == (task.overlap, task.is_labeled)
+    if task.task_id is None or project.record.attachment or in_step:
+        return
+    project.studio.update_task(task.task_id, overlap=overlap, is_labeled=done)
+    # One that opens again may have been passed over when the pre-fills were sent.
+    changes = {"overlap": overlap, "is_labeled": done, "offered": task.offered if done else ""}
+    project.store.save_tasks([task.model_copy(update=changes)], outdating=False)

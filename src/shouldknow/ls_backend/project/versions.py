@@ -1,0 +1,98 @@
+"""A project's models: the one in use, those that wait for approval, and the way back."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, default_explainer, get_explainer
+from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.project.explanations import try_again
+from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.store.records import ModelRecord, ProjectRecord
+from shouldknow.ls_config.scheme import ProjectFile
+
+
+def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
+    """The fields of a project's record, once it is clear that the model and the explainer fit the file."""
+    explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
+    if spec is None:
+        return {"file": file, "explainer": explainer.name}
+    if missing := file.unknown(describe_model(spec).labels):
+        raise InputError(
+            f"The model can predict {', '.join(map(repr, missing))}, which the project does not offer "
+            f"({', '.join(file.label_names)}). Add that to the project's labels, or map it with --rename OLD=NEW."
+        )
+    model = load_model(spec)
+    explainer = get_explainer(file.explainer or default_explainer(model))
+    explainer.check(model)
+    return {"file": file, "explainer": explainer.name, "model": spec, "model_version": model.version}
+
+
+def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) -> None:
+    """Keep that the project now uses its model, in place of the version `before`."""
+    if record.model is None or record.model_version is None:
+        return
+    store = workspace.store.of(record.id)
+    known = next((model for model in store.models() if model.version == record.model_version), None)
+    known = known or ModelRecord(version=record.model_version, spec=record.model, added_at=datetime.now(UTC))
+    follows = known.follows if before in (None, known.version) else before
+    store.save_model(known.model_copy(update={"spec": record.model, "used": True, "follows": follows}))
+
+
+def find_version(workspace: Workspace, project_id: int, version: str) -> ModelRecord | None:
+    return next((model for model in workspace.store.of(project_id).models() if model.version == version), None)
+
+
+def use_model(workspace: Workspace, project_id: int, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
+    """Switch to a model, and return its version. The next sync explains the items again with it."""
+    spec = model.spec if isinstance(model, ModelRecord) else model
+    fields = checked(workspace.find(project_id).file, spec)
+    if isinstance(model, ModelRecord) and fields["model_version"] != model.version:
+        raise InputError(f"no longer holds version {model.version}. Restore it, or use another.", path=spec.source)
+    with workspace.editing(project_id) as record:
+        before = record.model_version
+        record.model, record.model_version, record.explainer = spec, fields["model_version"], fields["explainer"]
+        # Going back leaves the earlier version's own predecessor as it was, so that one can go further back.
+        note_use(workspace, record, None if back else before)
+    try_again(workspace, record)
+    return fields["model_version"]
+
+
+def roll_back(workspace: Workspace, project_id: int) -> str:
+    current = find_version(workspace, project_id, workspace.find(project_id).model_version or "")
+    earlier = find_version(workspace, project_id, current.follows or "") if current else None
+    if earlier is None:
+        raise InputError(f"Project {project_id} has no earlier model to go back to. `model list` shows its versions.")
+    return use_model(workspace, project_id, earlier, back=True)
+
+
+def follow_model(workspace: Workspace, project_id: int) -> None:
+    """Take up a model that its owner has trained again in the same place."""
+    record = workspace.find(project_id)
+    if record.model and describe_model(record.model).version != record.model_version:
+        use_model(workspace, project_id, record.model)
+
+
+@dataclass(frozen=True)
+class Version:
+    version: str
+    state: str
+    """`in use`, `waiting` or `earlier`."""
+    source: str
+    added_at: datetime
+    comparison: str | None
+
+
+def list_versions(workspace: Workspace, record: ProjectRecord) -> list[Version]:
+    """Oldest first."""
+    return [
+        Version(
+            model.version,
+            "in use" if model.version == record.model_version else "earlier" if model.used else "waiting",
+            model.spec.source,
+            model.added_at,
+            model.comparison.headline if model.comparison else None,
+        )
+        for model in workspace.store.of(record.id).models()
+    ]

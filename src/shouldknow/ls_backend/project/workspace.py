@@ -1,0 +1,172 @@
+"""The store, the Label Studio and the loaded models that one home folder works with."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from shouldknow.analysis.core.errors import InputError, ServiceError
+from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.renaming import RenamedModel
+from shouldknow.ls_backend.models import Model, load_model
+from shouldknow.ls_backend.settings import Settings
+from shouldknow.ls_backend.store import ProjectStore, Store
+from shouldknow.ls_backend.store.records import ProjectRecord, Role
+from shouldknow.ls_config.client import Studio
+from shouldknow.ls_config.editor.codec import Codec
+from shouldknow.ls_config.editor.controls import find_controls
+from shouldknow.ls_config.people import People
+from shouldknow.ls_config.scheme import ProjectFile
+from shouldknow.ls_config.tabs import Columns
+
+_KEPT = 3
+
+
+class WarmModels:
+    def __init__(self) -> None:
+        self._loaded: OrderedDict[str, Model] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, record: ProjectRecord) -> Model:
+        """The project's model, loaded once."""
+        assert record.model is not None
+        key = digest(record.model.model_dump_json(), record.model_version)
+        with self._lock:
+            if key not in self._loaded:
+                # Torch reads this when it is first imported. Its threads otherwise spin while they wait for each
+                # other, which is many times slower when Label Studio and a worker want the same cores.
+                os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+                model = load_model(record.model)
+                if model.version != record.model_version:
+                    cause = "has changed since the project last saw it. The next sync takes up the new version."
+                    raise InputError(cause, path=record.model.source)
+                self._loaded[key] = model
+                if len(self._loaded) > _KEPT:
+                    self._loaded.popitem(last=False)
+            self._loaded.move_to_end(key)
+            return self._loaded[key]
+
+
+class Workspace:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.models = WarmModels()
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.settings)
+
+    @cached_property
+    def studio(self) -> Studio:
+        if self.settings.url is None:
+            raise InputError("No Label Studio is known. Start one with `shouldknow up`, or give --url and --token.")
+        if self.settings.token is None:
+            raise InputError(
+                f"There is no token for {self.settings.url}. Copy one from its Account & Settings page into "
+                "--token or LABEL_STUDIO_API_KEY."
+            )
+        return Studio(
+            self.settings.url, self.settings.token.get_secret_value(), public_url=self.settings.studio_public_url
+        )
+
+    @cached_property
+    def people(self) -> People:
+        return People(self.studio)
+
+    def model_of(self, record: ProjectRecord) -> Model | None:
+        """The project's model, answering in today's labels."""
+        if record.model is None:
+            return None
+        model, renaming = self.models.get(record), record.file.renaming
+        return RenamedModel(model, renaming) if renaming.names.keys() & model.labels else model
+
+    def find(self, project_id: int | None) -> ProjectRecord:
+        """The project with this number, or the only one there is."""
+        if project_id is not None and (record := self.store.owner_of(project_id)):
+            return record
+        known = self.store.projects()
+        if project_id is None and len(known) == 1:
+            return known[0]
+        listing = ", ".join(f"{record.id} ({record.file.title})" for record in known)
+        if project_id is None and known:
+            raise InputError(f"There are several projects. Choose one with --project: {listing}.")
+        if project_id is None:
+            self.studio.check()
+            raise InputError("There is no project yet. Make one with `shouldknow project create`.")
+        self.studio.project(project_id)
+        raise InputError(
+            f"Project {project_id} is not one of shouldknow's in {self.settings.home}. "
+            f"Check --home, or add it with `shouldknow project attach {project_id}`."
+        )
+
+    @contextmanager
+    def open(self, project_id: int) -> Iterator["OpenProject"]:
+        """The project for the block alone, so that no slower job writes an older reading over a newer."""
+        with self.store.lock(f"project-{project_id}"):
+            record = self.find(project_id)
+            found = self.studio.project(record.id)
+            if found.created_at != record.created_at:
+                raise other_server(self, record.id)
+            yield OpenProject(self, record, found.label_config)
+
+    @contextmanager
+    def editing(self, project_id: int) -> Iterator[ProjectRecord]:
+        """The project's record, saved when the block ends. Unlike `open`, this needs no Label Studio."""
+        with self.store.lock(f"project-{project_id}"):
+            record = self.find(project_id)
+            yield record
+            self.store.of(project_id).save_project(record)
+
+
+def other_server(workspace: Workspace, project_id: int) -> ServiceError:
+    return ServiceError(
+        f"Project {project_id} at {workspace.studio.url} is not the one that {workspace.settings.home} knows. "
+        "Each Label Studio needs a home folder of its own: give another with --home."
+    )
+
+
+def codec_for(record: ProjectRecord, config: str) -> Codec:
+    names = record.attachment.controls if record.attachment else None
+    return Codec(find_controls(config, names), record.file.negative)
+
+
+@dataclass
+class OpenProject:
+    workspace: Workspace
+    record: ProjectRecord
+    config: str
+
+    @property
+    def file(self) -> ProjectFile:
+        return self.record.file
+
+    @property
+    def studio(self) -> Studio:
+        return self.workspace.studio
+
+    @cached_property
+    def store(self) -> ProjectStore:
+        return self.workspace.store.of(self.record.id)
+
+    @cached_property
+    def codec(self) -> Codec:
+        return codec_for(self.record, self.config)
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(own=self.record.attachment is None)
+
+    @property
+    def writes_flags(self) -> bool:
+        """Whether flags go into the data of the annotators' tasks, besides the review project."""
+        return self.file.flags_in_tasks and (self.record.attachment is None or self.record.attachment.flags)
+
+    def home_of(self, role: Role) -> int | None:
+        """The Label Studio project that holds the tasks with this role."""
+        return self.record.training_id if role in (Role.TRAINING, Role.HINT) else self.record.id
+
+    def save(self) -> None:
+        self.store.save_project(self.record)

@@ -1,0 +1,38 @@
+"""Running two models on an evaluation set."""
+
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.diagnosis.comparison.measuring import Contender
+from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
+from shouldknow.analysis.diagnosis.comparison.run import compare, to_explain
+from shouldknow.ls_backend.explainers import Explainer, default_explainer, get_explainer
+from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.training.explaining import explanations_of
+
+SAMPLE = 300
+_ANALYSIS = AnalysisOptions()
+
+
+def compare_models(
+    before: Model,
+    after: Model,
+    dataset: Dataset,
+    *,
+    analysis: AnalysisOptions = _ANALYSIS,
+    explainer: Explainer | None = None,
+    sample: int = SAMPLE,
+) -> ModelComparison:
+    """Task F1 is on every labelled item of `dataset`, and the other measures on at most `sample` of them."""
+    models = before, after
+    explainer = explainer or shared_explainer(before, after)
+    for model in models:
+        explainer.check(model)
+    chosen = to_explain(dataset, analysis, sample)
+    first, second = (Contender(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
+    return compare(first, second, dataset, analysis)
+
+
+def shared_explainer(*models: Model) -> Explainer:
+    """The first of the models' defaults that suits them all: two explainers' figures cannot be compared."""
+    candidates = map(get_explainer, (*map(default_explainer, models), "shap"))
+    return next(explainer for explainer in candidates if all(map(explainer.supports, models)))

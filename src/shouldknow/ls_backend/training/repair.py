@@ -1,0 +1,168 @@
+"""From people's feedback to a new model's folder."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from shouldknow.analysis.assessment import assess
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.leakage import Quarantine, is_evaluation
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.findings import Finding, Status
+from shouldknow.analysis.findings.search import find
+from shouldknow.analysis.flags.thresholds import calibrate
+from shouldknow.analysis.io.files import writing
+from shouldknow.analysis.repair.counter_examples import with_counter_examples
+from shouldknow.analysis.repair.examples import Example, Source
+from shouldknow.analysis.repair.feedback import from_people
+from shouldknow.analysis.repair.options import RepairOptions
+from shouldknow.analysis.repair.pool import from_model, from_rules
+from shouldknow.analysis.repair.summary import RepairSummary
+from shouldknow.ls_backend.explainers import default_explainer, get_explainer
+from shouldknow.ls_backend.models import Model, ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models.embedder import load_embedder
+from shouldknow.ls_backend.models.sources import trained
+from shouldknow.ls_backend.training.explaining import explanations_of
+from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
+
+SUMMARY = "repair.json"
+_MOST_EXPLAINED = 1000
+_OPTIONS, _ANALYSIS = RepairOptions(), AnalysisOptions()
+
+
+def repair(
+    dataset: Dataset,
+    out: Path,
+    *,
+    earlier: ModelSpec | None = None,
+    evaluation: Sequence[Instance] = (),
+    pool: Sequence[Instance] = (),
+    options: RepairOptions = _OPTIONS,
+    analysis: AnalysisOptions = _ANALYSIS,
+    explanations: Mapping[str, Explanation] | None = None,
+) -> RepairSummary:
+    """Train a model on what people said about `dataset`, and write it to `out`.
+
+    Nothing in `evaluation` or marked for evaluation is used in any way, nor is anything that shares its text or
+    group. The items of `dataset` that nobody has labelled join the `pool`, whose own labels are ignored.
+    `explanations` by the earlier model, by id, save making them again.
+    """
+    if earlier and Path(earlier.resolved().source) == Path(out).resolve():
+        raise InputError("holds the earlier model, which you may want back. Choose another folder.", path=out)
+    everything = (*dataset.instances, *pool)
+    quarantine = Quarantine([*evaluation, *filter(is_evaluation, everything)])
+    dataset = quarantine.without(dataset)
+    examples = list(from_people(dataset, analysis, corrections=options.corrections))
+    if not examples:
+        raise InputError("No item outside the evaluation set has a label to learn from. Give judgments or gold labels.")
+    answered = [
+        i for i in dataset.instances if i.label is not None or dataset.judgments_of(i.id) or dataset.verdicts_of(i.id)
+    ]
+    unsettled, taught = len(answered) - len(examples), sum(bool(example.rationale) for example in examples)
+    model = load_model(earlier) if earlier else None
+    if model:
+        _check_labels(model, examples)
+    known = {instance.content_key for instance in answered}
+    unlabelled = {i.content_key: i for i in (*dataset.instances, *pool) if i.content_key not in known}
+    examples += _from_pool(
+        dataset, [i for i in unlabelled.values() if not quarantine.holds(i)], model, options, analysis
+    )
+    findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
+    examples = with_counter_examples(examples, findings, seed=options.seed)
+    training = _training_options(dataset, earlier, model, options)
+    _learn(examples, out, training, rationales=options.rationales)
+    counts = Counter(example.source for example in examples)
+    summary = RepairSummary(
+        model=str(out),
+        version=describe_model(ModelSpec(source=str(out))).version,
+        earlier=model.version if model else None,
+        continued=training.start_from is not None,
+        examples={source: counts[source] for source in Source if counts[source]},
+        rationales=taught if options.rationales else 0,
+        findings=tuple(finding.claim for finding in findings),
+        kept_out=len({instance.content_key for instance in everything if quarantine.holds(instance)}),
+        unsettled=unsettled,
+        options=options,
+    )
+    with writing(Path(out) / SUMMARY) as stream:
+        stream.write(summary.model_dump_json(indent=2) + "\n")
+    return summary
+
+
+def _check_labels(model: Model, examples: Sequence[Example]) -> None:
+    given = {str(example.instance.label) for example in examples}
+    if given.isdisjoint(model.labels):
+        raise InputError(
+            f"The model's labels ({', '.join(model.labels)}) are none of the data's ({', '.join(sorted(given))}). "
+            "Match them with --rename OLD=NEW."
+        )
+
+
+def _from_pool(
+    dataset: Dataset, pool: list[Instance], model: Model | None, options: RepairOptions, analysis: AnalysisOptions
+) -> list[Example]:
+    examples = []
+    if options.rules:
+        examples += from_rules(dataset, pool, embed=load_embedder(), negative=analysis.negative_label)
+    if options.rehearsal and model:
+        covered = {example.instance.content_key for example in examples}
+        examples += from_model(model, [instance for instance in pool if instance.content_key not in covered])
+    return examples
+
+
+def _confirmed(
+    dataset: Dataset, model: Model, options: AnalysisOptions, known: Mapping[str, Explanation] | None
+) -> list[Finding]:
+    """The model's confirmed findings on a sample of the items that have highlights."""
+    marked = [i for i in dataset.instances if any(judgment.highlights for judgment in dataset.judgments_of(i.id))]
+    sample = sorted(marked, key=lambda instance: stable_fraction("repair", instance.id))[:_MOST_EXPLAINED]
+    explanations = explanations_of(model, get_explainer(default_explainer(model)), sample, known)
+    calibration = calibrate(dataset, options)
+    items = [
+        assess(
+            instance,
+            dataset.judgments_of(instance.id),
+            explanations[instance.id],
+            verdicts=dataset.verdicts_of(instance.id),
+            options=options,
+            calibration=calibration,
+        )
+        for instance in sample
+    ]
+    found = find(items, options, exhaustive=dataset.exhaustive, model=model)
+    return [finding for finding in found.ranked if finding.status is Status.CONFIRMED]
+
+
+def _training_options(
+    dataset: Dataset, earlier: ModelSpec | None, model: Model | None, options: RepairOptions
+) -> TrainingOptions:
+    training = TrainingOptions(
+        encoder=options.encoder or DEFAULT_ENCODER,
+        epochs=options.epochs,
+        max_steps=options.max_steps,
+        learning_rate=options.learning_rate,
+        rationale_weight=options.rationale_weight,
+        exhaustive=dataset.exhaustive,
+        seed=options.seed,
+        allow_pickle=bool(earlier and earlier.allow_pickle),
+        allow_remote_code=bool(earlier and earlier.allow_remote_code),
+    )
+    if earlier and model and not options.from_scratch and trained.recognises(source := earlier.resolved().source):
+        return replace(training, start_from=Path(source), start_labels=model.labels)
+    return training
+
+
+def _learn(examples: Sequence[Example], out: Path, options: TrainingOptions, *, rationales: bool) -> None:
+    # Copies share their original's id, and the pool may come from another file.
+    by_id = {str(number): example for number, example in enumerate(examples)}
+    train(
+        [replace(example.instance, id=id) for id, example in by_id.items()],
+        out,
+        options=options,
+        weights={id: example.weight for id, example in by_id.items()},
+        rationales={id: example.rationale for id, example in by_id.items() if rationales and example.rationale},
+    )

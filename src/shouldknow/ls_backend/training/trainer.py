@@ -1,0 +1,94 @@
+"""Training a model and writing its folder."""
+
+import math
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.io.files import writing_folder
+from shouldknow.analysis.metrics.overlap import mean
+from shouldknow.ls_backend.models.card import CARD, STAGES, Architecture, Card
+from shouldknow.ls_backend.training.lessons import Lessons
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.stages import share_of_sentences, stages
+
+_SHARE = 0.2
+_DEFAULTS = TrainingOptions()
+
+
+def labelled(instances: Sequence[Instance]) -> list[Instance]:
+    return [instance for instance in instances if instance.label is not None]
+
+
+def train(
+    instances: Sequence[Instance],
+    out: Path,
+    *,
+    dev: Sequence[Instance] = (),
+    options: TrainingOptions = _DEFAULTS,
+    weights: Mapping[str, float] | None = None,
+    rationales: Mapping[str, Set[int]] | None = None,
+) -> None:
+    """Learn from the labelled `instances` and write a model to `out`. With `dev`, keep the best epoch.
+
+    `weights` scale each instance's loss, by id. One that is not named weighs 1.
+    `rationales` are the positions of the words that should decide an instance, by id.
+    """
+    weights = weights or {}
+    for id, weight in weights.items():
+        if not 0 <= weight < math.inf:
+            raise InputError(f"The weight of {id!r} is {weight}. Give a number from 0 up.")
+    instances, dev = [i for i in labelled(instances) if weights.get(i.id, 1)], labelled(dev)
+    labels = tuple(sorted({instance.label for instance in instances if instance.label is not None}))
+    types = tuple(sorted({e.type for instance in instances for e in instance.entities} - {""}))
+    if options.start_from and instances:
+        earlier = Card.read(Path(options.start_from))
+        labels, types = (
+            (*dict.fromkeys((options.start_labels or earlier.labels) + labels),),
+            (*dict.fromkeys(earlier.entity_types + types),),
+        )
+        options = replace(options, architecture=earlier.architecture, share=options.share or earlier.share)
+    if len(labels) < 2:
+        found = f"only {labels[0]!r}" if labels else "none"
+        raise InputError(f'Training needs two or more labels, and the data has {found}. Give items a "label".')
+    if (Path(out) / "config.json").exists() and not (Path(out) / CARD).exists():
+        raise InputError("holds a model that shouldknow did not train. Choose another folder.", path=out)
+    if options.vectors and not options.architecture.reads_vectors:
+        raise InputError("Only the LSTMs read word vectors. Add --architecture pa-lstm or lei, or leave out --vectors.")
+    lessons = Lessons(instances, weights, rationales or {})
+    card = Card(
+        architecture=options.architecture,
+        labels=labels,
+        entity_types=types,
+        share=_share(lessons, options),
+        training={"instances": len(instances), **asdict(options)},
+    )
+    with writing_folder(out) as draft:
+        if options.architecture is Architecture.PIPELINE:
+            for name, (taught, held_out, settings) in zip(STAGES, stages(lessons, dev, options), strict=True):
+                train(taught.instances, draft / name, dev=held_out, options=settings, weights=taught.weights)
+        else:
+            from shouldknow.ls_backend.training.fitting import fit
+
+            fit(lessons, dev, card, options, draft)
+        card.write(draft)
+
+
+def _share(lessons: Lessons, options: TrainingOptions) -> float | None:
+    if not options.architecture.selects:
+        if options.share is not None:
+            raise InputError(
+                "Only a rationale model selects. Add --architecture lei or pipeline, or leave out --share."
+            )
+        return None
+    if options.share is not None and not 0 < options.share <= 1:
+        raise InputError("--share is a part of the text, above 0 and up to 1. Try 0.2.")
+    measure = share_of_sentences if options.architecture is Architecture.PIPELINE else _share_of_words
+    marked = mean(measure(i, lessons.rationales[i.id]) for i in lessons.instances if lessons.rationales.get(i.id))
+    return options.share or marked or _SHARE
+
+
+def _share_of_words(instance: Instance, rationale: Set[int]) -> float:
+    return len(rationale - instance.entity_words) / max(len(instance.words) - len(instance.entity_words), 1)
