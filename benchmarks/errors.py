@@ -9,7 +9,7 @@ from benchmarks.printing import print_table
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
-from shouldknow.analysis.risk import Aids, Outcome, Prediction, foresee, predict
+from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, predict, predict_errors
 from shouldknow.analysis.risk.benchmark.scores import Estimate
 from shouldknow.analysis.risk.summary import RiskPart
 
@@ -21,13 +21,15 @@ def explained(model: Remembered, instances: list[Instance]) -> list[Prediction]:
     return [replace(p, explanation=found.get(p.instance.id, p.explanation)) for p in predictions]
 
 
-def dev_outcomes(model: Remembered, data: Path) -> list[Outcome]:
+def dev_outcomes(model: Remembered, data: Path) -> list[LabelledPrediction]:
     judged, outcomes = conll04.judged(data), []
     for prediction in explained(model, conll04.split(data, "dev", negatives=True)):
         instance = prediction.instance
         crowd = aggregate(judged.judgments_of(instance.id), options=AnalysisOptions(), skills=CrowdSkills())
         outcomes.append(
-            Outcome(prediction, instance.label, crowd.rationale if instance.label in crowd.leaders else frozenset())
+            LabelledPrediction(
+                prediction, instance.label, crowd.rationale if instance.label in crowd.leaders else frozenset()
+            )
         )
     return outcomes
 
@@ -64,13 +66,15 @@ def main() -> None:
     with remembered(arguments.data) as model:
         known = dev_outcomes(model, arguments.data)
         unseen = [] if arguments.dev else explained(model, conll04.split(arguments.data, "test", negatives=True))
-        aids = Aids(model=model, embed=model.embed, training=conll04.split(arguments.data, "train", negatives=True))
-        summary = foresee(known, unseen, aids).summary
+        aids = RiskInputs(
+            model=model, embed=model.embed, training=conll04.split(arguments.data, "train", negatives=True)
+        )
+        summary = predict_errors(known, unseen, aids).summary
         print_part("Relations", summary.positive)
         print_part(NO_RELATION, summary.negative)
         rows = []
-        for name, fewer in (("no training data", replace(aids, training=())), ("explanations alone", Aids())):
-            found = foresee(known, unseen, fewer).summary.positive.comparison
+        for name, fewer in (("no training data", replace(aids, training=())), ("explanations alone", RiskInputs())):
+            found = predict_errors(known, unseen, fewer).summary.positive.comparison
             rows.append((name, found.of("combination").average_precision.value, shown(found.gain_over_confidence, "+")))
         print_table(("With", "Average precision", "Over confidence"), rows)
 

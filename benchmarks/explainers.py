@@ -8,19 +8,19 @@ from benchmarks.stock import StockPartition
 from benchmarks.trials import trials
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset
-from shouldknow.analysis.evaluation.explainers import Comparison, choose_explainer
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking, choose_explainer
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS, Explainer, get_explainer
 from shouldknow.ls_backend.models import Model
 
 
-def compare(model: Model, explainers: Sequence[Explainer], dataset: Dataset) -> Comparison:
+def compare(model: Model, explainers: Sequence[Explainer], dataset: Dataset) -> ExplainerRanking:
     columns = trials(model, explainers, dataset.instances)
     (chance,) = trials(model, [get_explainer("random")], dataset.instances)
     by_name = {explainer.name: column for explainer, column in zip(explainers, columns, strict=True)}
     return choose_explainer(dataset, by_name, chance, AnalysisOptions())
 
 
-def show(comparison: Comparison) -> None:
+def show(comparison: ExplainerRanking) -> None:
     rows = [
         [
             f"`{standing.name}`",

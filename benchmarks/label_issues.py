@@ -15,7 +15,7 @@ from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
-from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.flags.thresholds import FittedState
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.label_quality.issues import find_label_issues
 
@@ -74,7 +74,7 @@ def trial(dataset: Dataset, seed: int) -> dict[str, float]:
     instances = [replace(i, label=other[i.label]) if flip else i for i, flip in zip(instances, flipped, strict=True)]
     explanations = explain_out_of_fold(instances)
     items = [
-        assess(i, dataset.judgments_of(i.id), e, options=AnalysisOptions(), calibration=Calibration())
+        assess(i, dataset.judgments_of(i.id), e, options=AnalysisOptions(), calibration=FittedState())
         for i, e in zip(instances, explanations, strict=True)
     ]
     votes = [(item.consensus.votes, item.instance.label) for item in items]

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.printing import print_table
 from shouldknow.analysis.core.options import Targets
-from shouldknow.analysis.evaluation.readiness import Answer, State, judge_readiness
+from shouldknow.analysis.evaluation.readiness import ScoredPrediction, State, judge_readiness
 
 RUNS = 2000
 LAYOUTS = {
@@ -17,7 +17,9 @@ LAYOUTS = {
 }
 
 
-def simulate(rng: np.random.Generator, precision: float, items: int, largest: int, alike: float) -> list[Answer]:
+def simulate(
+    rng: np.random.Generator, precision: float, items: int, largest: int, alike: float
+) -> list[ScoredPrediction]:
     """Each document has a precision of its own, drawn so that `alike` is the correlation of two of its items."""
     groups = np.repeat(np.arange(items), rng.integers(1, largest + 1, items))[:items]
     own = np.full(groups[-1] + 1, precision)
@@ -25,7 +27,8 @@ def simulate(rng: np.random.Generator, precision: float, items: int, largest: in
         own = rng.beta(own * (1 / alike - 1), (1 - own) * (1 / alike - 1))
     right = (rng.random(items) < own[groups]).tolist()
     return [
-        Answer("a" if hit else "b", "a", group) for hit, group in zip(right, map(str, groups.tolist()), strict=True)
+        ScoredPrediction("a" if hit else "b", "a", group)
+        for hit, group in zip(right, map(str, groups.tolist()), strict=True)
     ]
 
 
@@ -36,7 +39,7 @@ def share_ready(
     for _ in range(runs):
         answers = simulate(rng, precision, items, *layout)
         if not grouped:
-            answers = [Answer(answer.truth, answer.predicted, str(n)) for n, answer in enumerate(answers)]
+            answers = [ScoredPrediction(answer.truth, answer.predicted, str(n)) for n, answer in enumerate(answers)]
         ready += judge_readiness(answers, Targets(precision=target)).state is State.READY
     return ready / runs
 

@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks import conll04
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import units_of
-from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.lime import lime_weights
 from shouldknow.ls_backend.explainers.sampling import all_masks, local_masks
 from shouldknow.ls_backend.explainers.shap import shapley_regression
+from shouldknow.ls_backend.explainers.value_function import ValueFunction
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.neural.model import NeuralModel
 
@@ -57,7 +57,7 @@ def _evaluate(model: Model, instance: Instance) -> dict[str, np.ndarray]:
     probabilities, units = model.predict([instance])[0], units_of(instance)
     # The 32-bit copy gives the original's log-odds to about five decimals, in two thirds of the time.
     masker = model.masker(instance, probabilities, least_bits=32)
-    game = Game(masker, int(probabilities.argmax()), units, len(instance.words))
+    game = ValueFunction(masker, int(probabilities.argmax()), units, len(instance.words))
     local = local_masks(game.size, SAMPLES, np.random.default_rng(2024))
     half = local[: SAMPLES // 2]
     masks = {"local": local, "paired": np.vstack([half, ~half]), "ends": np.arange(2)[:, None] > np.zeros(game.size)}

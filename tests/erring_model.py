@@ -6,7 +6,7 @@ import numpy as np
 
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, Instance
-from shouldknow.analysis.risk import Outcome, Prediction
+from shouldknow.analysis.risk import LabelledPrediction, Prediction
 
 TRUTHS = {"joined": "works_for", "leads": "works_for", "visited": NO_RELATION, "left": NO_RELATION}
 
@@ -49,6 +49,8 @@ def explained(instances):
 def outcomes(predictions):
     """People mark the verb of every true relation."""
     return [
-        Outcome(p, p.instance.label, frozenset() if p.instance.label == NO_RELATION else frozenset({0, 1, 2}))
+        LabelledPrediction(
+            p, p.instance.label, frozenset() if p.instance.label == NO_RELATION else frozenset({0, 1, 2})
+        )
         for p in predictions
     ]

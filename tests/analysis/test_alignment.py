@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shouldknow.analysis.core.options import Cut
 from shouldknow.analysis.core.records import Explanation
 from shouldknow.analysis.metrics.alignment import Band, align
-from shouldknow.analysis.metrics.cuts import Rule, evidence
+from shouldknow.analysis.metrics.cuts import CutRule, evidence
 from shouldknow.analysis.metrics.overlap import Overlap
 from tests.records import at, explained, relation
 
@@ -27,7 +27,7 @@ def test_the_best_cut_is_the_best_of_all_positive_cuts(weights, human):
 
 def test_statuses_and_the_context_score():
     explanation = explained(ITEM, "x", Ada=9, Acme=8, reportedly=8, set=0.1, up=-1, today=0.5)
-    alignment = align(ITEM, at(ITEM, "Ada set up Acme"), explanation, rule=Rule(Cut.TOP_K, 2))
+    alignment = align(ITEM, at(ITEM, "Ada set up Acme"), explanation, rule=CutRule(Cut.TOP_K, 2))
     assert alignment.statuses == ("known", "spurious", "missed", "opposed", "known", "neutral")
     assert (alignment.words.precision, alignment.words.recall) == (2 / 3, 1 / 2)
     assert alignment.context.f1 == 0
@@ -47,7 +47,7 @@ def test_an_unread_word_is_not_missed():
 
 def test_the_mass_and_global_cuts():
     explanation = explained(ITEM, "x", set=5, up=3, today=2)
-    for rule in (Rule(Cut.MASS, 0.6), Rule(Cut.GLOBAL, 2.5)):
+    for rule in (CutRule(Cut.MASS, 0.6), CutRule(Cut.GLOBAL, 2.5)):
         assert align(ITEM, {0}, explanation, rule=rule).words.selected == at(ITEM, "set up")
 
 

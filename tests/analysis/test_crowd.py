@@ -10,7 +10,13 @@ from shouldknow.analysis.core.options import Aggregation
 from shouldknow.analysis.core.records import Dataset, Judgment, Origin
 from shouldknow.analysis.crowd.aggregation import aggregate, fit_crowd_skills
 from shouldknow.analysis.crowd.annotators import Concern, annotator_figures
-from shouldknow.analysis.crowd.qualification import Attempt, KnownAnswer, QualityOptions, Record, rate_annotators
+from shouldknow.analysis.crowd.qualification import (
+    Attempt,
+    KnownAnswer,
+    QualificationAttempts,
+    QualityOptions,
+    rate_annotators,
+)
 from tests.records import at, judged, relation
 
 ITEM = relation()
@@ -116,7 +122,7 @@ def day(number):
 
 def test_a_pass_is_kept_when_training_grows():
     tries = [Attempt(name, right, day(at)) for name, at in (("early", 2), ("late", 4)) for right in (1, 1, 1, 0, 0)]
-    standings = rate_annotators(Record([day(1)] * 5 + [day(3)] * 5, tries), QualityOptions())
+    standings = rate_annotators(QualificationAttempts([day(1)] * 5 + [day(3)] * 5, tries), QualityOptions())
     assert standings.barred("early", QualityOptions()) is None
     assert standings.barred("late", QualityOptions()) == "has not passed training (3 of 10 right)"
     assert standings.barred("from a file", QualityOptions(), imported=True) is None
@@ -124,7 +130,7 @@ def test_a_pass_is_kept_when_training_grows():
 
 @pytest.mark.parametrize(("outcomes", "barred"), [("0000", False), ("11100", True), ("111001", False)])
 def test_honeypot_accuracy_must_be_above_the_mark(outcomes, barred):
-    record = Record(honeypots=[Attempt("a", outcome == "1", day(1)) for outcome in outcomes])
+    record = QualificationAttempts(honeypots=[Attempt("a", outcome == "1", day(1)) for outcome in outcomes])
     assert bool(rate_annotators(record, QualityOptions()).barred("a", QualityOptions())) == barred
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shouldknow.analysis.core.leakage import Reserve, is_evaluation, share_to_reserve
+from shouldknow.analysis.core.leakage import HoldoutSplit, is_evaluation, share_to_reserve
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.core.renaming import RenamedModel, Renaming
 from tests.toy_models import Formula
@@ -13,17 +13,17 @@ POOL = [Instance.from_words(f"{d}-{n}", ["word", f"{d}-{n}"], group=f"doc{d}") f
 @settings(max_examples=20)
 @given(st.text(max_size=3), st.integers(1, 400), st.integers(0, 50), st.randoms(use_true_random=False))
 def test_a_draw_ignores_the_pools_order_and_only_grows(seed, size, more, random):
-    reserve = Reserve(seed, share_to_reserve(size, len(POOL)))
+    reserve = HoldoutSplit(seed, share_to_reserve(size, len(POOL)))
     drawn = reserve.draw(POOL, size)
     assert len(drawn) == size and all(map(is_evaluation, drawn))
     assert reserve.draw(random.sample(POOL, len(POOL)), size + more)[:size] == drawn
 
 
 def test_every_item_is_as_likely_to_be_drawn_and_most_documents_stay_free():
-    drawn = [Reserve(str(seed), share_to_reserve(20, 400)).draw(POOL, 20) for seed in range(100)]
+    drawn = [HoldoutSplit(str(seed), share_to_reserve(20, 400)).draw(POOL, 20) for seed in range(100)]
     first_half = np.mean([int(item.group[3:]) < 50 for items in drawn for item in items])
     assert 0.45 < first_half < 0.55
-    reserve = Reserve("0", 0.1, {item.group for item in drawn[0]})
+    reserve = HoldoutSplit("0", 0.1, {item.group for item in drawn[0]})
     assert 0.8 < np.mean([not reserve.holds(item) for item in POOL]) < 0.95
 
 

@@ -6,9 +6,9 @@ import pytest
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Origin
-from shouldknow.analysis.findings import FindingKind, Status
+from shouldknow.analysis.findings import FindingKind, FindingStatus
 from shouldknow.analysis.findings.search import find
-from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.flags.thresholds import FittedState
 from tests.studies import SHORTCUT, SOUND, Lexicon, study
 
 STUDY = study()
@@ -17,7 +17,7 @@ STUDY = study()
 def findings(explainer, dataset=STUDY, *, model=None, **settings):
     options = AnalysisOptions()
     items = [
-        assess(i, dataset.judgments_of(i.id), explainer.explain(i), options=options, calibration=Calibration())
+        assess(i, dataset.judgments_of(i.id), explainer.explain(i), options=options, calibration=FittedState())
         for i in dataset.instances
     ]
     return find(items, options, model=model, **settings)
@@ -40,13 +40,13 @@ def test_a_shortcut_leads_the_findings_and_is_confirmed():
 
 def test_without_a_model_findings_are_untested():
     found = findings(SHORTCUT)
-    assert {finding.status for finding in found.ranked} == {Status.UNTESTED}
+    assert {finding.status for finding in found.ranked} == {FindingStatus.UNTESTED}
     assert not found.interventions
 
 
 def test_what_only_the_explanation_claims_is_not_confirmed():
     found = findings(SHORTCUT, model=SOUND)
-    assert [about(found, word).status for word in ("meanwhile", "started")] == [Status.NOT_CONFIRMED] * 2
+    assert [about(found, word).status for word in ("meanwhile", "started")] == [FindingStatus.NOT_CONFIRMED] * 2
 
 
 def test_a_sound_model_has_no_findings_and_needs_peoples_words():
@@ -59,7 +59,7 @@ def test_a_sound_model_has_no_findings_and_needs_peoples_words():
 def test_reliance_on_names_is_confirmed_by_swapping_them():
     memoriser = Lexicon(Person0=("founded", 6), Person1=("founded", 6))
     finding = about(findings(memoriser, model=memoriser))
-    assert (finding.kind, finding.status) == (FindingKind.ENTITY_NAMES, Status.CONFIRMED)
+    assert (finding.kind, finding.status) == (FindingKind.ENTITY_NAMES, FindingStatus.CONFIRMED)
 
 
 @pytest.mark.parametrize("seed", range(5))

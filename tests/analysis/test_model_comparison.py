@@ -8,7 +8,7 @@ import pytest
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
-from shouldknow.analysis.diagnosis.comparison.measuring import Contender
+from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
 from shouldknow.analysis.diagnosis.comparison.paired import Change, pair
 from shouldknow.analysis.diagnosis.comparison.records import Measure, ModelComparison
 from shouldknow.analysis.diagnosis.comparison.run import compare, to_explain
@@ -54,7 +54,7 @@ def contender(model, dataset=DATASET):
         i.id: Explanation(i.id, model.labels[model.cue not in i.words], tuple(float(w == model.cue) for w in i.words))
         for i in to_explain(dataset, OPTIONS, 100)
     }
-    return Contender(f"v{len(model.cue)}", model, explanations)
+    return ModelRun(f"v{len(model.cue)}", model, explanations)
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,15 @@ from benchmarks.readiness import share_ready
 from shouldknow import AnalysisOptions, diagnose
 from shouldknow.analysis.core.options import Targets
 from shouldknow.analysis.core.records import NO_RELATION
-from shouldknow.analysis.evaluation.readiness import Answer, State, judge_readiness
+from shouldknow.analysis.evaluation.readiness import ScoredPrediction, State, judge_readiness
 from shouldknow.analysis.stats.intervals import Rate, mean_interval
 from tests.studies import SHORTCUT, study
 
 
 def answers(right, wrong, *, per_group=1, label="a"):
-    return [Answer(label if n < right else NO_RELATION, label, str(n // per_group)) for n in range(right + wrong)]
+    return [
+        ScoredPrediction(label if n < right else NO_RELATION, label, str(n // per_group)) for n in range(right + wrong)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_one_failed_label_is_enough_and_comes_first():
 def test_nothing_to_measure_is_never_ready():
     assert judge_readiness([], Targets()) is None
     assert judge_readiness([], Targets(recall=0.8)).more_items > 0
-    silent = [Answer("a", NO_RELATION, str(n)) for n in range(50)]
+    silent = [ScoredPrediction("a", NO_RELATION, str(n)) for n in range(50)]
     assert judge_readiness(silent, Targets(precision=0.5)).state is State.TOO_LITTLE_EVIDENCE
     assert judge_readiness(silent, Targets(precision=0.5, recall=0.5)).state is State.NOT_READY
 

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow.analysis.core.leakage import Quarantine
+from shouldknow.analysis.core.leakage import LeakageFilter
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Decision, Entity, Instance, Judgment, Origin, Verdict
 from shouldknow.analysis.core.text import instance_from_text
-from shouldknow.analysis.findings import Finding, FindingKind, Status
+from shouldknow.analysis.findings import Finding, FindingKind, FindingStatus
 from shouldknow.analysis.repair.counter_examples import with_counter_examples
-from shouldknow.analysis.repair.examples import Example, Source
+from shouldknow.analysis.repair.examples import Example, ExampleOrigin
 from shouldknow.analysis.repair.feedback import from_people
 from shouldknow.analysis.repair.pool import from_model, from_rules
 from shouldknow.analysis.stats.intervals import Rate
@@ -45,10 +45,10 @@ def verdict(decision, **fields):
 
 def test_a_verdict_beats_the_gold_label_which_beats_the_crowd():
     crowd, correction = judged("a", "a", "b"), verdict("label_wrong", label="c")
-    assert taught(crowd) == [("a", Source.CROWD, 1, {2})]
-    assert taught(crowd, gold="g") == [("g", Source.GOLD, 1, set())]
-    assert taught(crowd, correction, gold="g") == [("c", Source.VERDICT, 1, set())]
-    assert taught(crowd, correction, gold="a", corrections=False) == [("a", Source.GOLD, 1, {2})]
+    assert taught(crowd) == [("a", ExampleOrigin.CROWD, 1, {2})]
+    assert taught(crowd, gold="g") == [("g", ExampleOrigin.GOLD, 1, set())]
+    assert taught(crowd, correction, gold="g") == [("c", ExampleOrigin.VERDICT, 1, set())]
+    assert taught(crowd, correction, gold="a", corrections=False) == [("a", ExampleOrigin.GOLD, 1, {2})]
 
 
 def test_an_unsettled_item_is_left_out():
@@ -67,25 +67,25 @@ def test_verdicts_change_the_rationale_and_the_weight():
 
 
 def test_an_accepted_prefill_gives_its_label_but_not_its_words():
-    assert taught(judged("a", origin=Origin.ACCEPTED)) == [("a", Source.CROWD, 1, set())]
+    assert taught(judged("a", origin=Origin.ACCEPTED)) == [("a", ExampleOrigin.CROWD, 1, set())]
 
 
 def test_the_quarantine_holds_other_pairs_copies_and_the_rest_of_a_document():
-    quarantine = Quarantine([relation("Ada founded Acme .", group="d1")])
+    quarantine = LeakageFilter([relation("Ada founded Acme .", group="d1")])
     assert quarantine.holds(relation("Ada founded Acme .", object=Entity(1, 2)))
     assert quarantine.holds(instance_from_text("x", "ADA founded  Acme.", query="Who?"))
     assert quarantine.holds(relation("Bo left Zenith", group="d1"))
     assert not quarantine.holds(replace(relation("Bo left Zenith"), id="Ada founded Acme ."))
 
 
-def finding(kind, *words, label="founded", status=Status.CONFIRMED):
+def finding(kind, *words, label="founded", status=FindingStatus.CONFIRMED):
     counts = {"support": 9, "occurrences": 9, "errors": Rate.of([]), "class_errors": Rate.of([]), "examples": ()}
     return Finding(kind=kind, label=label, words=words, phrase=" ".join(words), status=status, **counts)
 
 
 BIASED = [
-    Example(relation(f"P{n} Indeed founded F{n}", "founded"), Source.GOLD, 1, frozenset({2})) for n in range(10)
-] + [Example(relation(f"P{n} then left F{n}", "no_relation"), Source.GOLD) for n in range(30)]
+    Example(relation(f"P{n} Indeed founded F{n}", "founded"), ExampleOrigin.GOLD, 1, frozenset({2})) for n in range(10)
+] + [Example(relation(f"P{n} then left F{n}", "no_relation"), ExampleOrigin.GOLD) for n in range(30)]
 
 
 def weight_by(examples, key):
@@ -109,13 +109,13 @@ def test_counter_examples_leave_a_shortcut_no_information():
 
 def test_names_are_swapped_and_a_missed_phrase_is_left_alone_with_the_entities():
     def copies(aim):
-        return [e.instance for e in with_counter_examples(BIASED, [aim]) if e.source is Source.COUNTER_EXAMPLE]
+        return [e.instance for e in with_counter_examples(BIASED, [aim]) if e.source is ExampleOrigin.COUNTER_EXAMPLE]
 
     swapped = copies(finding(FindingKind.ENTITY_NAMES))
     assert Counter(instance.label for instance in swapped) == {"founded": 10, "no_relation": 10}
     assert all(instance.text != instance.id for instance in swapped)
     assert copies(finding(FindingKind.MISSED, "founded"))[0].text == "P0 founded F0"
-    assert not copies(finding(FindingKind.SPURIOUS, "indeed", status=Status.UNTESTED))
+    assert not copies(finding(FindingKind.SPURIOUS, "indeed", status=FindingStatus.UNTESTED))
     assert not copies(finding(FindingKind.SPURIOUS, "founded"))
 
 

@@ -13,7 +13,7 @@ from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, F
 from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates
 from shouldknow.analysis.report.tables import as_json
-from shouldknow.analysis.risk import Aids, Outcome, Prediction, fit_risk, foresee, predict
+from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, fit_risk, predict, predict_errors
 from shouldknow.analysis.risk.benchmark import ranking
 from shouldknow.analysis.risk.benchmark.methods import Method
 from shouldknow.analysis.risk.extractions import extract
@@ -26,8 +26,8 @@ from tests.erring_model import Erring, explained, outcomes, pairs
 
 @pytest.fixture(scope="module")
 def foresight():
-    aids = Aids(model=Erring(), embed=embed_spelling)
-    return foresee(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), aids)
+    aids = RiskInputs(model=Erring(), embed=embed_spelling)
+    return predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), aids)
 
 
 def section(summary):
@@ -74,8 +74,8 @@ def test_negative_predictions_stand_apart_and_fall_back(foresight):
 
 
 def test_the_unseen_labels_never_reach_the_risks(foresight):
-    aids = Aids(model=Erring(), embed=embed_spelling)
-    blind = foresee(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), aids)
+    aids = RiskInputs(model=Erring(), embed=embed_spelling)
+    blind = predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), aids)
     assert blind.risks == foresight.risks
     assert blind.summary.positive.comparison.protocol == "cross_validation"
 
@@ -84,10 +84,10 @@ def test_errors_without_a_cause_are_not_foreseen_even_when_sentences_repeat():
     def by_chance(p, copy):
         truth = "other" if stable_fraction("truth", p.instance.id) < 0.3 else p.label
         copied = replace(p, instance=replace(p.instance, id=f"{p.instance.id}-{copy}"))
-        return Outcome(copied, truth, frozenset({1, 4}))
+        return LabelledPrediction(copied, truth, frozenset({1, 4}))
 
     known = [by_chance(p, copy) for p in explained(pairs(200, verbs=("joined",))) for copy in range(3)]
-    comparison = foresee(known, aids=Aids(embed=embed_spelling)).summary.positive.comparison
+    comparison = predict_errors(known, aids=RiskInputs(embed=embed_spelling)).summary.positive.comparison
     assert max(row.average_precision.value for row in comparison.methods) < 0.45
     assert not comparison.gain_over_confidence.above_zero
 
@@ -96,10 +96,10 @@ def test_explanations_get_the_credit_when_only_they_show_the_errors():
     def case(p):
         wrong = stable_fraction("truth", p.instance.id) < 0.3
         explanation = replace(p.explanation, weights=(0.1, 0.01, 0.1, 0.7, 0.0)) if wrong else p.explanation
-        return Outcome(Prediction(p.instance, explanation), "other" if wrong else p.label, frozenset({1}))
+        return LabelledPrediction(Prediction(p.instance, explanation), "other" if wrong else p.label, frozenset({1}))
 
     known = [case(p) for p in explained(pairs(150, verbs=("joined",)))]
-    found = foresee(known, [next(o.prediction for o in known if o.wrong)])
+    found = predict_errors(known, [next(o.prediction for o in known if o.wrong)])
     assert found.summary.positive.statement.endswith("The explanations help.")
     assert "it leans on “in”, which people did not mark" in found.flags[0].reason
 
@@ -112,7 +112,7 @@ def test_a_rationale_is_never_matched_with_its_own_sentence():
 
 
 def test_predictions_alone_are_enough():
-    found = foresee(
+    found = predict_errors(
         outcomes(predict(Erring(), pairs(200))), predict(Erring(), pairs(20, prefix="u", verbs=("visited",)))
     )
     assert len(found.flags) == 20
@@ -125,7 +125,9 @@ def test_explanations_without_probabilities_are_enough(known):
     def bare(predictions):
         return [replace(p, explanation=replace(p.explanation, probabilities={})) for p in predictions]
 
-    found = foresee(outcomes(bare(explained(pairs(known)))), bare(explained(pairs(5, prefix="u", verbs=("visited",)))))
+    found = predict_errors(
+        outcomes(bare(explained(pairs(known)))), bare(explained(pairs(5, prefix="u", verbs=("visited",))))
+    )
     assert len(found.flags) == (5 if known == 200 else 0)
     assert "NaN" not in as_json(found.summary)
     assert "Foreseeing errors" in section(found.summary)
@@ -135,7 +137,7 @@ def test_texts_without_entities_are_enough():
     def plain(count, prefix):
         return explained([replace(i, subject=None, object=None) for i in pairs(count, prefix=prefix)])
 
-    found = foresee(outcomes(plain(200, "k")), plain(60, "u"), Aids(model=Erring(), embed=embed_spelling))
+    found = predict_errors(outcomes(plain(200, "k")), plain(60, "u"), RiskInputs(model=Erring(), embed=embed_spelling))
     assert found.summary.positive.comparison.of(Method.COMBINED).f1.value == 1
 
 
@@ -198,7 +200,7 @@ def test_the_section_shows_every_method_and_keeps_text_as_text(foresight):
 )
 def test_unusual_data_still_gives_every_item_a_risk(change):
     known, unseen = ([change(n, i) for n, i in enumerate(pairs(100, prefix=prefix))] for prefix in "ku")
-    model = fit_risk(outcomes(explained(known)), Aids(model=Erring(), embed=embed_spelling))
+    model = fit_risk(outcomes(explained(known)), RiskInputs(model=Erring(), embed=embed_spelling))
     risks = model.score([*explained(unseen[:50]), *predict(Erring(), unseen[50:])])
     assert [risk.instance_id for risk in risks] == [instance.id for instance in unseen]
     assert all(0 < risk.risk < 1 and "nan" not in risk.reason for risk in risks)

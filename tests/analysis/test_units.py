@@ -9,7 +9,7 @@ from shouldknow import AnalysisOptions, diagnose
 from shouldknow.analysis.core.records import Dataset, Explanation, Judgment
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.crowd.agreement import measure_agreement
-from shouldknow.analysis.flags.thresholds import Calibration, calibrate
+from shouldknow.analysis.flags.thresholds import FittedState, calibrate
 from shouldknow.analysis.metrics.alignment import align
 from shouldknow.analysis.metrics.cuts import EvidenceRule, evidence
 from tests.records import at, explained, judged
@@ -37,7 +37,7 @@ def fitted(weights, marks, texts=TEXTS):
     judgments = tuple(Judgment(i.id, name, "x", frozenset(marks(n))) for n, i in enumerate(texts) for name in "ab")
     explanations = {i.id: Explanation(i.id, "x", weights(n), explainer="shap") for n, i in enumerate(texts)}
     calibration = calibrate(Dataset(tuple(texts), judgments), AnalysisOptions(), explanations)
-    return Calibration.model_validate_json(calibration.model_dump_json()).evidence
+    return FittedState.model_validate_json(calibration.model_dump_json()).evidence
 
 
 def test_prefill_takes_the_rule_that_did_best_once_there_are_enough_judgments():

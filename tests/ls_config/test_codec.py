@@ -10,7 +10,7 @@ from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.editor.controls import ControlNames, find_controls
 from shouldknow.ls_config.editor.screen import labeling_config
 from shouldknow.ls_config.editor.spans import shown_text
-from shouldknow.ls_config.payloads import Annotation, Prediction, Task
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioTask
 from shouldknow.ls_config.scheme import read_project_file
 from tests.records import at, instances, relation, subsets
 
@@ -61,8 +61,8 @@ def test_offsets_win_unless_they_count_utf16(text, value, span):
 )
 def test_how_a_judgment_was_made(given_answer, parent, prefix, origin, words):
     result, when = CODEC.encode(ITEM, given_answer, prefix=prefix), "2025-01-01T00:00:00Z"
-    annotation = Annotation(id=1, result=result, parent_prediction=parent, created_at=when, updated_at=when)
-    task = Task(id=1, predictions=[Prediction(id=1, result=CODEC.encode(ITEM, PREFILL))])
+    annotation = StudioAnnotation(id=1, result=result, parent_prediction=parent, created_at=when, updated_at=when)
+    task = StudioTask(id=1, predictions=[StudioPrediction(id=1, result=CODEC.encode(ITEM, PREFILL))])
     judgment = CODEC.submission(ITEM, task, annotation, "kim", served=[PREFILL]).judgment
     assert (judgment.origin, judgment.highlights) == (origin, at(ITEM, words))
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from shouldknow.analysis.core.options import AnalysisOptions, Cut, Unit
 from shouldknow.analysis.core.records import Explanation, Instance, Judgment, Verdict
 from shouldknow.analysis.crowd.aggregation import Consensus, aggregate
-from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.flags.thresholds import FittedState
 from shouldknow.analysis.metrics.alignment import Alignment, WordStatus, align, supported_share, word_statuses
-from shouldknow.analysis.metrics.cuts import EvidenceRule, Rule, evidence
+from shouldknow.analysis.metrics.cuts import CutRule, EvidenceRule, evidence
 from shouldknow.analysis.metrics.units import in_unit
 
 _DEFAULT_RULES = {unit: EvidenceRule(unit=unit) for unit in Unit}
@@ -62,11 +62,11 @@ class Assessment:
         return word_statuses(marked, self.evidence, self.explanation)
 
 
-def rule_for(options: AnalysisOptions) -> Rule:
+def rule_for(options: AnalysisOptions) -> CutRule:
     """The rule for one instance alone. `global` needs the others, so here it stands for `best`."""
     if options.cut is Cut.TOP_K:
-        return Rule(options.cut, options.top_k)
-    return Rule(options.cut, options.mass) if options.cut is Cut.MASS else Rule()
+        return CutRule(options.cut, options.top_k)
+    return CutRule(options.cut, options.mass) if options.cut is Cut.MASS else CutRule()
 
 
 def assess(
@@ -75,7 +75,7 @@ def assess(
     explanation: Explanation | None,
     *,
     options: AnalysisOptions,
-    calibration: Calibration,
+    calibration: FittedState,
     verdicts: Sequence[Verdict] = (),
 ) -> Assessment:
     unit = options.unit

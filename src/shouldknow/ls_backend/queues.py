@@ -29,7 +29,7 @@ _REDIS_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
-class Lane(StrEnum):
+class QueueName(StrEnum):
     """The queues, most urgent first."""
 
     ALIGN = "align"
@@ -37,8 +37,8 @@ class Lane(StrEnum):
     TRAIN = "train"
 
 
-_LANES = {"sync_task": Lane.ALIGN, "train": Lane.TRAIN}
-_JOB_SECONDS = {Lane.ALIGN: 3600, Lane.BULK: 6 * 3600, Lane.TRAIN: 72 * 3600}
+_LANES = {"sync_task": QueueName.ALIGN, "train": QueueName.TRAIN}
+_JOB_SECONDS = {QueueName.ALIGN: 3600, QueueName.BULK: 6 * 3600, QueueName.TRAIN: 72 * 3600}
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class Job:
     """The project's number comes first."""
 
     @property
-    def lane(self) -> Lane:
-        return _LANES.get(self.name, Lane.BULK)
+    def lane(self) -> QueueName:
+        return _LANES.get(self.name, QueueName.BULK)
 
     def __str__(self) -> str:
         return " ".join(map(str, (self.name, *self.arguments)))
@@ -69,7 +69,7 @@ class QueueState:
     """`redis`, `unreachable`, or `none` where jobs run in the backend's process."""
     waiting: int | None = None
     workers: int | None = None
-    unserved: list[Lane] = field(default_factory=list)
+    unserved: list[QueueName] = field(default_factory=list)
     """The queues that no worker listens on."""
 
 
@@ -88,7 +88,8 @@ class RedisQueue:
         # Project numbers mean something only within one installation, and several may share a Redis.
         self._prefix = f"shouldknow-{settings.secrets().install}"
         self.queues = {
-            lane: Queue(f"{self._prefix}-{lane}", connection=self.redis, serializer=JSONSerializer) for lane in Lane
+            lane: Queue(f"{self._prefix}-{lane}", connection=self.redis, serializer=JSONSerializer)
+            for lane in QueueName
         }
 
     def check(self) -> None:
@@ -98,7 +99,7 @@ class RedisQueue:
             raise ServiceError(f"Redis cannot be reached ({error}). Start it, or correct REDIS_URL.") from None
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.lane is not Lane.ALIGN and not self.take_turn(str(job), _WAITING_SECONDS):
+        if job.lane is not QueueName.ALIGN and not self.take_turn(str(job), _WAITING_SECONDS):
             return
         queued = self.queues[job.lane].enqueue(
             "shouldknow.ls_backend.worker.perform",
@@ -118,7 +119,7 @@ class RedisQueue:
     def end_turn(self, name: str) -> None:
         self.redis.delete(f"{self._prefix}:turn:{name}")
 
-    def beat(self, worker: str, lanes: Collection[Lane]) -> None:
+    def beat(self, worker: str, lanes: Collection[QueueName]) -> None:
         """RQ's own register keeps a killed worker for minutes, and loses a live one when Redis is emptied."""
         now = self._now()
         for lane in lanes:
@@ -126,14 +127,16 @@ class RedisQueue:
             self.redis.zremrangebyscore(f"{self._prefix}:alive:{lane}", 0, now - _SILENT_SECONDS)
 
     def leave(self, worker: str) -> None:
-        for lane in Lane:
+        for lane in QueueName:
             self.redis.zrem(f"{self._prefix}:alive:{lane}", worker)
 
     def state(self) -> QueueState:
         since = self._now() - _SILENT_SECONDS
-        alive = {lane: set(self.redis.zrangebyscore(f"{self._prefix}:alive:{lane}", since, "inf")) for lane in Lane}  # type: ignore[arg-type]
+        alive = {
+            lane: set(self.redis.zrangebyscore(f"{self._prefix}:alive:{lane}", since, "inf")) for lane in QueueName
+        }  # type: ignore[arg-type]
         waiting = sum(map(len, self.queues.values()))
-        return QueueState("redis", waiting, len(set().union(*alive.values())), [n for n in Lane if not alive[n]])
+        return QueueState("redis", waiting, len(set().union(*alive.values())), [n for n in QueueName if not alive[n]])
 
     def _now(self) -> int:
         return self.redis.time()[0]  # type: ignore[index]
@@ -141,14 +144,14 @@ class RedisQueue:
 
 class ProcessQueue:
     def __init__(self, run: Callable[[Job, JobQueue], None]) -> None:
-        self._jobs = {lane: queue.SimpleQueue[tuple[Job, threading.Event]]() for lane in Lane}
+        self._jobs = {lane: queue.SimpleQueue[tuple[Job, threading.Event]]() for lane in QueueName}
         self._waiting: set[Job] = set()
         self._turns: dict[str, float] = {}
-        for lane in Lane:
+        for lane in QueueName:
             threading.Thread(target=self._work, args=(lane, run), daemon=True, name=lane).start()
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.lane is Lane.ALIGN or job not in self._waiting:
+        if job.lane is QueueName.ALIGN or job not in self._waiting:
             self._waiting.add(job)
             done = threading.Event()
             self._jobs[job.lane].put((job, done))
@@ -160,7 +163,7 @@ class ProcessQueue:
             self._turns[name] = time.monotonic() + seconds
         return free
 
-    def _work(self, lane: Lane, run: Callable[[Job, JobQueue], None]) -> None:
+    def _work(self, lane: QueueName, run: Callable[[Job, JobQueue], None]) -> None:
         while True:
             job, done = self._jobs[lane].get()
             self._waiting.discard(job)

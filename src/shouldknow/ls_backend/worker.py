@@ -15,7 +15,7 @@ from rq.serializers import JSONSerializer
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.queues import BEAT_SECONDS, Job, Lane, RedisQueue
+from shouldknow.ls_backend.queues import BEAT_SECONDS, Job, QueueName, RedisQueue
 
 # RQ finds a job's function by name and passes it only JSON, so the rest has to wait here.
 _running: tuple[Workspace, RedisQueue] | None = None
@@ -32,7 +32,7 @@ class _Worker(SimpleWorker):
         super().request_stop(signum, frame)
 
 
-def run_worker(workspace: Workspace, lanes: Collection[Lane] = tuple(Lane), *, burst: bool = False) -> None:
+def run_worker(workspace: Workspace, lanes: Collection[QueueName] = tuple(QueueName), *, burst: bool = False) -> None:
     """Work until stopped, or with `burst` until the queues are empty."""
     global _running
     if workspace.settings.redis_url is None:
@@ -48,7 +48,7 @@ def run_worker(workspace: Workspace, lanes: Collection[Lane] = tuple(Lane), *, b
         # A worker that was killed took its job with it.
         queue.end_turn("sweep")
         jobs.start_sweeping(workspace, queue)
-    own = [queue.queues[lane] for lane in Lane if lane in lanes]
+    own = [queue.queues[lane] for lane in QueueName if lane in lanes]
     while True:
         with suppress(RedisError):
             _Worker(own, connection=queue.redis, serializer=JSONSerializer).work(burst=burst)
@@ -60,7 +60,7 @@ def run_worker(workspace: Workspace, lanes: Collection[Lane] = tuple(Lane), *, b
         queue.leave(name)
 
 
-def _beat(queue: RedisQueue, name: str, lanes: Collection[Lane]) -> None:
+def _beat(queue: RedisQueue, name: str, lanes: Collection[QueueName]) -> None:
     while True:
         with suppress(RedisError):
             queue.beat(name, lanes)

@@ -13,14 +13,14 @@ from label_studio_sdk.core.api_error import ApiError
 from pydantic import BaseModel, ValidationError
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
-from shouldknow.ls_config.payloads import Annotation, Prediction, StudioProject, Task
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioProject, StudioTask
 from shouldknow.ls_config.refusals import NotFoundError, RenewingAccess, put_into_words
 
 PAGE_SIZE = 100
 _IMPORT_SIZE = 1000
 _TIMEOUT_SECONDS = 120
 # The server applies the one list to tasks, and to the annotations and predictions within them.
-_FIELDS = ",".join(sorted({*Task.model_fields, *Annotation.model_fields, *Prediction.model_fields}))
+_FIELDS = ",".join(sorted({*StudioTask.model_fields, *StudioAnnotation.model_fields, *StudioPrediction.model_fields}))
 _ID_PAGE = 2000
 _MOMENT = "%Y-%m-%dT%H:%M:%S.%fZ"
 
@@ -28,7 +28,7 @@ Payload = TypeVar("Payload", bound=BaseModel)
 
 
 class _Listing(BaseModel):
-    tasks: list[Task]
+    tasks: list[StudioTask]
     total: int
 
 
@@ -98,17 +98,17 @@ class Studio:
         with suppress(NotFoundError), self.calling(f"delete project {id}") as sdk:
             sdk.projects.delete(id)
 
-    def page(self, project: int, *, after: int = 0, since: datetime | None = None) -> list[Task]:
+    def page(self, project: int, *, after: int = 0, since: datetime | None = None) -> list[StudioTask]:
         """The next tasks by id. Unlike numbered pages, this loses none when tasks are deleted meanwhile."""
         changed = [_where("updated_at", "greater", "Datetime", f"{since.astimezone(UTC):{_MOMENT}}")] if since else []
         return self._list(project, _where("id", "greater", "Number", after), *changed)[0]
 
-    def pages(self, project: int, *, after: int = 0) -> Iterator[list[Task]]:
+    def pages(self, project: int, *, after: int = 0) -> Iterator[list[StudioTask]]:
         while page := self.page(project, after=after):
             yield page
             after = page[-1].id
 
-    def task(self, project: int, id: int) -> Task | None:
+    def task(self, project: int, id: int) -> StudioTask | None:
         # Through the listing, because fetching one task makes Label Studio call the backend and wait.
         return next(iter(self._list(project, _where("id", "equal", "Number", id))[0]), None)
 
@@ -126,7 +126,7 @@ class Studio:
 
     def _list(
         self, project: int, *conditions: object, order: str = "tasks:id", size: int = PAGE_SIZE, fields: str = _FIELDS
-    ) -> tuple[list[Task], int]:
+    ) -> tuple[list[StudioTask], int]:
         query = json.dumps({"filters": {"conjunction": "and", "items": conditions}, "ordering": [order]})
         parameters = {"project": project, "query": query, "page_size": size, "include": fields, "resolve_uri": False}
         parameters["fields"] = "all" if fields == _FIELDS else "task_only"

@@ -26,11 +26,11 @@ class _WithResult(_Payload):
         return [entry for entry in result if isinstance(entry, dict)] if isinstance(result, list) else []
 
 
-class Prediction(_WithResult):
+class StudioPrediction(_WithResult):
     model_version: str = ""
 
 
-class Annotation(_WithResult):
+class StudioAnnotation(_WithResult):
     completed_by: int | None = None
     was_cancelled: bool = False
     lead_time: float | None = None
@@ -44,18 +44,18 @@ class Annotation(_WithResult):
         return user.get("id") if isinstance(user, dict) else user
 
 
-class Task(_Payload):
+class StudioTask(_Payload):
     id: int
     data: dict[str, Any] = {}
-    annotations: list[Annotation] = []
-    predictions: list[Prediction] = []
+    annotations: list[StudioAnnotation] = []
+    predictions: list[StudioPrediction] = []
     overlap: int = 1
     is_labeled: bool = False
     created_at: datetime | None = None
     updated_at: datetime | None = None
 
     @property
-    def answers(self) -> list[Annotation]:
+    def answers(self) -> list[StudioAnnotation]:
         """The annotations that are not skips, the latest changed last."""
         return sorted((a for a in self.annotations if not a.was_cancelled), key=lambda a: (a.updated_at, a.id))
 

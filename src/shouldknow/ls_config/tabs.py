@@ -30,7 +30,7 @@ _WIDTHS = {"text": 340, "flag": 170, "reason": 400, "priority": 120, "alignment"
 
 
 @dataclass(frozen=True)
-class Columns:
+class FlagColumns:
     """The keys of a task's data that we write. In someone else's project they carry our name."""
 
     own: bool = True
@@ -70,7 +70,7 @@ def flag_values(item: Assessment | None, flags: Sequence[Flag]) -> dict[str, Any
     }
 
 
-def add_work_tabs(studio: Studio, project: int, columns: Columns, *, flags: bool) -> None:
+def add_work_tabs(studio: Studio, project: int, columns: FlagColumns, *, flags: bool) -> None:
     plumbing = [f"data.{key}" for key in _PLUMBING if columns.own]
     flag = f"data.{columns.key('flag')}"
     hidden = [*plumbing, *_PROGRESS, f"data.{columns.key('review')}"]
@@ -88,14 +88,14 @@ def add_review_tabs(studio: Studio, project: int) -> None:
     hidden = [f"data.{key}" for key in _PLUMBING]
     waiting, done = (_filter("total_annotations", operator, "Number", 0) for operator in ("equal", "greater"))
     tabs = {
-        "To review": _tab(Columns(), [*hidden, *_PROGRESS], waiting, by_priority=True),
-        "Reviewed": _tab(Columns(), [*hidden, "predictions_score"], done),
+        "To review": _tab(FlagColumns(), [*hidden, *_PROGRESS], waiting, by_priority=True),
+        "Reviewed": _tab(FlagColumns(), [*hidden, "predictions_score"], done),
     }
     _add_missing(studio, project, tabs)
 
 
 def add_training_tabs(studio: Studio, project: int) -> None:
-    _add_missing(studio, project, {"Training": _tab(Columns(), [f"data.{key}" for key in _PLUMBING])})
+    _add_missing(studio, project, {"Training": _tab(FlagColumns(), [f"data.{key}" for key in _PLUMBING])})
 
 
 def _filter(column: str, operator: str, type: str, value: object) -> dict[str, Any]:
@@ -103,7 +103,7 @@ def _filter(column: str, operator: str, type: str, value: object) -> dict[str, A
 
 
 def _tab(
-    columns: Columns, hidden: Sequence[str], *filters: dict[str, Any], by_priority: bool = False
+    columns: FlagColumns, hidden: Sequence[str], *filters: dict[str, Any], by_priority: bool = False
 ) -> dict[str, Any]:
     explore = [f"tasks:{name}" for name in (*_BUILT_IN, *hidden)]
     beside_editor = ["id", *_PROGRESS, *(f"data.{columns.key(name)}" for name in _FLAG_KEYS), "data.similar"]

@@ -9,7 +9,7 @@ from shouldknow.analysis.rules import Rule, collect_rules, read_explanation
 from shouldknow.analysis.rules.labelling import Matcher
 from shouldknow.analysis.rules.language import grammar
 from shouldknow.analysis.rules.language.parsing import MOST_CHARACTERS, MOST_TERMS
-from shouldknow.analysis.rules.rule import Source
+from shouldknow.analysis.rules.rule import RuleOrigin
 from shouldknow.analysis.rules.wording import in_words
 from tests.analysis.rules.items import FILM, FOUNDING, SOUP, TREEBANK, embed, item
 
@@ -225,7 +225,7 @@ def check_any_text(why, instance):
     reading = read_explanation(why, instance)
     assert reading.fires != bool(reading.problem)
     if reading.condition is not None:
-        rule = Rule(label="a", condition=reading.condition, sources=(Source(instance_id="a", sentence=""),))
+        rule = Rule(label="a", condition=reading.condition, sources=(RuleOrigin(instance_id="a", sentence=""),))
         assert rule.text and Rule.model_validate_json(rule.model_dump_json()) == rule
         assert bool(Matcher([rule]).match(instance)) == reading.fires
         assert any(match.score == 1 for match in Matcher([rule], embed=embed).match(instance)) == reading.fires

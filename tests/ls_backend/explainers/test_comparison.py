@@ -8,8 +8,8 @@ import pytest
 
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
-from shouldknow.analysis.evaluation.alignment import Scores, Yardstick
-from shouldknow.analysis.evaluation.explainers import Standing, recommend
+from shouldknow.analysis.evaluation.alignment import Baseline, Scores
+from shouldknow.analysis.evaluation.explainers import ExplainerScores, recommend
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.metrics.faithfulness import Faithfulness, faithfulness, units_of
 from shouldknow.ls_backend.explainers import get_explainer
@@ -82,8 +82,8 @@ def test_explainers_share_model_calls_and_still_give_their_own_weights():
 
 
 def standing(name, comprehensiveness, context_f1, seconds):
-    scores = Scores(9, 1, 1, 1, 9 if context_f1 else 0, context_f1, Yardstick(0.4, context_f1 and 0.3))
-    return Standing(name, scores, Faithfulness(comprehensiveness, 0.5), seconds)
+    scores = Scores(9, 1, 1, 1, 9 if context_f1 else 0, context_f1, Baseline(0.4, context_f1 and 0.3))
+    return ExplainerScores(name, scores, Faithfulness(comprehensiveness, 0.5), seconds)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.leakage import as_evaluation
 from shouldknow.analysis.core.records import Dataset, Entity, Instance, Judgment
 from shouldknow.analysis.io.formats.datasets import write_data
-from shouldknow.analysis.repair.examples import Source
+from shouldknow.analysis.repair.examples import ExampleOrigin
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.cli.program import app
 from shouldknow.ls_backend.explainers import get_explainer
@@ -98,8 +98,8 @@ def test_nothing_from_an_evaluation_sentence_reaches_training(tmp_path, lessons)
     arguments = {"earlier": spec_of("trained-bert"), "evaluation": [given], "pool": [twins[1], *RELATIONS[32:]]}
     summary = repair(dataset, tmp_path, options=options(), **arguments)
     assert not {given.text, marked.text} & {instance.text for instance in lessons["instances"]}
-    assert (summary.kept_out, summary.continued, summary.examples[Source.CROWD]) == (4, True, 30)
-    assert summary.examples[Source.RULE] and summary.examples[Source.REHEARSAL]
+    assert (summary.kept_out, summary.continued, summary.examples[ExampleOrigin.CROWD]) == (4, True, 30)
+    assert summary.examples[ExampleOrigin.RULE] and summary.examples[ExampleOrigin.REHEARSAL]
     assert min(lessons["weights"].values()) < 1
     assert json.loads((tmp_path / "repair.json").read_text())["version"] == summary.version
 
@@ -109,7 +109,7 @@ def test_with_every_part_off_only_the_labels_are_left(tmp_path, lessons):
     earlier = spec_of("trained-bert").model_copy(update={"rename": {"founded": "founder"}})
     dataset = judged([replace(i, label=i.label.replace("founded", "founder")) for i in RELATIONS[:32]])
     summary = repair(dataset, tmp_path, earlier=earlier, pool=RELATIONS[32:], options=options(**off))
-    assert summary.examples == {Source.CROWD: 32}
+    assert summary.examples == {ExampleOrigin.CROWD: 32}
     assert not lessons["rationales"]
     assert accuracy(tmp_path, [replace(RELATIONS[0], label="founder")]) == 1
 

@@ -10,7 +10,7 @@ from typing import Any
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.text import check_length, split_sentences
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import ReadOptions, SeenIds, check_names
 from shouldknow.analysis.io.formats.tables.columns import Columns
 from shouldknow.analysis.io.formats.tables.reading import data_table, meta_of
@@ -42,7 +42,7 @@ def read_sentences(
     """`out` is the file that an earlier run may have left in one of the folders."""
     seen = SeenIds()
     for name, path in (found for given in paths for found in _files(given, out)):
-        source, suffix = Source.read(path), path.suffix.lower()
+        source, suffix = TextFile.read(path), path.suffix.lower()
         if suffix in _TABLES or source.packed or (options.columns and suffix not in _TEXTS):
             yield from _from_table(source, split, options)
         else:
@@ -74,7 +74,7 @@ def _is_blank(file: Path) -> bool:
     return file.stat().st_size < 100 and not file.read_bytes().strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
 
 
-def _from_text(source: Source, name: str, split: Split) -> Iterator[Sentence]:
+def _from_text(source: TextFile, name: str, split: Split) -> Iterator[Sentence]:
     for number, text in _sentences(source.raw_lines(), split):
         with source.at(f"line {number}"):
             check_length(len(text))
@@ -82,7 +82,7 @@ def _from_text(source: Source, name: str, split: Split) -> Iterator[Sentence]:
         yield Sentence(text, document, {"file": name, "line": number})
 
 
-def _from_table(source: Source, split: Split, options: ReadOptions) -> Iterator[Sentence]:
+def _from_table(source: TextFile, split: Split, options: ReadOptions) -> Iterator[Sentence]:
     table = data_table(source, options)
     if table is None:
         raise InputError("has no header row with a column of text. Name one with --column text=NAME.", path=source.path)

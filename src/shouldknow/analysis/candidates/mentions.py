@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.text import split_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.tables.grid import find_table
 
 _TERM, _TYPE = ("term", "name", "entity", "text"), ("type", "label", "category")
@@ -68,7 +68,7 @@ def _words(text: str) -> tuple[tuple[int, int], ...]:
 
 def read_terms(path: Path) -> Iterator[tuple[str, str]]:
     """A table with the columns `term` and `type`, or a term a line, its type after a tab or else the file's name."""
-    source = Source.read(path)
+    source = TextFile.read(path)
     table = find_table(source, lambda keys: any(key in _TERM for key in keys) and any(key in _TYPE for key in keys))
     if table is None and (source.is_json or path.suffix.lower() in (".csv", ".xlsx")):
         raise InputError("has no header row with the columns term and type. Add one.", path=path)

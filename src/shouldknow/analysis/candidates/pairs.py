@@ -45,7 +45,7 @@ class TypeNames:
 
 
 @dataclass
-class Tally:
+class PairCounts:
     """What went by, filled in as the candidates are made."""
 
     documents: set[str] = field(default_factory=set)
@@ -56,7 +56,7 @@ class Tally:
     candidates: int = 0
 
 
-def whole_sentences(sentences: Iterable[Sentence], tally: Tally) -> Iterator[Instance]:
+def whole_sentences(sentences: Iterable[Sentence], tally: PairCounts) -> Iterator[Instance]:
     """For a project that classifies texts."""
     for id, sentence in _distinct(sentences, tally):
         tally.candidates += 1
@@ -66,7 +66,7 @@ def whole_sentences(sentences: Iterable[Sentence], tally: Tally) -> Iterator[Ins
 def find_pairs(
     sentences: Iterable[Sentence],
     recognisers: Sequence[Recogniser],
-    tally: Tally,
+    tally: PairCounts,
     *,
     scheme: Scheme | None = None,
     names: TypeNames | None = None,
@@ -94,7 +94,7 @@ def find_pairs(
                 )
 
 
-def _distinct(sentences: Iterable[Sentence], tally: Tally) -> Iterator[tuple[str, Sentence]]:
+def _distinct(sentences: Iterable[Sentence], tally: PairCounts) -> Iterator[tuple[str, Sentence]]:
     seen = set()
     for sentence in sentences:
         if (id := digest(sentence.document, sentence.text)[:16]) not in seen:

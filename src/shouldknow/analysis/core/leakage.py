@@ -26,7 +26,7 @@ def share_to_reserve(size: int, pool: int) -> float:
 
 
 @dataclass(frozen=True)
-class Reserve:
+class HoldoutSplit:
     """The documents that only the evaluation set draws on: a random share of all, and any that it has used."""
 
     seed: str
@@ -46,7 +46,7 @@ class Reserve:
         return [as_evaluation(instance) for instance in sorted(pool, key=place)[: max(count, 0)]]
 
 
-class Quarantine:
+class LeakageFilter:
     """Holds the evaluation items, the rest of their groups, and any other copy of their texts."""
 
     def __init__(self, evaluation: Iterable[Instance]) -> None:

@@ -26,7 +26,7 @@ _Marked = Sequence[tuple[int, list[str], list[frozenset[int]]]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class AgreementScores:
     """The crowd's combined answers against a reference."""
 
     items: int
@@ -38,8 +38,8 @@ class Comparison:
 @dataclass(frozen=True)
 class ExpertComparison:
     name: str
-    labels: Comparison
-    words: Comparison
+    labels: AgreementScores
+    words: AgreementScores
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Agreement:
     ties: int
     abstentions: int
     not_counted: int
-    gold: Comparison | None
+    gold: AgreementScores | None
     expert: ExpertComparison | None
     by_annotator: list[AnnotatorFigures]
 
@@ -179,16 +179,16 @@ def _unit_kappa(items: _Marked) -> float | None:
     return _mean_kappa(tables.values())
 
 
-def _compare_labels(pairs: Sequence[tuple[str, str | None]], negative: str) -> Comparison:
+def _compare_labels(pairs: Sequence[tuple[str, str | None]], negative: str) -> AgreementScores:
     """Micro scores over the positive classes. A tie is no answer: it costs recall, not precision."""
     if not pairs:
-        return Comparison(0, None, None, None)
+        return AgreementScores(0, None, None, None)
     scores = Overlap.of_counts(
         shared=sum(truth == given != negative for truth, given in pairs),
         truth=sum(truth != negative for truth, _ in pairs),
         given=sum(given not in (negative, None) for _, given in pairs),
     )
-    return Comparison(len(pairs), scores.precision, scores.recall, scores.f1)
+    return AgreementScores(len(pairs), scores.precision, scores.recall, scores.f1)
 
 
 def _against_expert(dataset: Dataset, name: str, options: AnalysisOptions) -> ExpertComparison:
@@ -207,4 +207,4 @@ def _against_expert(dataset: Dataset, name: str, options: AnalysisOptions) -> Ex
         if consensus.rationales and own.highlights:
             words.append(Overlap.of(own.highlights, consensus.rationale))
     means = (mean(getattr(scores, figure) for scores in words) for figure in ("precision", "recall", "f1"))
-    return ExpertComparison(name, _compare_labels(labels, options.negative_label), Comparison(len(words), *means))
+    return ExpertComparison(name, _compare_labels(labels, options.negative_label), AgreementScores(len(words), *means))

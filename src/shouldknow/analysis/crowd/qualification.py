@@ -50,7 +50,7 @@ class Attempt:
     at: datetime
 
 
-class Standing(BaseModel):
+class Qualification(BaseModel):
     training_answered: int = 0
     training_correct: int = 0
     passed: bool = False
@@ -58,13 +58,13 @@ class Standing(BaseModel):
     honeypots_correct: int = 0
 
 
-class Standings(BaseModel):
+class Qualifications(BaseModel):
     training_tasks: int = 0
-    annotators: dict[str, Standing] = {}
+    annotators: dict[str, Qualification] = {}
 
     def barred(self, annotator: str, options: QualityOptions, *, imported: bool = False) -> str | None:
         """Why someone's judgments do not count, or None if they do."""
-        standing = self.annotators.get(annotator, Standing())
+        standing = self.annotators.get(annotator, Qualification())
         right, answered = standing.honeypots_correct, standing.honeypots_answered
         if annotator in options.exclude:
             return "excluded in the project file"
@@ -77,7 +77,7 @@ class Standings(BaseModel):
 
 
 @dataclass
-class Record:
+class QualificationAttempts:
     """What the known answers have shown so far."""
 
     training_added: list[datetime] = field(default_factory=list)
@@ -85,11 +85,13 @@ class Record:
     honeypots: list[Attempt] = field(default_factory=list)
 
 
-def rate_annotators(record: Record, options: QualityOptions, *, exempt: Set[str] = frozenset()) -> Standings:
+def rate_annotators(
+    record: QualificationAttempts, options: QualityOptions, *, exempt: Set[str] = frozenset()
+) -> Qualifications:
     """`exempt` are those who were already at work when the first training task was added."""
     training, honeypots = _by_annotator(record.training), _by_annotator(record.honeypots)
     annotators = {
-        name: Standing(
+        name: Qualification(
             training_answered=len(training[name]),
             training_correct=sum(attempt.correct for attempt in training[name]),
             passed=name in exempt or _passed(training[name], record.training_added, options.pass_mark),
@@ -98,7 +100,7 @@ def rate_annotators(record: Record, options: QualityOptions, *, exempt: Set[str]
         )
         for name in sorted({*training, *honeypots, *exempt})
     }
-    return Standings(training_tasks=len(record.training_added), annotators=annotators)
+    return Qualifications(training_tasks=len(record.training_added), annotators=annotators)
 
 
 def _by_annotator(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:

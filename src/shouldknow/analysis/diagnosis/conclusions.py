@@ -8,7 +8,7 @@ from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.diagnosis.summary import Summary
 from shouldknow.analysis.evaluation.readiness import State
-from shouldknow.analysis.findings import Finding, Status
+from shouldknow.analysis.findings import Finding, FindingStatus
 
 _FIXES = 5
 _LEADING_FINDINGS = 3
@@ -83,8 +83,8 @@ def _gaps(summary: Summary) -> str:
     if not ranked:
         return flags
     statuses = [finding.status for finding in ranked]
-    tested = f"tests on the model confirm {statuses.count(Status.CONFIRMED)}"
-    outcome = "none has been tested on the model" if set(statuses) == {Status.UNTESTED} else tested
+    tested = f"tests on the model confirm {statuses.count(FindingStatus.CONFIRMED)}"
+    outcome = "none has been tested on the model" if set(statuses) == {FindingStatus.UNTESTED} else tested
     gaps = f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}."
     return f"{gaps} In all, {flags}" if flags else gaps
 
@@ -98,8 +98,8 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
         if check.state is State.NOT_READY:
             kind = "texts that it wrongly takes for" if check.measure == "precision" else "more varied examples of"
             yield Fix(check.reason, f"Train on {kind} {check.label or 'its weakest classes'}.", "classes")
-    standing = [(n, f) for n, f in enumerate(summary.findings.ranked, 1) if f.status is not Status.NOT_CONFIRMED]
-    harmful = [(n, f) for n, f in standing if f.errors.hits or f.status is Status.CONFIRMED][:_LEADING_FINDINGS]
+    standing = [(n, f) for n, f in enumerate(summary.findings.ranked, 1) if f.status is not FindingStatus.NOT_CONFIRMED]
+    harmful = [(n, f) for n, f in standing if f.errors.hits or f.status is FindingStatus.CONFIRMED][:_LEADING_FINDINGS]
     findings = (_finding(*pair) for pair in standing if pair not in harmful)
     yield from (_finding(*pair) for pair in harmful)
     confusions = _confusions(summary)
@@ -114,7 +114,7 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
 
 def _finding(number: int, finding: Finding) -> Fix:
     seen = f"Seen in {counted(finding.support, 'item')}, with {counted(finding.errors.hits, 'error')}"
-    status = "confirmed on the model" if finding.status is Status.CONFIRMED else "not yet tested on the model"
+    status = "confirmed on the model" if finding.status is FindingStatus.CONFIRMED else "not yet tested on the model"
     return Fix(f"{finding.claim} {seen}; {status}.", finding.remedy, f"finding-{number}")
 
 

@@ -14,9 +14,9 @@ from shouldknow.analysis.diagnosis.summary import Summary, summarise
 from shouldknow.analysis.evaluation.global_cut import align_under_global_cut
 from shouldknow.analysis.evaluation.plausibility import plausibility_by_unit
 from shouldknow.analysis.flags.detectors import most_urgent_first, raise_flags
-from shouldknow.analysis.flags.thresholds import Calibration, calibrate
+from shouldknow.analysis.flags.thresholds import FittedState, calibrate
 from shouldknow.analysis.label_quality.issues import find_label_issues
-from shouldknow.analysis.risk import Aids, Foresight, Outcome, Prediction, Risk, foresee
+from shouldknow.analysis.risk import ErrorPredictions, LabelledPrediction, Prediction, Risk, RiskInputs, predict_errors
 
 Explained = tuple[Instance, Explanation]
 _MOST_PROBED = 500
@@ -36,7 +36,7 @@ class Diagnosis:
     label_doubts: Mapping[str, float]
     """By instance id, the chance that the gold label is wrong."""
     summary: Summary
-    calibration: Calibration
+    calibration: FittedState
 
     @property
     def everything(self) -> tuple[Assessment, ...]:
@@ -84,7 +84,7 @@ def diagnose(
         for instance, explanation in unseen
         if instance.id not in explanations or instance.id not in dataset.by_id
     ]
-    aids = Aids(model=model, embed=embed, training=training, negative_label=options.negative_label)
+    aids = RiskInputs(model=model, embed=embed, training=training, negative_label=options.negative_label)
     foresight = _foresee(items, unseen, evaluation or (), aids)
     label_issues = find_label_issues(items, negative_label=options.negative_label)
     flags = _flag(items + others, (*foresight.flags, *label_issues.flags, *extra_flags), options, calibration)
@@ -122,18 +122,18 @@ def _with_weights(instance: Instance, explanation: Explanation) -> Explanation:
 
 
 def _foresee(
-    items: Sequence[Assessment], unseen: Sequence[Explained], evaluation: Collection[str], aids: Aids
-) -> Foresight:
+    items: Sequence[Assessment], unseen: Sequence[Explained], evaluation: Collection[str], aids: RiskInputs
+) -> ErrorPredictions:
     """An evaluation item never gets a risk, which would sway the people who have yet to label it."""
     unlabelled = [(i.instance, i.explanation) for i in items if i.explanation and not (i.truth or i.consensus.votes)]
     waiting = {pair[0].id: Prediction(*pair) for pair in (*unlabelled, *unseen) if pair[0].id not in evaluation}
     if not unseen and len(waiting) > _MOST_PROBED:
         aids = replace(aids, model=None)
-    return foresee(list(filter(None, map(Outcome.of, items))), list(waiting.values()), aids)
+    return predict_errors(list(filter(None, map(LabelledPrediction.of, items))), list(waiting.values()), aids)
 
 
 def _flag(
-    items: Sequence[Assessment], extra: Iterable[Flag], options: AnalysisOptions, calibration: Calibration
+    items: Sequence[Assessment], extra: Iterable[Flag], options: AnalysisOptions, calibration: FittedState
 ) -> dict[str, list[Flag]]:
     by_id = defaultdict(list)
     for flag in extra:

@@ -9,7 +9,7 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Flag, FlagKind
 from shouldknow.analysis.crowd.agreement import Agreement, measure_agreement
-from shouldknow.analysis.evaluation.alignment import GroupScores, ScoreTable, Yardstick
+from shouldknow.analysis.evaluation.alignment import Baseline, GroupScores, ScoreTable
 from shouldknow.analysis.evaluation.anchoring import Anchoring, measure_anchoring
 from shouldknow.analysis.evaluation.performance import (
     ClassFigures,
@@ -25,7 +25,7 @@ from shouldknow.analysis.evaluation.plausibility import Plausibility
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.analysis.findings.search import Findings, find
 from shouldknow.analysis.flags.detectors import upholds
-from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.flags.thresholds import FittedState
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
 from shouldknow.analysis.metrics.alignment import Alignment, Band
 from shouldknow.analysis.metrics.faithfulness import FaithfulnessCheck, check_faithfulness
@@ -71,8 +71,8 @@ class Summary:
     readiness: Readiness | None
     performance: Performance
     alignment: dict[str, GroupScores]
-    floor: Yardstick
-    ceiling: Yardstick
+    floor: Baseline
+    ceiling: Baseline
     global_cut: GroupScores
     bands: dict[Band, int]
     plausibility: tuple[Plausibility, ...]
@@ -97,7 +97,7 @@ def summarise(
     under_global_cut: Mapping[str, Alignment],
     *,
     options: AnalysisOptions,
-    calibration: Calibration,
+    calibration: FittedState,
     plausibility: tuple[Plausibility, ...],
     evaluation: Collection[str] | None,
     model: Classifier | None,

@@ -19,7 +19,7 @@ _CEILINGS = ("ceiling_f1", "ceiling_context_f1")
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class Baseline:
     f1: float | None
     context_f1: float | None
 
@@ -34,7 +34,7 @@ class Scores:
     f1: float | None
     context_items: int
     context_f1: float | None
-    floor: Yardstick
+    floor: Baseline
 
     @classmethod
     def of(cls, alignments: Sequence[Alignment]) -> "Scores":
@@ -43,7 +43,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class GroupScores(Scores):
-    ceiling: Yardstick
+    ceiling: Baseline
     intervals: dict[str, Interval | None]
     """95%, by bootstrap over groups. `context_lead` is context F1 less its floor, item by item."""
     distribution: dict[str, list[int]]
@@ -79,7 +79,7 @@ class ScoreTable:
         tenths = {n: np.minimum(columns[n][present[n]] * _BINS + 1e-9, _BINS - 1) for n in ("f1", "context_f1")}
         return GroupScores(
             **vars(_scores(columns)),
-            ceiling=Yardstick(*(_mean(columns[name]) for name in _CEILINGS)),
+            ceiling=Baseline(*(_mean(columns[name]) for name in _CEILINGS)),
             intervals={
                 name: mean_interval(columns[name][there].tolist(), groups[there].tolist())
                 for name, there in present.items()
@@ -125,7 +125,7 @@ def _scores(columns: dict[str, np.ndarray]) -> Scores:
         f1=_mean(columns["f1"]),
         context_items=int((~np.isnan(columns["context_f1"])).sum()),
         context_f1=_mean(columns["context_f1"]),
-        floor=Yardstick(_mean(columns["floor_f1"]), _mean(columns["floor_context_f1"])),
+        floor=Baseline(_mean(columns["floor_f1"]), _mean(columns["floor_context_f1"])),
     )
 
 

@@ -29,7 +29,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExplainerScores:
     """One explainer's means over the instances."""
 
     name: str
@@ -45,9 +45,9 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ExplainerRanking:
     items: int
-    explainers: tuple[Standing, ...]
+    explainers: tuple[ExplainerScores, ...]
     chance: Faithfulness
     """Of random weights."""
     recommended: str
@@ -60,14 +60,14 @@ def choose_explainer(
     trials: Mapping[str, Sequence[Trial]],
     chance: Sequence[Trial],
     options: AnalysisOptions,
-) -> Comparison:
+) -> ExplainerRanking:
     """Each explainer's trials, and those of random weights, cover the same instances."""
     # Nothing in a text has to support "no relation", so such items count only when there are no others.
     everything = [trial.explanation for trial in chance]
     ids = {e.instance_id for e in [e for e in everything if e.label != options.negative_label] or everything}
     calibration = calibrate(dataset, options)
 
-    def standing(name: str, made: Sequence[Trial]) -> Standing:
+    def standing(name: str, made: Sequence[Trial]) -> ExplainerScores:
         made = [trial for trial in made if trial.explanation.instance_id in ids]
         assessed = [
             assess(
@@ -83,7 +83,7 @@ def choose_explainer(
         # Where the model is wrong, an honest explainer should disagree with people.
         alignments = [item.alignment for item in assessed if item.alignment and item.correct]
         explanations = {trial.explanation.instance_id: trial.explanation for trial in made}
-        return Standing(
+        return ExplainerScores(
             name,
             Scores.of(alignments),
             Faithfulness.mean([trial.faithfulness for trial in made]),
@@ -93,16 +93,16 @@ def choose_explainer(
 
     standings = tuple(standing(name, made) for name, made in trials.items())
     floor = standing("random", chance).faithfulness
-    return Comparison(len(ids), standings, floor, *recommend(standings, floor))
+    return ExplainerRanking(len(ids), standings, floor, *recommend(standings, floor))
 
 
-def recommend(standings: Sequence[Standing], chance: Faithfulness) -> tuple[str, str]:
+def recommend(standings: Sequence[ExplainerScores], chance: Faithfulness) -> tuple[str, str]:
     """The explainer's name, and the reason in a sentence.
 
     Faithfulness comes first: weights that please people but do not describe the model hide its faults.
     """
 
-    def lead(standing: Standing) -> float:
+    def lead(standing: ExplainerScores) -> float:
         return standing.faithfulness.lead(chance)
 
     best = max(standings, key=lead)

@@ -7,7 +7,7 @@ import numpy as np
 from shouldknow.analysis.core.options import Cut, Unit
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.metrics.alignment import Alignment, Scope, align
-from shouldknow.analysis.metrics.cuts import Rule
+from shouldknow.analysis.metrics.cuts import CutRule
 from shouldknow.analysis.stats.sampling import group_key, sample_key
 
 FOLDS = 5
@@ -44,12 +44,12 @@ def align_under_global_cut(cases: Sequence[Marked], unit: Unit, *, every: bool) 
     """Each instance under the one cut that suits the instances outside its fold. Unless `every`, a sample."""
     cases = sorted(cases, key=lambda case: sample_key(case[0]))[: None if every else _SCORED]
 
-    def fit(*, context: bool) -> list[Rule]:
+    def fit(*, context: bool) -> list[CutRule]:
         scopes = [scope for case in cases[:_FITTED_ON] if (scope := Scope.of(*case, context=context, unit=unit))]
         thresholds = thresholds_for(scopes)
         f1 = np.array([scope.f1(counts_at(scope, thresholds)) for scope in scopes]).reshape(-1, len(thresholds))
         columns = best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])
-        return [Rule(Cut.GLOBAL, thresholds[column]) for column in columns]
+        return [CutRule(Cut.GLOBAL, thresholds[column]) for column in columns]
 
     rules, context_rules = fit(context=False), fit(context=True)
     found = {}

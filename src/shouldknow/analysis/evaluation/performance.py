@@ -9,7 +9,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.evaluation.alignment import GroupScores, ScoreTable
-from shouldknow.analysis.evaluation.readiness import Answer, Readiness, judge_readiness, rate_of
+from shouldknow.analysis.evaluation.readiness import Readiness, ScoredPrediction, judge_readiness, rate_of
 from shouldknow.analysis.stats.intervals import Rate
 
 _VALUES = 50
@@ -26,7 +26,7 @@ class Performance:
     f1: float | None
 
     @classmethod
-    def of(cls, answers: Sequence[Answer], negative: str, label: str | None = None) -> "Performance":
+    def of(cls, answers: Sequence[ScoredPrediction], negative: str, label: str | None = None) -> "Performance":
         precision, recall = (rate_of(answers, name, label, negative=negative) for name in ("precision", "recall"))
         counted = precision.items + recall.items
         return cls(len(answers), precision, recall, 2 * precision.hits / counted if counted else None)
@@ -48,14 +48,14 @@ class Slice:
     readiness: Readiness | None
 
 
-def answer_of(item: Assessment) -> Answer | None:
+def answer_of(item: Assessment) -> ScoredPrediction | None:
     truth = item.truth
     if truth is None or item.explanation is None:
         return None
-    return Answer(truth, item.explanation.label, item.instance.split_key)
+    return ScoredPrediction(truth, item.explanation.label, item.instance.split_key)
 
 
-def confusion(answers: Sequence[Answer]) -> dict[str, dict[str, int]]:
+def confusion(answers: Sequence[ScoredPrediction]) -> dict[str, dict[str, int]]:
     """The true label, then the predicted one, to the number of items."""
     table: dict[str, dict[str, int]] = defaultdict(dict)
     for (truth, predicted), count in sorted(Counter((a.truth, a.predicted) for a in answers).items()):

@@ -11,7 +11,7 @@ from shouldknow.analysis.core.records import Dataset, Explanation
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
 from shouldknow.analysis.evaluation.global_cut import best_outside, counts_at, fold_of, thresholds_for
 from shouldknow.analysis.metrics.alignment import Scope
-from shouldknow.analysis.metrics.cuts import EvidenceRule, Ranking, Rule
+from shouldknow.analysis.metrics.cuts import CutRule, EvidenceRule, Ranking
 from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.metrics.units import has_sentences, in_unit, units_marked
 from shouldknow.analysis.stats.intervals import Interval, mean_interval
@@ -99,7 +99,7 @@ def measure_plausibility(
     if rule.cut is Cut.GLOBAL:
         rule = rule.model_copy(update={"source": cases[0].source, "otherwise": contenders[1].rule})
     rows = [(name, str(fit.rule), fit.held_out_f1) for name, fit in fits.items()]
-    rows.append((Cut.BEST.value, "fitted to each item's own rationale", [s.score(Rule()).f1 for s in scopes]))
+    rows.append((Cut.BEST.value, "fitted to each item's own rationale", [s.score(CutRule()).f1 for s in scopes]))
     given = [
         frozenset(s.ranking.order[: r.count(s.ranking)]) for s, r in zip(scopes, winner.held_out_rules, strict=True)
     ]

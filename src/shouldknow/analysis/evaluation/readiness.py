@@ -22,7 +22,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ScoredPrediction:
     """One evaluation item."""
 
     truth: str
@@ -31,7 +31,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Check:
+class TargetCheck:
     """One target."""
 
     label: str | None
@@ -54,7 +54,7 @@ class Readiness:
     """How many more evaluation items should settle it, if the figures stay as they are."""
     items: int
     groups: int
-    checks: tuple[Check, ...]
+    checks: tuple[TargetCheck, ...]
     """Failed ones first, then open ones."""
     frozen: bool = True
     """False when no evaluation set was set apart, and all labelled items stand in for it."""
@@ -77,7 +77,9 @@ class Readiness:
         )
 
 
-def rate_of(answers: Iterable[Answer], measure: str, label: str | None = None, *, negative: str = NO_RELATION) -> Rate:
+def rate_of(
+    answers: Iterable[ScoredPrediction], measure: str, label: str | None = None, *, negative: str = NO_RELATION
+) -> Rate:
     """The precision or recall of one label, or the micro-average over all but the negative one."""
     sides = ((a.predicted if measure == "precision" else a.truth, a) for a in answers)
     chosen = (a for side, a in sides if (side != negative if label is None else side == label))
@@ -85,7 +87,7 @@ def rate_of(answers: Iterable[Answer], measure: str, label: str | None = None, *
 
 
 def judge_readiness(
-    answers: Sequence[Answer], targets: Targets, *, negative: str = NO_RELATION, frozen: bool = True
+    answers: Sequence[ScoredPrediction], targets: Targets, *, negative: str = NO_RELATION, frozen: bool = True
 ) -> Readiness | None:
     """Ready if every target is shown to be met, and not ready if any is shown to be missed. None without targets."""
     listed = targets.listed()
@@ -116,7 +118,7 @@ def _bounds(value: float, effective_items: float, checks: int) -> Interval:
     )
 
 
-def _check(label: str | None, measure: str, target: float, rate: Rate, items: int, checks: int) -> Check:
+def _check(label: str | None, measure: str, target: float, rate: Rate, items: int, checks: int) -> TargetCheck:
     name = f"Overall {measure}" if label is None else f"{measure.capitalize()} of {label}"
     bounds = _bounds(rate.value or 0, rate.effective_items, checks)
     stands = f"{name} is {rate.value or 0:.1%} ({rate.hits:,} of {rate.items:,})"
@@ -132,7 +134,7 @@ def _check(label: str | None, measure: str, target: float, rate: Rate, items: in
         if not rate.items:
             lacking = "the model has not predicted it" if measure == "precision" else "no item has it"
             reason = f"{name} cannot be held against {goal} yet: {lacking if label else 'no item counts towards it'}."
-    return Check(label, measure, target, rate, bounds, state, more, reason)
+    return TargetCheck(label, measure, target, rate, bounds, state, more, reason)
 
 
 def _more_items(rate: Rate, target: float, items: int, checks: int) -> int:

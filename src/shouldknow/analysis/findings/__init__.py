@@ -1,5 +1,5 @@
 """Recurring gaps in a model's reasoning."""
 
-from shouldknow.analysis.findings.records import Finding, FindingKind, Status
+from shouldknow.analysis.findings.records import Finding, FindingKind, FindingStatus
 
-__all__ = ["Finding", "FindingKind", "Status"]
+__all__ = ["Finding", "FindingKind", "FindingStatus"]

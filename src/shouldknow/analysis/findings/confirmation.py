@@ -7,8 +7,8 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import insert_word, remove_words
 from shouldknow.analysis.findings.cases import Case, one_per_group
-from shouldknow.analysis.findings.probing import Outcome, Probe
-from shouldknow.analysis.findings.records import Finding, FindingKind, Intervention, Status
+from shouldknow.analysis.findings.probing import Probe, ProbeResult
+from shouldknow.analysis.findings.records import Finding, FindingKind, FindingStatus, Intervention
 from shouldknow.analysis.stats.intervals import mean_bounds
 from shouldknow.analysis.stats.sampling import sample_key
 
@@ -37,11 +37,17 @@ def confirm(finding: Finding, cases: Sequence[Case], items: Sequence[Assessment]
             added, added_other = _insert(finding, cases, items, probe)
             outcomes += [added, added_other]
             confirmed = _beats(removed, other, direction=-1) or _beats(added, added_other, direction=1)
-    status = Status.UNTESTED if confirmed is None else Status.CONFIRMED if confirmed else Status.NOT_CONFIRMED
+    status = (
+        FindingStatus.UNTESTED
+        if confirmed is None
+        else FindingStatus.CONFIRMED
+        if confirmed
+        else FindingStatus.NOT_CONFIRMED
+    )
     return finding.model_copy(update={"status": status, "effects": tuple(o.effect for o in outcomes if o)})
 
 
-def _beats(treated: Outcome | None, control: Outcome | None, *, direction: int) -> bool:
+def _beats(treated: ProbeResult | None, control: ProbeResult | None, *, direction: int) -> bool:
     """Whether one intervention moves the probability in `direction` clearly further than another does."""
     if treated is None:
         return False
@@ -51,13 +57,13 @@ def _beats(treated: Outcome | None, control: Outcome | None, *, direction: int) 
     return large and mean_bounds(gains, risk=_RISK).low > 0
 
 
-def _changes_nothing(removed: Outcome) -> bool:
+def _changes_nothing(removed: ProbeResult) -> bool:
     return mean_bounds([abs(shift) for shift in removed.shifts.values()], risk=_RISK).high < _MATTERS
 
 
 def _insert(
     finding: Finding, cases: Sequence[Case], items: Sequence[Assessment], probe: Probe
-) -> tuple[Outcome | None, Outcome | None]:
+) -> tuple[ProbeResult | None, ProbeResult | None]:
     """A model that is sure twice over hides a shortcut from removal, but still follows it where it is added."""
     types = {case.instance.types for case in cases}
     others = (i.instance for i in items if i.explanation and i.explanation.label != finding.label)
@@ -69,7 +75,7 @@ def _insert(
     places = [rng.randint(0, len(host.words)) for host in hosts]
     unmarked = [c.words[p] for c in cases for p in c.context if p not in c.marked and c.words[p] not in finding.words]
 
-    def add(intervention: Intervention, words: Sequence[str]) -> Outcome | None:
+    def add(intervention: Intervention, words: Sequence[str]) -> ProbeResult | None:
         edits = [insert_word(host, rng.choice(words), place) for host, place in zip(hosts, places, strict=True)]
         return probe.run(intervention, hosts, edits, towards=finding.label)
 

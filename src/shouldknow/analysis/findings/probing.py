@@ -15,7 +15,7 @@ from shouldknow.analysis.stats.intervals import Rate
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProbeResult:
     effect: Effect
     shifts: dict[str, float]
     """By instance id."""
@@ -36,7 +36,7 @@ class Probe:
         edits: Sequence[Edit | None],
         *,
         towards: str | None = None,
-    ) -> Outcome | None:
+    ) -> ProbeResult | None:
         """Follow the class predicted before each edit, or else `towards`. None if no edit could be made."""
         pairs = [(instance, edit.instance) for instance, edit in zip(instances, edits, strict=True) if edit]
         if not pairs:
@@ -47,25 +47,25 @@ class Probe:
         shifts = (after - before)[np.arange(len(pairs)), followed]
         rate = Rate.of(zip(moved.tolist(), (instance.split_key for instance, _ in pairs), strict=True))
         by_id = {instance.id: shift for (instance, _), shift in zip(pairs, shifts.tolist(), strict=True)}
-        return Outcome(Effect(intervention, rate, float(shifts.mean())), by_id)
+        return ProbeResult(Effect(intervention, rate, float(shifts.mean())), by_id)
 
     def edit(
         self, intervention: Intervention, cases: Sequence[Case], change: Callable[[Case], Edit | None]
-    ) -> Outcome | None:
+    ) -> ProbeResult | None:
         return self.run(intervention, [case.instance for case in cases], [change(case) for case in cases])
 
-    def swap_names(self, cases: Sequence[Case]) -> Outcome | None:
+    def swap_names(self, cases: Sequence[Case]) -> ProbeResult | None:
         return self.edit(Intervention.SWAP_NAMES, cases, lambda case: swap_entities(case.instance, self._names))
 
-    def remove_rationale(self, cases: Sequence[Case]) -> Outcome | None:
+    def remove_rationale(self, cases: Sequence[Case]) -> ProbeResult | None:
         marked = [case for case in cases if case.marked]
         return self.edit(Intervention.REMOVE_RATIONALE, marked, lambda c: remove_words(c.instance, set(c.marked)))
 
-    def keep_rationale(self, cases: Sequence[Case]) -> Outcome | None:
+    def keep_rationale(self, cases: Sequence[Case]) -> ProbeResult | None:
         marked = [case for case in cases if case.marked]
         return self.edit(Intervention.KEEP_RATIONALE, marked, lambda c: keep_words(c.instance, set(c.marked)))
 
-    def remove_other(self, cases: Sequence[Case], instead_of: Callable[[Case], Set[int]]) -> Outcome | None:
+    def remove_other(self, cases: Sequence[Case], instead_of: Callable[[Case], Set[int]]) -> ProbeResult | None:
         def change(case: Case) -> Edit | None:
             spared = instead_of(case)
             others = sorted(set(case.context) - set(spared) - set(case.marked))

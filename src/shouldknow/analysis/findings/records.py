@@ -14,7 +14,7 @@ class FindingKind(StrEnum):
     ENTITY_NAMES = "entity_names"
 
 
-class Status(StrEnum):
+class FindingStatus(StrEnum):
     CONFIRMED = "confirmed"
     UNTESTED = "untested"
     NOT_CONFIRMED = "not_confirmed"
@@ -71,7 +71,7 @@ class Finding(BaseModel):
     """Among all predictions of the class."""
     examples: tuple[str, ...]
     instance_ids: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
-    status: Status = Status.UNTESTED
+    status: FindingStatus = FindingStatus.UNTESTED
     effects: tuple[Effect, ...] = ()
 
     @computed_field  # type: ignore[prop-decorator]

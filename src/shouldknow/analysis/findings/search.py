@@ -11,7 +11,7 @@ from shouldknow.analysis.findings.cases import Case, cases_by_label, one_per_gro
 from shouldknow.analysis.findings.confirmation import confirm
 from shouldknow.analysis.findings.patterns import Pattern, missed_phrases, reliance_on_names, spurious_words
 from shouldknow.analysis.findings.probing import Probe
-from shouldknow.analysis.findings.records import Effect, Finding, FindingKind, Knowledge, Status
+from shouldknow.analysis.findings.records import Effect, Finding, FindingKind, FindingStatus, Knowledge
 from shouldknow.analysis.findings.signal import marks_are_informative
 from shouldknow.analysis.findings.vocabulary import collect_knowledge
 from shouldknow.analysis.stats.intervals import Rate
@@ -68,7 +68,7 @@ def find(
             sample = one_per_group((c for c in everything if c.marked and c.item.correct is correct), options.sample)
             if sample:
                 interventions[name] = _intervene(sample, probe)
-    ranked = sorted((finding for finding, _ in found), key=lambda finding: list(Status).index(finding.status))
+    ranked = sorted((finding for finding, _ in found), key=lambda finding: list(FindingStatus).index(finding.status))
     return Findings(
         tuple(ranked),
         tuple(collect_knowledge(cases, options.negative_label)),

@@ -6,7 +6,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Decision, Flag, FlagKind, Instance, Verdict
 from shouldknow.analysis.core.text import runs
-from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.flags.thresholds import FittedState
 from shouldknow.analysis.metrics.overlap import Overlap
 
 _FULL_PANEL = 3
@@ -28,7 +28,7 @@ _UPHELD_BY = {
 
 
 def raise_flags(
-    item: Assessment, *, options: AnalysisOptions, calibration: Calibration, extra: Iterable[Flag] = ()
+    item: Assessment, *, options: AnalysisOptions, calibration: FittedState, extra: Iterable[Flag] = ()
 ) -> list[Flag]:
     """The flags that hold for an instance and that no verdict has settled, most urgent first.
 
@@ -103,7 +103,7 @@ def _model_disagrees(item: Assessment, negative_label: str) -> Flag | None:
     return Flag(item.instance.id, FlagKind.MODEL_DISAGREES, round(priority), reason)
 
 
-def _wrong_reasons(item: Assessment, calibration: Calibration, negative_label: str) -> Flag | None:
+def _wrong_reasons(item: Assessment, calibration: FittedState, negative_label: str) -> Flag | None:
     explanation = item.explanation
     if explanation is None or not item.correct or explanation.label == negative_label:
         return None

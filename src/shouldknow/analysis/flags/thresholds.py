@@ -18,7 +18,7 @@ _HIGHEST_THRESHOLD = 0.5
 _ENOUGH_CASES = 20
 
 
-class Calibration(BaseModel):
+class FittedState(BaseModel):
     skills: CrowdSkills = CrowdSkills()
     wrong_reasons_below: float = _DEFAULT_THRESHOLD
     held_out_cases: int = 0
@@ -31,7 +31,7 @@ class Calibration(BaseModel):
 
 def calibrate(
     dataset: Dataset, options: AnalysisOptions, explanations: Mapping[str, Explanation] | None = None
-) -> Calibration:
+) -> FittedState:
     """With `explanations`, by instance id, the rule for pre-fill is fitted too."""
     skills = fit_crowd_skills(dataset, options)
     compared = measure_plausibility(dataset, explanations, options, skills, options.unit) if explanations else None
@@ -43,7 +43,7 @@ def calibrate(
         threshold = min(shares[allowed], _HIGHEST_THRESHOLD)
     else:
         threshold = round(_DEFAULT_THRESHOLD, 9)
-    return Calibration(
+    return FittedState(
         skills=skills,
         wrong_reasons_below=threshold,
         held_out_cases=len(shares),

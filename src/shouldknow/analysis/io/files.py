@@ -29,7 +29,7 @@ _JSON_START = re.compile(r'\{|\[\s*([\[\]{"\d]|$)')
 
 
 @dataclass(frozen=True)
-class Source:
+class TextFile:
     """A text file that is read a piece at a time, and the means to say where in it something is wrong."""
 
     path: Path
@@ -38,7 +38,7 @@ class Source:
     """The content of a pipe, which can be read only once."""
 
     @classmethod
-    def read(cls, path: Path | str) -> "Source":
+    def read(cls, path: Path | str) -> "TextFile":
         path = Path(path)
         try:
             source = cls(path, held=None if path.is_file() else path.read_bytes())

@@ -8,7 +8,7 @@ import numpy as np
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import NO_RELATION, Flag, FlagKind
 from shouldknow.analysis.crowd.aggregation import voting
-from shouldknow.analysis.label_quality.posterior import Witnesses, infer_labels
+from shouldknow.analysis.label_quality.posterior import LabelObservations, infer_labels
 
 _DOUBTFUL = 0.5
 _SPLIT = 0.6
@@ -80,7 +80,7 @@ def _aligned(item: Assessment) -> bool:
     return (item.supported_share or 0) >= _ALIGNED
 
 
-def _witnesses(items: Sequence[Assessment], negative_label: str) -> tuple[list[str], Witnesses]:
+def _witnesses(items: Sequence[Assessment], negative_label: str) -> tuple[list[str], LabelObservations]:
     votes = [(n, j.annotator, j.label) for n, item in enumerate(items) for j in voting(item.judgments)]
     given = {label for _, _, label in votes}
     # An answer that neither the gold labels nor the model know, such as "no sentiment", is evidence but no candidate.
@@ -95,7 +95,7 @@ def _witnesses(items: Sequence[Assessment], negative_label: str) -> tuple[list[s
             stated = explanation.probabilities or {explanation.label: _UNSTATED_CONFIDENCE}
             rest = (1 - sum(stated.values())) / max(len(labels) - len(stated), 1)
             row[:] = [stated.get(label, rest) for label in labels]
-    return labels, Witnesses(
+    return labels, LabelObservations(
         gold=np.array([columns[str(item.instance.label)] for item in items]),
         votes=np.array([(n, annotators.setdefault(name, len(annotators)), columns[label]) for n, name, label in votes]),
         beliefs=beliefs,

@@ -23,7 +23,7 @@ _LEAST_BELIEF = 1e-3
 
 
 @dataclass(frozen=True)
-class Witnesses:
+class LabelObservations:
     """Labels are numbered. Answers from the number of candidate labels upwards are never the truth."""
 
     gold: np.ndarray
@@ -34,7 +34,7 @@ class Witnesses:
     aligned: np.ndarray
 
 
-def infer_labels(witnesses: Witnesses) -> np.ndarray:
+def infer_labels(witnesses: LabelObservations) -> np.ndarray:
     """The chance of each candidate label, for each item."""
     (items, labels), (item, annotator, answer) = witnesses.beliefs.shape, witnesses.votes.T
     answers = max(labels, answer.max() + 1)

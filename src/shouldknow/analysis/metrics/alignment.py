@@ -11,7 +11,7 @@ import numpy as np
 
 from shouldknow.analysis.core.options import Unit
 from shouldknow.analysis.core.records import Explanation, Instance
-from shouldknow.analysis.metrics.cuts import Ranking, Rule
+from shouldknow.analysis.metrics.cuts import CutRule, Ranking
 from shouldknow.analysis.metrics.units import units_marked
 
 _SHUFFLES = 100
@@ -19,7 +19,7 @@ _SHUFFLES_OF_A_LONG_TEXT = 20
 _LONG = 100
 _ACCURATE = 0.98
 _SMALL_DEVIATION = 0.8
-_BEST = Rule()
+_BEST = CutRule()
 
 
 class Band(StrEnum):
@@ -96,7 +96,7 @@ class Scope:
         shared, marked = self.shared(), len(self.human)
         return [2 * shared[count] / (count + marked) for count in counts]
 
-    def score(self, rule: Rule) -> Score:
+    def score(self, rule: CutRule) -> Score:
         ranking, marked = self.ranking, len(self.human)
         counts = rule.counts(ranking)
         scores = self.f1(counts)
@@ -113,8 +113,8 @@ def align(
     rationale: Set[int],
     explanation: Explanation,
     *,
-    rule: Rule = _BEST,
-    context_rule: Rule | None = None,
+    rule: CutRule = _BEST,
+    context_rule: CutRule | None = None,
     unit: Unit = Unit.WORD,
 ) -> Alignment | None:
     """Align one explanation, by default under the `best` cut. None when people marked nothing it read."""

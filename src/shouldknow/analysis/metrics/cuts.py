@@ -67,7 +67,7 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Rule:
+class CutRule:
     cut: Cut = Cut.BEST
     value: float = 0.0
     """The threshold of `global`, the k of `top-k`, or the share of positive weight of `mass`."""
@@ -107,7 +107,7 @@ class EvidenceRule(BaseModel):
 
     def count(self, ranking: Ranking) -> int:
         if self.cut is not None:
-            return Rule(self.cut, self.value).counts(ranking)[0]
+            return CutRule(self.cut, self.value).counts(ranking)[0]
         size = len(ranking.instance.words) if self.unit is Unit.WORD else ranking.size
         most = min(max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size)), _MOST_EVIDENCE)
         half = _HALF_THE_MASS.counts(ranking)[0]
@@ -123,7 +123,7 @@ class EvidenceRule(BaseModel):
         }[self.cut]
 
 
-_HALF_THE_MASS = Rule(Cut.MASS, _EVIDENCE_MASS)
+_HALF_THE_MASS = CutRule(Cut.MASS, _EVIDENCE_MASS)
 _DEFAULT = EvidenceRule()
 
 

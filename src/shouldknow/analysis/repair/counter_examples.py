@@ -7,8 +7,8 @@ from random import Random
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, Names, insert_word, keep_words, remove_words, swap_entities
-from shouldknow.analysis.findings import Finding, FindingKind, Status
-from shouldknow.analysis.repair.examples import Example, Source
+from shouldknow.analysis.findings import Finding, FindingKind, FindingStatus
+from shouldknow.analysis.repair.examples import Example, ExampleOrigin
 
 _Edits = Iterator[tuple[int, Edit | None]]
 """Edits, each with the number of the example that it changes."""
@@ -17,7 +17,7 @@ _Edits = Iterator[tuple[int, Edit | None]]
 def with_counter_examples(examples: Sequence[Example], findings: Sequence[Finding], *, seed: int = 0) -> list[Example]:
     """The examples and their copies. Each shares its weight with its copies, so the labels' odds stay as they were."""
     copies: dict[int, list[Edit]] = defaultdict(list)
-    confirmed = [finding for finding in findings if finding.status is Status.CONFIRMED]
+    confirmed = [finding for finding in findings if finding.status is FindingStatus.CONFIRMED]
     of_kind = {kind: [finding for finding in confirmed if finding.kind is kind] for kind in FindingKind}
     for number, edit in (
         *_against_shortcuts(examples, of_kind[FindingKind.SPURIOUS], Random(seed)),
@@ -31,7 +31,8 @@ def with_counter_examples(examples: Sequence[Example], findings: Sequence[Findin
         weight = example.weight / (1 + len(copies[number]))
         result.append(replace(example, weight=weight))
         result += [
-            Example(e.instance, Source.COUNTER_EXAMPLE, weight, e.carry(example.rationale)) for e in copies[number]
+            Example(e.instance, ExampleOrigin.COUNTER_EXAMPLE, weight, e.carry(example.rationale))
+            for e in copies[number]
         ]
     return result
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from shouldknow.analysis.core.records import Instance
 
 
-class Source(StrEnum):
+class ExampleOrigin(StrEnum):
     GOLD = "gold"
     CROWD = "crowd"
     VERDICT = "verdict"
@@ -19,7 +19,7 @@ class Source(StrEnum):
 class Example:
     instance: Instance
     """It carries the label to learn."""
-    source: Source
+    source: ExampleOrigin
     weight: float = 1.0
     rationale: frozenset[int] = frozenset()
     """The words outside the entities that people marked for that label."""

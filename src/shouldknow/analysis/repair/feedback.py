@@ -6,7 +6,7 @@ from dataclasses import replace
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import ABSTENTIONS, Dataset, Decision, Instance, Verdict
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate, fit_crowd_skills
-from shouldknow.analysis.repair.examples import Example, Source
+from shouldknow.analysis.repair.examples import Example, ExampleOrigin
 
 _CONFIRMED_ERROR = 2.0
 """The weight of an item that a manager says the model got wrong."""
@@ -23,13 +23,13 @@ def from_people(dataset: Dataset, options: AnalysisOptions, *, corrections: bool
         doubted = bool(verdicts) and verdicts[-1].decision in _UNSETTLED
         faulty = corrections and consensus.entities_wrong > sum(consensus.votes.values())
         if consensus.corrected_label:
-            label, source = consensus.label, Source.VERDICT
+            label, source = consensus.label, ExampleOrigin.VERDICT
         elif doubted or faulty:
             continue
         elif instance.label is not None:
-            label, source = instance.label, Source.GOLD
+            label, source = instance.label, ExampleOrigin.GOLD
         else:
-            label, source = consensus.label, Source.CROWD
+            label, source = consensus.label, ExampleOrigin.CROWD
         if label is None or label in ABSTENTIONS:
             continue
         labelled = replace(instance, label=label)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.repair.examples import Example, Source
+from shouldknow.analysis.repair.examples import Example, ExampleOrigin
 from shouldknow.analysis.rules import collect_rules, label_instances, measure_rules
 
 _MOST_REHEARSED = 2000
@@ -22,7 +22,7 @@ def from_rules(dataset: Dataset, pool: Sequence[Instance], *, embed: Embed | Non
         return []
     labels = label_instances(measure_rules(rules, dataset, embed=embed), pool, embed=embed, negative_label=negative)
     return [
-        Example(replace(instance, label=given.label), Source.RULE, given.confidence)
+        Example(replace(instance, label=given.label), ExampleOrigin.RULE, given.confidence)
         for instance, given in zip(pool, labels, strict=True)
         if given.rule and given.confidence
     ]
@@ -32,7 +32,7 @@ def from_model(model: Classifier, pool: Sequence[Instance]) -> list[Example]:
     """The model's sure answers on a sample of the pool."""
     sample = sorted(pool, key=lambda instance: stable_fraction("rehearsal", instance.content_key))[:_MOST_REHEARSED]
     return [
-        Example(replace(instance, label=model.labels[row.argmax()]), Source.REHEARSAL, _REHEARSAL_WEIGHT)
+        Example(replace(instance, label=model.labels[row.argmax()]), ExampleOrigin.REHEARSAL, _REHEARSAL_WEIGHT)
         for instance, row in zip(sample, model.predict(sample), strict=True)
         if row.max() >= _SURE
     ]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from shouldknow.analysis.repair.examples import Source
+from shouldknow.analysis.repair.examples import ExampleOrigin
 from shouldknow.analysis.repair.options import RepairOptions
 
 
@@ -16,7 +16,7 @@ class RepairSummary(BaseModel):
     """The earlier model's version."""
     continued: bool
     """The new model started from the earlier one's weights."""
-    examples: dict[Source, int]
+    examples: dict[ExampleOrigin, int]
     rationales: int
     """The items whose rationale was taught, without their copies."""
     findings: tuple[str, ...]
@@ -41,10 +41,10 @@ class RepairSummary(BaseModel):
 
 
 _NAMES = {
-    Source.GOLD: "with a gold label",
-    Source.CROWD: "labelled by annotators",
-    Source.VERDICT: "settled by a verdict",
-    Source.COUNTER_EXAMPLE: "changed copies",
-    Source.RULE: "labelled by rules",
-    Source.REHEARSAL: "labelled by the earlier model",
+    ExampleOrigin.GOLD: "with a gold label",
+    ExampleOrigin.CROWD: "labelled by annotators",
+    ExampleOrigin.VERDICT: "settled by a verdict",
+    ExampleOrigin.COUNTER_EXAMPLE: "changed copies",
+    ExampleOrigin.RULE: "labelled by rules",
+    ExampleOrigin.REHEARSAL: "labelled by the earlier model",
 }

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
-from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json, write_flags, write_items, write_risks
 
 
 def write_report(
-    diagnosis: Diagnosis, folder: Path | str, *, title: str = "", comparison: Comparison | None = None
+    diagnosis: Diagnosis, folder: Path | str, *, title: str = "", comparison: ExplainerRanking | None = None
 ) -> None:
     """Write `report.html`, `summary.json`, `items.jsonl` and `flags.csv`, and `risks.jsonl` if any: all or none."""
     figures = {"conclusions": conclude(diagnosis.summary)} | vars(diagnosis.summary)

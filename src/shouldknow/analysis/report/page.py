@@ -9,7 +9,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
-from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.report.browser import pack
 from shouldknow.analysis.report.sentence import render_excerpt, render_sentence, templates
@@ -34,7 +34,7 @@ def share(rate: Rate) -> str:
     return "–" if rate.value is None else f"{rate.value:.0%} ({100 * low:.0f}–{100 * high:.0f})"
 
 
-def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: Comparison | None = None) -> str:
+def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerRanking | None = None) -> str:
     """The whole page. Its own policy lets only its one script run, and nothing load."""
     by_id, script = {item.instance.id: item for item in diagnosis.items}, templates.get_template("browser.js").render()
     return templates.get_template("report.html").render(

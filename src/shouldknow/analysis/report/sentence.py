@@ -20,7 +20,7 @@ templates = Environment(
 _EXCERPT_WORDS = 70
 
 
-class Piece(NamedTuple):
+class TextPiece(NamedTuple):
     text: str
     role: str = ""
     tag: str = ""
@@ -38,10 +38,10 @@ def render_excerpt(instance: Instance, statuses: Sequence[WordStatus], *, around
     first = max(0, min(around - _EXCERPT_WORDS // 2, size - _EXCERPT_WORDS))
     last = min(size, first + _EXCERPT_WORDS)
     shown = pieces_of(instance, statuses, range(first, last))
-    return _render([Piece("… " * (first > 0)), *shown, Piece(" …" * (last < size))])
+    return _render([TextPiece("… " * (first > 0)), *shown, TextPiece(" …" * (last < size))])
 
 
-def pieces_of(instance: Instance, statuses: Sequence[WordStatus], window: range | None = None) -> Iterator[Piece]:
+def pieces_of(instance: Instance, statuses: Sequence[WordStatus], window: range | None = None) -> Iterator[TextPiece]:
     """The text, or the words in `window`, cut wherever its look changes."""
     # An HTML parser drops NUL and folds CRLF into one character, which would shift every later offset.
     text, offsets = instance.text.replace("\r", " ").replace("\0", " "), instance.offsets
@@ -56,12 +56,16 @@ def pieces_of(instance: Instance, statuses: Sequence[WordStatus], window: range 
         last = first + len(list(group))
         if look is not WordStatus.NEUTRAL:
             start, end = offsets[first][0], offsets[last - 1][1]
-            yield Piece(text[shown:start])
-            yield Piece(text[start:end], *look) if isinstance(look, tuple) else Piece(text[start:end], "", "", look)
+            yield TextPiece(text[shown:start])
+            yield (
+                TextPiece(text[start:end], *look)
+                if isinstance(look, tuple)
+                else TextPiece(text[start:end], "", "", look)
+            )
             shown = end
         first = last
-    yield Piece(text[shown:stop])
+    yield TextPiece(text[shown:stop])
 
 
-def _render(pieces: Iterable[Piece]) -> Markup:
+def _render(pieces: Iterable[TextPiece]) -> Markup:
     return Markup(templates.get_template("sentence.html").render(pieces=pieces))

@@ -1,19 +1,19 @@
 """Which predictions are probably wrong, before anyone has checked them."""
 
 from shouldknow.analysis.risk.model import RiskModel, fit_risk
-from shouldknow.analysis.risk.records import Aids, Outcome, Prediction, Risk, check, predict
-from shouldknow.analysis.risk.summary import Foresight, RiskSummary, foresee
+from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs, check, predict
+from shouldknow.analysis.risk.summary import ErrorPredictions, RiskSummary, predict_errors
 
 __all__ = [
-    "Aids",
-    "Foresight",
-    "Outcome",
+    "ErrorPredictions",
+    "LabelledPrediction",
     "Prediction",
     "Risk",
+    "RiskInputs",
     "RiskModel",
     "RiskSummary",
     "check",
     "fit_risk",
-    "foresee",
     "predict",
+    "predict_errors",
 ]

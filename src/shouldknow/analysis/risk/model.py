@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from shouldknow.analysis.risk.combination import Combination, combine, helpful
-from shouldknow.analysis.risk.features.base import Signal, confidences
+from shouldknow.analysis.risk.features.base import Feature, confidences
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.registry import Sources
 from shouldknow.analysis.risk.folds import fold_of, sample_groups
-from shouldknow.analysis.risk.records import Aids, Outcome, Prediction, Risk
+from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs
 
 MOST_KNOWN = 2000
 FEWEST = 20
@@ -21,11 +21,11 @@ _REMARKS = 2
 
 
 @dataclass(frozen=True)
-class Lesson:
+class RiskTrainingSet:
     """The known outcomes of one kind of prediction, and what every signal reads in them."""
 
-    known: Sequence[Outcome]
-    signals: Sequence[Signal]
+    known: Sequence[LabelledPrediction]
+    signals: Sequence[Feature]
     """Empty with too few errors to learn from."""
     values: dict[str, np.ndarray]
     wrong: np.ndarray
@@ -33,7 +33,7 @@ class Lesson:
     should_knows: ShouldKnows
 
     @classmethod
-    def of(cls, sources: Sources, *, negative: bool) -> "Lesson":
+    def of(cls, sources: Sources, *, negative: bool) -> "RiskTrainingSet":
         own = [o for o in sources.known if (o.prediction.label == sources.aids.negative_label) == negative]
         wrong, folds = np.array([o.wrong for o in own], bool), np.array([fold_of(o.instance) for o in own])
         enough = min(wrong.sum(), (~wrong).sum()) >= FEWEST and len(set(folds)) > 2
@@ -52,7 +52,7 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Scorer:
-    signals: Sequence[Signal]
+    signals: Sequence[Feature]
     combination: Combination | None
     """None falls back to the model's confidence."""
     error_rate: float
@@ -109,17 +109,21 @@ class RiskModel:
         return [risks[n] for n in range(len(predictions))]
 
 
-def fit_risk(known: Sequence[Outcome], aids: Aids | None = None, *, others: Sequence[Prediction] = ()) -> RiskModel:
+def fit_risk(
+    known: Sequence[LabelledPrediction], aids: RiskInputs | None = None, *, others: Sequence[Prediction] = ()
+) -> RiskModel:
     """Learn what the model's errors look like. `others` are further predictions on the same texts."""
-    aids = aids or Aids()
+    aids = aids or RiskInputs()
     positive, negative = lessons(known, others, aids)
     return RiskModel(positive.learn(), negative.learn(), aids.negative_label)
 
 
-def lessons(known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids) -> list[Lesson]:
+def lessons(
+    known: Sequence[LabelledPrediction], others: Sequence[Prediction], aids: RiskInputs
+) -> list[RiskTrainingSet]:
     """For the predictions of any other label, then for those of the negative one."""
     sample = sample_groups(known, MOST_KNOWN, lambda outcome: outcome.instance)
     texts = {item.instance.text for items in (sample, others) for item in items}
     context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
     sources = Sources(sample, context, aids)
-    return [Lesson.of(sources, negative=negative) for negative in (False, True)]
+    return [RiskTrainingSet.of(sources, negative=negative) for negative in (False, True)]

@@ -44,7 +44,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LabelledPrediction:
     """A prediction whose right answer is known. The model must not have been trained on it."""
 
     prediction: Prediction
@@ -53,7 +53,7 @@ class Outcome:
     """The words for which people chose `truth`."""
 
     @classmethod
-    def of(cls, item: "Assessment") -> "Outcome | None":
+    def of(cls, item: "Assessment") -> "LabelledPrediction | None":
         """None for an item with no prediction or no known answer."""
         if item.explanation is None or item.truth is None:
             return None
@@ -70,7 +70,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Aids:
+class RiskInputs:
     """What else error prediction may use. Each one that is given adds signals."""
 
     model: Classifier | None = None
@@ -111,7 +111,7 @@ def predict(model: Classifier, instances: Sequence[Instance]) -> list[Prediction
 
 def check(
     model: Classifier, dataset: Dataset, instances: Sequence[Instance], options: AnalysisOptions
-) -> list[Outcome]:
+) -> list[LabelledPrediction]:
     """The model's outcomes on those of `instances` for which a manager, a gold label or the crowd has an answer."""
     skills, answers = fit_crowd_skills(dataset, options), {}
     for instance in instances:
@@ -119,4 +119,4 @@ def check(
         if answer := dataset.known_label(instance.id) or crowd:
             answers[instance.id] = answer
     predictions = predict(model, [instance for instance in instances if instance.id in answers])
-    return [Outcome(prediction, answers[prediction.instance.id]) for prediction in predictions]
+    return [LabelledPrediction(prediction, answers[prediction.instance.id]) for prediction in predictions]

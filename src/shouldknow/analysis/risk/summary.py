@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from heapq import nlargest
 
 from shouldknow.analysis.core.records import Flag
-from shouldknow.analysis.risk.benchmark.scores import Comparison, compare
+from shouldknow.analysis.risk.benchmark.scores import RiskBenchmark, compare
 from shouldknow.analysis.risk.folds import sample_groups
-from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, Lesson, RiskModel, Scorer, lessons
-from shouldknow.analysis.risk.records import LIKELY, Aids, Outcome, Prediction, Risk
+from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, RiskModel, RiskTrainingSet, Scorer, lessons
+from shouldknow.analysis.risk.records import LIKELY, LabelledPrediction, Prediction, Risk, RiskInputs
 
 _LISTED = 10
 
@@ -30,7 +30,7 @@ class RiskPart:
     errors: int
     signals: tuple[str, ...]
     """What the risk is built from. Empty when it falls back to confidence."""
-    comparison: Comparison | None
+    comparison: RiskBenchmark | None
     statement: str
     scored: int
     likely_errors: int
@@ -50,7 +50,7 @@ class RiskSummary:
 
 
 @dataclass(frozen=True)
-class Foresight:
+class ErrorPredictions:
     model: RiskModel
     risks: Mapping[str, Risk]
     """By instance id, for every unseen prediction."""
@@ -61,9 +61,11 @@ class Foresight:
         return [flag for risk in self.risks.values() if (flag := risk.flag)]
 
 
-def foresee(known: Sequence[Outcome], unseen: Sequence[Prediction] = (), aids: Aids | None = None) -> Foresight:
+def predict_errors(
+    known: Sequence[LabelledPrediction], unseen: Sequence[Prediction] = (), aids: RiskInputs | None = None
+) -> ErrorPredictions:
     """Learn from `known` and score `unseen`. Gold labels in `unseen` serve only to compare the methods."""
-    aids = aids or Aids()
+    aids = aids or RiskInputs()
     both = lessons(known, unseen, aids)
     model = RiskModel(both[0].learn(), both[1].learn(), aids.negative_label)
     scored = list(zip(unseen, model.score(unseen), strict=True))
@@ -71,7 +73,9 @@ def foresee(known: Sequence[Outcome], unseen: Sequence[Prediction] = (), aids: A
     parts = []
     for lesson, scorer, negative in zip(both, (model.positive, model.negative), (False, True), strict=True):
         own = [pair for pair in scored if (pair[0].label == aids.negative_label) == negative]
-        answered = [Outcome(p, p.instance.label) for p, _ in own if p.instance.label and p.instance.text not in seen]
+        answered = [
+            LabelledPrediction(p, p.instance.label) for p, _ in own if p.instance.label and p.instance.text not in seen
+        ]
         parts.append(_part(lesson, scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance)))
     summary = RiskSummary(
         positive=parts[0],
@@ -80,11 +84,14 @@ def foresee(known: Sequence[Outcome], unseen: Sequence[Prediction] = (), aids: A
         sampled=len(known) > MOST_KNOWN,
         embedder=aids.embed is not None,
     )
-    return Foresight(model, {risk.instance_id: risk for _, risk in scored}, summary)
+    return ErrorPredictions(model, {risk.instance_id: risk for _, risk in scored}, summary)
 
 
 def _part(
-    lesson: Lesson, scorer: Scorer, scored: Sequence[tuple[Prediction, Risk]], answered: Sequence[Outcome]
+    lesson: RiskTrainingSet,
+    scorer: Scorer,
+    scored: Sequence[tuple[Prediction, Risk]],
+    answered: Sequence[LabelledPrediction],
 ) -> RiskPart:
     comparison = compare(lesson, answered) if lesson.signals else None
     riskiest = nlargest(_LISTED, scored, key=lambda pair: pair[1].risk)
@@ -105,7 +112,7 @@ def _part(
     )
 
 
-def _fallback(lesson: Lesson) -> str:
+def _fallback(lesson: RiskTrainingSet) -> str:
     errors, items = int(lesson.wrong.sum()), len(lesson.known)
     return (
         f"Too little to learn from: {errors} wrong and {items - errors} right predictions are known, and it takes "
@@ -113,7 +120,7 @@ def _fallback(lesson: Lesson) -> str:
     )
 
 
-def _statement(comparison: Comparison) -> str:
+def _statement(comparison: RiskBenchmark) -> str:
     gain, explained = comparison.gain_over_confidence, comparison.gain_from_explanations
     if gain is None:
         first = "The model gives no confidence to compare with."

@@ -11,7 +11,7 @@ from shouldknow.analysis.rules.highlights import conditions_from_highlights
 from shouldknow.analysis.rules.language.parsing import Reading, read_explanation
 from shouldknow.analysis.rules.measuring import settled_labels
 from shouldknow.analysis.rules.passage import Passage
-from shouldknow.analysis.rules.rule import Rule, Source, sentence_key
+from shouldknow.analysis.rules.rule import Rule, RuleOrigin, sentence_key
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def collect_rules(dataset: Dataset, *, highlights: bool = True, negative_label: 
 
     Judgments that do not count or that a manager overruled give none. Equal rules are merged.
     """
-    sources: dict[tuple[str, Condition], list[Source]] = defaultdict(list)
+    sources: dict[tuple[str, Condition], list[RuleOrigin]] = defaultdict(list)
     written, settled = [], settled_labels(dataset)
     for judgment in dataset.judgments:
         if judgment.abstains or not judgment.counts:
@@ -55,7 +55,7 @@ def collect_rules(dataset: Dataset, *, highlights: bool = True, negative_label: 
         if stands or all(verdict.label is None for verdict in verdicts):
             for condition, why in found:
                 key = sentence_key(instance)
-                source = Source(instance_id=instance.id, sentence=key, annotator=judgment.annotator, why=why)
+                source = RuleOrigin(instance_id=instance.id, sentence=key, annotator=judgment.annotator, why=why)
                 sources[judgment.label, condition].append(source)
     rules = (Rule(label=label, condition=form, sources=tuple(found)) for (label, form), found in sources.items())
     return Collected(tuple(rules), tuple(written))

@@ -20,13 +20,13 @@ class Found(NamedTuple):
     score: float = 1.0
 
 
-class Outcome(NamedTuple):
+class MatchResult(NamedTuple):
     score: float
     words: frozenset[int] = frozenset()
 
 
 Paraphrases = Callable[[Phrase], Sequence[Found]]
-_NO, _YES = Outcome(0.0), Outcome(1.0)
+_NO, _YES = MatchResult(0.0), MatchResult(1.0)
 
 
 def holds(condition: Condition, passage: Passage) -> bool:
@@ -42,7 +42,7 @@ class Execution:
     def __init__(self, passage: Passage, paraphrases: Paraphrases | None = None) -> None:
         self._passage, self._paraphrases = passage, paraphrases
 
-    def run(self, condition: Condition) -> Outcome:
+    def run(self, condition: Condition) -> MatchResult:
         instance = self._passage.instance
         match condition:
             case forms.AllOf():
@@ -60,22 +60,22 @@ class Execution:
                 return self._inside(condition)
             case forms.Long():
                 spans = self._passage.marked(condition.whole)
-                return _best(Outcome(self._fit(condition.words, self._passage.count(*span))) for span in spans)
+                return _best(MatchResult(self._fit(condition.words, self._passage.count(*span))) for span in spans)
             case forms.Typed():
                 entity = instance.subject if condition.role is Mark.SUBJECT else instance.object
                 return _YES if entity and entity.type.casefold() == condition.type.casefold() else _NO
             case forms.SameType():
                 return _YES if instance.types and instance.types[0] == instance.types[1] != "" else _NO
 
-    def _all(self, parts: Iterable[Condition]) -> Outcome:
+    def _all(self, parts: Iterable[Condition]) -> MatchResult:
         score, words = _YES
         for outcome in map(self.run, parts):
             score, words = _both(score, outcome.score), words | outcome.words
             if not score:
                 return _NO
-        return Outcome(score, words)
+        return MatchResult(score, words)
 
-    def _occurs(self, condition: forms.Occurs) -> Outcome:
+    def _occurs(self, condition: forms.Occurs) -> MatchResult:
         if condition.times != forms.SOME and self._paraphrases:
             return Execution(self._passage).run(condition)
         start, end, score = self._between(*condition.between) if condition.between else (0, len(self._words), 1)
@@ -84,10 +84,10 @@ class Execution:
         found = self._find(condition.thing)
         if condition.times == forms.SOME:
             fits = ((f, self._fit(forms.NONE, max(start - f.start, f.end - end, 0))) for f in found)
-            return _best(Outcome(_both(f.score, fit), _shown(condition.thing, f)) for f, fit in fits)
+            return _best(MatchResult(_both(f.score, fit), _shown(condition.thing, f)) for f, fit in fits)
         found = [f for f in found if start <= f.start and f.end <= end]
         words = frozenset().union(*(_shown(condition.thing, f) for f in found))
-        return _NO if condition.times.missed_by(len(found)) else Outcome(1.0, words)
+        return _NO if condition.times.missed_by(len(found)) else MatchResult(1.0, words)
 
     def _between(self, one: Thing, other: Thing) -> Found:
         """The widest stretch that has one of the two at each end."""
@@ -99,7 +99,7 @@ class Execution:
         stretches = (Found(min(f.end for f in left), max(f.start for f in right)) for left, right in ways)
         return max(stretches, key=lambda stretch: stretch.end - stretch.start)
 
-    def _near(self, condition: forms.Near) -> Outcome:
+    def _near(self, condition: forms.Near) -> MatchResult:
         best, anchors = _NO, self._find(condition.anchor)
         for thing in self._find(condition.thing):
             for anchor in anchors:
@@ -111,15 +111,15 @@ class Execution:
                     continue
                 score = _both(_both(thing.score, anchor.score), self._fit(condition.gap, gap))
                 if score > best.score:
-                    best = Outcome(score, _shown(condition.thing, thing) | _shown(condition.anchor, anchor))
+                    best = MatchResult(score, _shown(condition.thing, thing) | _shown(condition.anchor, anchor))
                 if score == 1:
                     return best
         return best
 
-    def _inside(self, condition: forms.Inside) -> Outcome:
+    def _inside(self, condition: forms.Inside) -> MatchResult:
         count = self._passage.count
         return _best(
-            Outcome(found.score, _shown(condition.thing, found))
+            MatchResult(found.score, _shown(condition.thing, found))
             for start, end in self._passage.marked(condition.whole)
             for found in self._find(condition.thing)
             if start <= found.start and found.end <= end
@@ -155,7 +155,7 @@ def _both(a: float, b: float) -> float:
     return max(round(a + b - 1, 6), 0.0)
 
 
-def _best(outcomes: Iterable[Outcome]) -> Outcome:
+def _best(outcomes: Iterable[MatchResult]) -> MatchResult:
     return max(outcomes, key=lambda outcome: outcome.score, default=_NO)
 
 

@@ -14,7 +14,7 @@ from shouldknow.analysis.rules.wording import in_words
 _PRIOR_WRITTEN, _PRIOR_HIGHLIGHTED, _PRIOR_ITEMS = 0.75, 0.5, 2
 
 
-class Source(Frozen):
+class RuleOrigin(Frozen):
     """A judgment that gave the rule."""
 
     instance_id: str
@@ -43,7 +43,7 @@ class Rule(Frozen):
     version: Literal[1] = 1
     label: str
     condition: Condition
-    sources: tuple[Source, ...] = Field(min_length=1)
+    sources: tuple[RuleOrigin, ...] = Field(min_length=1)
     """The first is the rule's own. The others gave the same rule independently."""
     exact: Tally = Tally()
     soft: Tally = Tally()

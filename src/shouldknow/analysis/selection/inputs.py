@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, FlagKind, Instance
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.datasets import read_data
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def read_labelled(pool: Dataset, paths: Sequence[Path], *, negatives: bool = Fal
 def read_unknowns(path: Path) -> set[str]:
     """The ids in a report's `flags.csv` where the model was wrong, or right for the wrong reasons."""
     remedy = "Give the flags.csv that `diagnose` writes."
-    with Source.read(path).open() as stream:
+    with TextFile.read(path).open() as stream:
         rows = csv.DictReader(stream)
         try:
             if not {"id", "kind"} <= set(rows.fieldnames or ()):

@@ -9,7 +9,7 @@ import typer
 
 from shouldknow.analysis.candidates.documents import Split, read_sentences
 from shouldknow.analysis.candidates.mentions import Recogniser, Terms, read_terms
-from shouldknow.analysis.candidates.pairs import MOST_ENTITIES, Tally, TypeNames, find_pairs, whole_sentences
+from shouldknow.analysis.candidates.pairs import MOST_ENTITIES, PairCounts, TypeNames, find_pairs, whole_sentences
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
@@ -64,7 +64,7 @@ def candidates(
 
     scheme = read_project_file(project_file) if project_file else None
     known = sorted({kind for group in scheme.groups for kind in (*group.subject, *group.object)}) if scheme else []
-    names, tally = TypeNames(pairs(types, "--type", "PER=Person"), known), Tally()
+    names, tally = TypeNames(pairs(types, "--type", "PER=Person"), known), PairCounts()
     # Read first, so that a bad file is refused before the recogniser loads.
     sentences = list(read_sentences(texts, split, ReadOptions(columns=named_columns(column), sheet=sheet), out=out))
     recognisers: list[Recogniser] = [Terms(term for path in terms for term in read_terms(path))] if terms else []
@@ -86,7 +86,7 @@ def candidates(
     print(f"Wrote {tally.candidates} candidates from {tally.sentences} sentences to {out}.")
 
 
-def _report(tally: Tally, known: list[str]) -> None:
+def _report(tally: PairCounts, known: list[str]) -> None:
     counts = (f"{count} {old}" + f" (as {new})" * (old != new) for (old, new), count in tally.types.most_common())
     entities = f"Entities: {', '.join(counts) or 'none'}."
     if strange := sorted({new for _, new in tally.types} - set(known)) if known else []:

@@ -10,7 +10,7 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.diagnosis.run import Explained, apart_from
-from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.formats.explanations import read_explanations
 from shouldknow.analysis.risk import predict
 from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_all, get_explainer
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Inputs:
     explanations: dict[str, Explanation]
     unseen: list[Explained]
-    comparison: Comparison | None = None
+    comparison: ExplainerRanking | None = None
 
 
 def from_model(

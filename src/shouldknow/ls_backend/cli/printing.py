@@ -10,7 +10,7 @@ from rich.table import Table
 from shouldknow.analysis.crowd.agreement import Agreement
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.summary import Summary
-from shouldknow.analysis.evaluation.explainers import Comparison
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.performance import Slice
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.analysis.report.page import number, percent, share
@@ -127,7 +127,7 @@ def _slice_row(value: str, part: Slice) -> Sequence[object]:
     return value, part.items, *labels, *reasons, part.readiness.headline if part.readiness else ""
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: ExplainerRanking) -> None:
     rows = []
     for row in comparison.explainers:
         agreement = row.alignment.context_f1, row.alignment.floor.context_f1

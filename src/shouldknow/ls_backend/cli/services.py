@@ -158,16 +158,16 @@ def worker(
     """Run one worker alone. It also syncs every project periodically."""
     from shouldknow.ls_backend.logs import log_as
     from shouldknow.ls_backend.project.workspace import Workspace
-    from shouldknow.ls_backend.queues import Lane
+    from shouldknow.ls_backend.queues import QueueName
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.worker import run_worker
 
-    if unknown := set(queue or ()) - set(Lane):
-        raise unknown_name("queue", min(unknown), Lane)
+    if unknown := set(queue or ()) - set(QueueName):
+        raise unknown_name("queue", min(unknown), QueueName)
     settings = Settings.load(home=home, url=url, token=token)
     log_as("worker", settings)
     with suppress(KeyboardInterrupt):
-        run_worker(Workspace(settings), [lane for lane in Lane if lane in (queue or Lane)], burst=burst)
+        run_worker(Workspace(settings), [lane for lane in QueueName if lane in (queue or QueueName)], burst=burst)
 
 
 @app.command()

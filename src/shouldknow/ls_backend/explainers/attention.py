@@ -7,14 +7,14 @@ import numpy as np
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Attending
+from shouldknow.ls_backend.models.base import SupportsAttention
 
 
 class Attention(Explainer):
     """Cheap, but never negative and the same for every class."""
 
     name = "attention"
-    needs = Attending
+    needs = SupportsAttention
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
-        return Attribution(cast(Attending, model).attention(instance))
+        return Attribution(cast(SupportsAttention, model).attention(instance))

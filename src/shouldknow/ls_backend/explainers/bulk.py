@@ -7,7 +7,7 @@ from typing import TypeVar
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Tunable
+from shouldknow.ls_backend.models.base import SupportsAcceleration
 from shouldknow.ls_backend.models.cores import single_threaded_libraries, spread
 
 R = TypeVar("R")
@@ -22,7 +22,7 @@ def explain_all(model: Model, explainer: Explainer, instances: Iterable[Instance
 def for_each(model: Model, work: Callable[[Instance], R], instances: Iterable[Instance]) -> Iterator[R]:
     # A sentence is too small to share among cores, so each core takes sentences of its own.
     # A user's function may not be safe to call from several threads, and gets one.
-    if isinstance(model, Tunable) and model.shares_cores:
+    if isinstance(model, SupportsAcceleration) and model.shares_cores:
         with single_threaded_libraries():
             yield from spread(work, instances)
     else:

@@ -8,13 +8,13 @@ import numpy as np
 
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
-from shouldknow.analysis.evaluation.explainers import Comparison, Trial, choose_explainer
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking, Trial, choose_explainer
 from shouldknow.analysis.metrics.faithfulness import faithfulness
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.bulk import for_each
-from shouldknow.ls_backend.explainers.game import masker_for
 from shouldknow.ls_backend.explainers.masking import MaskingExplainer
 from shouldknow.ls_backend.explainers.random import Random
+from shouldknow.ls_backend.explainers.value_function import masker_for
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Masker
 from shouldknow.ls_backend.models.cores import cores
@@ -28,7 +28,7 @@ def _clock() -> float:
 
 def compare_explainers(
     model: Model, explainers: Sequence[Explainer], dataset: Dataset, options: AnalysisOptions
-) -> tuple[Comparison, dict[str, Explanation]]:
+) -> tuple[ExplainerRanking, dict[str, Explanation]]:
     """The comparison, and the recommended explainer's explanations by instance id."""
     tried = try_all(model, [*explainers, Random()], dataset.instances)
     *columns, chance = zip(*track(tried, "Comparing explainers", total=len(dataset.instances)), strict=True)

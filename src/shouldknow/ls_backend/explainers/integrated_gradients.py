@@ -9,8 +9,8 @@ import numpy as np
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
-from shouldknow.ls_backend.explainers.game import masker_for
 from shouldknow.ls_backend.explainers.gradients import contrast, margin_of
+from shouldknow.ls_backend.explainers.value_function import masker_for
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Differentiable
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.sampled import QUERIES, SampledExplainer
 from shouldknow.ls_backend.explainers.sampling import local_masks
+from shouldknow.ls_backend.explainers.value_function import ValueFunction
 
 _KERNEL_WIDTH = 25
 """The library's own for text, on a cosine distance from 0 to 100."""
@@ -14,7 +14,7 @@ class Lime(SampledExplainer):
     name = "lime"
     version = 2
 
-    def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
+    def weigh(self, game: ValueFunction, random: np.random.Generator) -> np.ndarray:
         hiding = local_masks(game.size, QUERIES if self.tuned else self.samples - 1, random)
         shown = np.vstack([np.ones(game.size, bool), hiding])
         if not self.tuned:

@@ -9,7 +9,7 @@ import numpy as np
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import Unit, units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
-from shouldknow.ls_backend.explainers.game import Game, masker_for
+from shouldknow.ls_backend.explainers.value_function import ValueFunction, masker_for
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import log_odds
 
@@ -31,7 +31,7 @@ class MaskingExplainer(Explainer):
         return 8
 
     @abstractmethod
-    def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
+    def weigh(self, game: ValueFunction, random: np.random.Generator) -> np.ndarray:
         """A weight for each of the game's two or more units."""
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
@@ -41,11 +41,11 @@ class MaskingExplainer(Explainer):
         weights, calls = np.zeros(words), 0
         if len(units) > _LONG_TEXT:
             passages = _passages(instance, units)
-            coarse = Game(masker, label, [_joined(passage) for passage in passages], words)
+            coarse = ValueFunction(masker, label, [_joined(passage) for passage in passages], words)
             drops = coarse.drops()
             weights, calls = coarse.to_words(drops / [len(passage) for passage in passages]), coarse.calls
             units = _weightiest(instance, passages, drops)
-        game = Game(masker, label, units, words)
+        game = ValueFunction(masker, label, units, words)
         values = self.weigh(game, self.generator(instance)) if game.size > 1 else game.drops()
         weighed = list(_joined(units))
         weights[weighed] = game.to_words(values)[weighed]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.masking import MaskingExplainer
+from shouldknow.ls_backend.explainers.value_function import ValueFunction
 
 
 class Occlusion(MaskingExplainer):
@@ -11,5 +11,5 @@ class Occlusion(MaskingExplainer):
 
     name = "occlusion"
 
-    def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
+    def weigh(self, game: ValueFunction, random: np.random.Generator) -> np.ndarray:
         return game.drops()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.masking import MaskingExplainer
 from shouldknow.ls_backend.explainers.surrogate import Surrogate
+from shouldknow.ls_backend.explainers.value_function import ValueFunction
 
 Scores = Callable[[np.ndarray], np.ndarray]
 
@@ -32,7 +32,7 @@ class SampledExplainer(MaskingExplainer):
     def least_bits(self) -> int:
         return 8 if self.accuracy <= _EIGHT_BIT_ACCURACY else 32
 
-    def converge(self, game: Game, masks: np.ndarray, estimate: Callable[[Scores], np.ndarray]) -> np.ndarray:
+    def converge(self, game: ValueFunction, masks: np.ndarray, estimate: Callable[[Scores], np.ndarray]) -> np.ndarray:
         """Run `estimate` on surrogates fitted to more and more of `masks`."""
         masks = masks[np.sort(np.unique(masks, axis=0, return_index=True)[1])][: min(self.samples, _MOST_SAMPLES)]
         count = max(_FIRST_SAMPLES, 2 * game.size)

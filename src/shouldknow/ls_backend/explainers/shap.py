@@ -4,9 +4,9 @@ import threading
 
 import numpy as np
 
-from shouldknow.ls_backend.explainers.game import Game
 from shouldknow.ls_backend.explainers.sampled import QUERIES, SampledExplainer
 from shouldknow.ls_backend.explainers.sampling import all_masks, local_masks, paired
+from shouldknow.ls_backend.explainers.value_function import ValueFunction
 
 _EXACT_UP_TO = 7
 _GLOBAL_GENERATOR = threading.Lock()
@@ -16,7 +16,7 @@ class Shap(SampledExplainer):
     name = "shap"
     version = 2
 
-    def weigh(self, game: Game, random: np.random.Generator) -> np.ndarray:
+    def weigh(self, game: ValueFunction, random: np.random.Generator) -> np.ndarray:
         if not self.tuned:
             return _kernel_explainer(game, self.samples, random)
         ends = paired(np.zeros((1, game.size), bool))
@@ -31,7 +31,7 @@ class Shap(SampledExplainer):
         return self.converge(game, asked, lambda scores: shapley_regression(shown, scores(shown) - empty, full - empty))
 
 
-def _kernel_explainer(game: Game, samples: int, random: np.random.Generator) -> np.ndarray:
+def _kernel_explainer(game: ValueFunction, samples: int, random: np.random.Generator) -> np.ndarray:
     from shap import KernelExplainer
 
     # The library draws from NumPy's global generator, so its users take turns and put it back.

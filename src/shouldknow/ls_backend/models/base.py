@@ -43,7 +43,7 @@ class Masker:
 
 
 @runtime_checkable
-class Tunable(Protocol):
+class SupportsAcceleration(Protocol):
     shares_cores: bool
     """Several threads may call the model at once, and gain by it."""
 
@@ -71,12 +71,12 @@ class Differentiable(Protocol):
 
 
 @runtime_checkable
-class Attending(Protocol):
+class SupportsAttention(Protocol):
     def attention(self, instance: Instance) -> np.ndarray:
         """How much the classifier attends to each word."""
 
 
 @runtime_checkable
-class Selecting(Protocol):
+class SupportsRationale(Protocol):
     def selection(self, instance: Instance) -> np.ndarray:
         """For each word that the classifier is given, how sure the selector is of it, above 0. For the others, 0."""

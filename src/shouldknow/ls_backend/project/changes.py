@@ -7,12 +7,12 @@ from shouldknow.ls_backend.project.pull import read_tasks, roles_in, unreadable_
 from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.records import Cursor
-from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.payloads import StudioTask
 
 _IN_FLIGHT = timedelta(seconds=20)
 """A change is stamped before it is committed, so one may still appear this far behind the newest."""
 
-Upkeep = Callable[[OpenProject, int, Sequence[Task]], None]
+Upkeep = Callable[[OpenProject, int, Sequence[StudioTask]], None]
 
 
 def read_changes(workspace: Workspace, project_id: int, studio_project: int, upkeep: Upkeep | None) -> None:
@@ -57,7 +57,7 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
                 project.save()
 
 
-def _take_up(project: OpenProject, studio_project: int, page: Sequence[Task]) -> None:
+def _take_up(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
     if studio_project != project.record.review_id:
         read_tasks(project, studio_project, page)
         return

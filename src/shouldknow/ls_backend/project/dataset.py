@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from shouldknow.analysis.core.leakage import Reserve, is_evaluation
+from shouldknow.analysis.core.leakage import HoldoutSplit, is_evaluation
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.records import ProjectRecord, Role, TaskRecord
@@ -50,9 +50,9 @@ def explanations_of(
     return {id: renaming.explanation(explanation) for id, explanation in stored.items()}
 
 
-def reserve_of(workspace: Workspace, record: ProjectRecord) -> Reserve:
+def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:
     used = {task.instance.split_key for task in workspace.store.of(record.id).evaluation()}
-    return Reserve(record.salt, record.reserved_share or 0, used)
+    return HoldoutSplit(record.salt, record.reserved_share or 0, used)
 
 
 def trained_on(workspace: Workspace, record: ProjectRecord, tasks: Iterable[TaskRecord]) -> list[Instance]:

@@ -9,7 +9,7 @@ from shouldknow.analysis.flags.detectors import raise_flags
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.tasks import ask_for_opinions, missing
 from shouldknow.ls_backend.project.workspace import OpenProject
-from shouldknow.ls_backend.store.records import Outcome, ProjectRecord
+from shouldknow.ls_backend.store.records import ProjectRecord, StoredAssessment
 
 
 def assess_all(record: ProjectRecord, dataset: Dataset, explanations: Mapping[str, Explanation]) -> list[Assessment]:
@@ -52,7 +52,7 @@ def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool
         if write:
             ask_for_opinions(project, task)
         outcomes.append(
-            Outcome(
+            StoredAssessment(
                 instance_id=item.instance.id,
                 complete=complete,
                 priority=flags[0].priority if flags and complete else None,

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.records import Dataset, Flag
-from shouldknow.analysis.risk import Aids, Outcome, Prediction, fit_risk
+from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, fit_risk
 from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
 from shouldknow.ls_backend.project.flags import assess_all
 from shouldknow.ls_backend.project.push import publish_flags
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import Forecast, ProjectRecord
+from shouldknow.ls_backend.store.records import ErrorPrediction, ProjectRecord
 
 
 def foresee(workspace: Workspace, project_id: int) -> None:
@@ -26,7 +26,7 @@ def foresee(workspace: Workspace, project_id: int) -> None:
         project.save()
 
 
-def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[Forecast]:
+def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[ErrorPrediction]:
     tasks, options = workspace.store.of(record.id).work(), record.file.analysis
     dataset = dataset_of(workspace, record, tasks)
     explanations = explanations_of(workspace, record, dataset.instances)
@@ -39,10 +39,14 @@ def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[Forecast]:
     learnt = {instance.id for instance in trained_on(workspace, record, tasks)}
     judged = dataset.only(i for i in explained if dataset.judgments_of(i.id) and i.id not in learnt)
     checked = assess_all(record, judged, explanations)
-    model = fit_risk(list(filter(None, map(Outcome.of, checked))), Aids(negative_label=options.negative_label))
+    model = fit_risk(
+        list(filter(None, map(LabelledPrediction.of, checked))), RiskInputs(negative_label=options.negative_label)
+    )
     contradictions = rule_flags(dataset, unseen, options.negative_label)
     forecasts = [
-        Forecast(instance_id=risk.instance_id, risk=risk.risk, flags=sorted(flags, key=lambda flag: -flag.priority))
+        ErrorPrediction(
+            instance_id=risk.instance_id, risk=risk.risk, flags=sorted(flags, key=lambda flag: -flag.priority)
+        )
         for risk in model.score(unseen)
         if (flags := [flag for flag in (risk.flag, contradictions.get(risk.instance_id)) if flag])
     ]

@@ -15,26 +15,26 @@ from shouldknow.ls_config.editor.controls import Controls
 from shouldknow.ls_config.editor.drawn import read_drawn
 from shouldknow.ls_config.editor.screen import KEY
 from shouldknow.ls_config.editor.spans import shown_text
-from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.payloads import StudioTask
 
 WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
 TRAINING_ROLES = (Role.TRAINING, Role.HINT)
 UNREADABLE = "read task "
-Placed = list[tuple[Task, TaskRecord]]
+Placed = list[tuple[StudioTask, TaskRecord]]
 
 
 def roles_in(project: OpenProject, studio_project: int) -> tuple[Role, ...]:
     return WORK_ROLES if studio_project == project.record.id else TRAINING_ROLES
 
 
-def attached_instance(task: Task, controls: Controls) -> Instance | None:
+def attached_instance(task: StudioTask, controls: Controls) -> Instance | None:
     """The instance of a task that its user made. None if it has no text."""
     text = shown_text(task.data, controls)
     return instance_from_text(str(task.id), text) if text.strip() else None
 
 
 def instances_of(
-    workspace: Workspace, record: ProjectRecord, codec: Codec, tasks: Sequence[Task]
+    workspace: Workspace, record: ProjectRecord, codec: Codec, tasks: Sequence[StudioTask]
 ) -> list[Instance | None]:
     """What to pre-fill for each task that Label Studio asks about."""
     if record.attachment is None:
@@ -49,7 +49,7 @@ def instances_of(
 
 
 def read_tasks(
-    project: OpenProject, studio_project: int, tasks: Sequence[Task], gone: Collection[int] = ()
+    project: OpenProject, studio_project: int, tasks: Sequence[StudioTask], gone: Collection[int] = ()
 ) -> set[str]:
     """Store what `tasks` hold now, and that those in `gone` are no more. Returns the work instances touched."""
     roles = roles_in(project, studio_project)
@@ -80,7 +80,7 @@ def unreadable_tasks(project: OpenProject) -> set[int]:
 
 
 def _sparing_the_rest(
-    read: Callable[[Sequence[Task]], Placed], tasks: Sequence[Task]
+    read: Callable[[Sequence[StudioTask]], Placed], tasks: Sequence[StudioTask]
 ) -> tuple[Placed, dict[int, Exception]]:
     """What can be read of `tasks`, and the errors of those that cannot. A script can store anything in a task."""
     try:
@@ -98,7 +98,7 @@ def _unlinked(record: TaskRecord) -> TaskRecord:
     return record.model_copy(update={"task_id": None, "submissions": [], "shown_flag": None})
 
 
-def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Sequence[Task]) -> Placed:
+def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Sequence[StudioTask]) -> Placed:
     records = project.store.tasks_by_key(str(task.data.get(KEY)) for task in tasks)
     placed = []
     for task in tasks:
@@ -109,7 +109,7 @@ def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Seq
     return _with_submissions(project, placed, codec)
 
 
-def _attached(project: OpenProject, tasks: Sequence[Task]) -> Placed:
+def _attached(project: OpenProject, tasks: Sequence[StudioTask]) -> Placed:
     controls, name_of = project.codec.controls, project.workspace.people.name
     readable = [(task, instance) for task in tasks if (instance := attached_instance(task, controls))]
     if not controls.drawn:
@@ -129,7 +129,7 @@ def _with_submissions(project: OpenProject, placed: Placed, codec: Codec) -> Pla
     for prefill in project.store.prefills(r.instance.content_key for task, r in placed if task.answers):
         served[prefill.content_key].append(prefill.answer)
 
-    def submissions(task: Task, record: TaskRecord) -> list[Submission]:
+    def submissions(task: StudioTask, record: TaskRecord) -> list[Submission]:
         # In training the first try counts, or the hint could be copied into the earlier answer.
         first_tries = {s.annotation_id: s for s in record.submissions if record.role is Role.TRAINING}
         instance, name_of = record.instance, project.workspace.people.name

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from shouldknow.analysis.crowd.qualification import Attempt, KnownAnswer, Record, rate_annotators
+from shouldknow.analysis.crowd.qualification import Attempt, KnownAnswer, QualificationAttempts, rate_annotators
 from shouldknow.ls_backend.project.companions import HINT_VERSION
 from shouldknow.ls_backend.project.dataset import first_tries
 from shouldknow.ls_backend.project.flags import assess_instances
@@ -89,7 +89,7 @@ def _withdraw(project: OpenProject, task: TaskRecord) -> bool:
 
 def rate(project: OpenProject, *, write: bool = True) -> None:
     """Work out whose judgments count. With `write`, also open or close the tasks that have known answers."""
-    seen, quality, renaming = Record(), project.file.quality, project.file.renaming
+    seen, quality, renaming = QualificationAttempts(), project.file.quality, project.file.renaming
     for task in project.store.with_known_answers():
         assert task.answer is not None and task.created_at is not None
         training, answer = task.role is Role.TRAINING, renaming.of(task.answer)

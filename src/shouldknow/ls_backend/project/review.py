@@ -11,7 +11,7 @@ from shouldknow.analysis.flags.duplicates import group_near_duplicates
 from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.records import CardRecord, VerdictRecord
 from shouldknow.ls_config.editor.screen import KEY
-from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.review.cards import CARD_KEYS, card_data
 from shouldknow.ls_config.review.verdicts import members_of, read_review
 
@@ -19,7 +19,7 @@ _QUOTED = 300
 Flagged = Sequence[tuple[Assessment, list[Flag]]]
 
 
-def read_card(project: OpenProject, task: Task) -> set[str]:
+def read_card(project: OpenProject, task: StudioTask) -> set[str]:
     """Store the verdicts that a card holds now. Returns the instances whose verdicts changed."""
     key, members = str(task.data.get(KEY)), members_of(task)
     if not members:

@@ -12,7 +12,7 @@ from shouldknow.ls_backend.project.tasks import missing, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.records import Role, TaskRecord
 from shouldknow.ls_config.editor.screen import task_data
-from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.scheme import ProjectFile
 
 _WORDING = ("question", "options")
@@ -59,7 +59,7 @@ def place_reopened(project: OpenProject) -> None:
     place(project, [(task, payload(project, task)) for task in waiting])
 
 
-def follow_project_file(project: OpenProject, studio_project: int, page: Sequence[Task]) -> None:
+def follow_project_file(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
     """Reword open tasks whose questions have changed, and take our pre-fills off those that are now blind."""
     if studio_project == project.record.review_id:
         return

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
-from shouldknow.analysis.crowd.qualification import Standing
+from shouldknow.analysis.crowd.qualification import Qualification
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.ls_backend.project.dataset import dataset_of
 from shouldknow.ls_backend.project.explanations import real_failures
@@ -32,7 +32,7 @@ class AnnotatorStatus:
     name: str
     barred: str | None
     """Why their judgments do not count."""
-    standing: Standing
+    standing: Qualification
     figures: AnnotatorFigures | None
 
 
@@ -91,7 +91,7 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
             AnnotatorStatus(
                 name,
                 record.barred(name, imported=name in figures and name not in at_work),
-                standings.annotators.get(name, Standing()),
+                standings.annotators.get(name, Qualification()),
                 figures.get(name),
             )
             for name in dict.fromkeys([*figures, *standings.annotators, *record.rulings])

@@ -20,7 +20,7 @@ from shouldknow.ls_config.editor.codec import Codec
 from shouldknow.ls_config.editor.controls import find_controls
 from shouldknow.ls_config.people import People
 from shouldknow.ls_config.scheme import ProjectFile
-from shouldknow.ls_config.tabs import Columns
+from shouldknow.ls_config.tabs import FlagColumns
 
 _KEPT = 3
 
@@ -156,8 +156,8 @@ class OpenProject:
         return codec_for(self.record, self.config)
 
     @property
-    def columns(self) -> Columns:
-        return Columns(own=self.record.attachment is None)
+    def columns(self) -> FlagColumns:
+        return FlagColumns(own=self.record.attachment is None)
 
     @property
     def writes_flags(self) -> bool:

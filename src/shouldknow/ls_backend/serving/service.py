@@ -21,7 +21,7 @@ from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue
 from shouldknow.ls_backend.settings import same_secret
 from shouldknow.ls_backend.store.records import ProjectRecord
 from shouldknow.ls_config.ml_backend import PROBE, USER, WEBHOOK_HEADER
-from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.payloads import StudioTask
 
 NO_MODEL = "no model"
 _HINT_SECONDS = 0.8
@@ -95,7 +95,7 @@ class Service:
         """A slot for each task: its prediction, or an empty list, which keeps it blind."""
         record = self._record(project)
         codec = codec_for(record, config or self.workspace.studio.project(record.id).label_config)
-        parsed = [Task(id=_number(task, "id") or 0, data=_mapping(task.get("data"))) for task in tasks]
+        parsed = [StudioTask(id=_number(task, "id") or 0, data=_mapping(task.get("data"))) for task in tasks]
         instances = instances_of(self.workspace, record, codec, parsed)
         return [prediction or [] for prediction in predictions(self.workspace, record, codec, instances)]
 

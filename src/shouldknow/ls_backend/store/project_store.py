@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.records import (
     CardRecord,
+    ErrorPrediction,
     Failure,
-    Forecast,
     ModelRecord,
     Prefill,
     ProjectRecord,
@@ -66,15 +66,15 @@ class ProjectStore(TaskRows):
         entries = [(p, {"content_key": p.content_key, "model_version": p.model_version}) for p in prefills]
         self._save(tables.prefills, entries)
 
-    def forecasts(self, record: ProjectRecord) -> list[Forecast]:
+    def forecasts(self, record: ProjectRecord) -> list[ErrorPrediction]:
         """The most urgent of those whose instance still has no judgment."""
         # Those of an earlier model say nothing about this one.
         limit = record.file.likely_errors if record.foreseen.startswith(record.method) else 0
         table = tables.forecasts
         query = self._select(table, table.c.record).where(self._unjudged(table.c.instance_id))
-        return [Forecast.model_validate_json(r) for r in self._values(query.order_by(table.c.rank).limit(limit))]
+        return [ErrorPrediction.model_validate_json(r) for r in self._values(query.order_by(table.c.rank).limit(limit))]
 
-    def replace_forecasts(self, forecasts: Sequence[Forecast]) -> None:
+    def replace_forecasts(self, forecasts: Sequence[ErrorPrediction]) -> None:
         with self.engine.begin() as connection:
             self._delete_in(connection, tables.forecasts)
             entries = [(f, {"instance_id": f.instance_id, "rank": rank}) for rank, f in enumerate(forecasts)]

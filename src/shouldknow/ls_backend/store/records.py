@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import Flag, FlagKind, Instance, Verdict
-from shouldknow.analysis.crowd.qualification import KnownAnswer, Standings
+from shouldknow.analysis.crowd.qualification import KnownAnswer, Qualifications
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
-from shouldknow.analysis.flags.thresholds import Calibration
+from shouldknow.analysis.flags.thresholds import FittedState
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_config.editor.codec import Answer, Submission
@@ -59,8 +59,8 @@ class ProjectRecord(BaseModel):
     salt: str = Field(default_factory=secrets.token_hex, repr=False)
     exempt: frozenset[str] = frozenset()
     """Annotators who were at work before there was any training."""
-    calibration: Calibration = Calibration()
-    standings: Standings = Standings()
+    calibration: FittedState = FittedState()
+    standings: Qualifications = Qualifications()
     rulings: dict[str, bool] = {}
     """Whether someone's judgments count, where a manager has said."""
     reserved_share: float | None = None
@@ -197,7 +197,7 @@ class Prefill(BaseModel):
     score: float | None
 
 
-class Outcome(BaseModel):
+class StoredAssessment(BaseModel):
     instance_id: str
     complete: bool
     priority: int | None
@@ -210,7 +210,7 @@ class Outcome(BaseModel):
     """Its task in Label Studio was opened or closed to match."""
 
 
-class Forecast(BaseModel):
+class ErrorPrediction(BaseModel):
     """Why the model is probably wrong about an item that nobody has judged."""
 
     instance_id: str

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, updat
 
 from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.ls_backend.store import tables
-from shouldknow.ls_backend.store.records import Outcome, Role, TaskRecord
+from shouldknow.ls_backend.store.records import Role, StoredAssessment, TaskRecord
 from shouldknow.ls_backend.store.rows import Rows
 from shouldknow.ls_backend.store.sql import chunks, upsert
 
@@ -99,7 +99,7 @@ class TaskRows(Rows):
         left_over = self._select(tables.outcomes, _OUTCOME.instance_id).where(~exists().where(own, _WORK))
         return self._values(behind.order_by(_TASK.judged.desc(), _TASK.task_id)) + self._values(left_over)
 
-    def save_outcomes(self, outcomes: Sequence[Outcome], *, replacing: Collection[str]) -> None:
+    def save_outcomes(self, outcomes: Sequence[StoredAssessment], *, replacing: Collection[str]) -> None:
         with self.engine.begin() as connection:
             for part in chunks(set(replacing) - {outcome.instance_id for outcome in outcomes}):
                 self._delete_in(connection, tables.outcomes, _OUTCOME.instance_id.in_(part))

@@ -2,7 +2,7 @@
 
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset
-from shouldknow.analysis.diagnosis.comparison.measuring import Contender
+from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.analysis.diagnosis.comparison.run import compare, to_explain
 from shouldknow.ls_backend.explainers import Explainer, default_explainer, get_explainer
@@ -28,7 +28,7 @@ def compare_models(
     for model in models:
         explainer.check(model)
     chosen = to_explain(dataset, analysis, sample)
-    first, second = (Contender(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
+    first, second = (ModelRun(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
     return compare(first, second, dataset, analysis)
 
 

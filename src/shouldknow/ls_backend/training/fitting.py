@@ -19,7 +19,7 @@ from shouldknow.ls_backend.models.neural.model import NeuralModel
 from shouldknow.ls_backend.models.neural.network import best_device
 from shouldknow.ls_backend.progress import track
 from shouldknow.ls_backend.training.batches import Examples
-from shouldknow.ls_backend.training.lessons import Lessons
+from shouldknow.ls_backend.training.lessons import TrainingSet
 from shouldknow.ls_backend.training.losses import Loss, loss_for
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.recipes import Recipe, recipe_for
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _FEWEST_STEPS = 100
 
 
-def fit(lessons: Lessons, dev: Sequence[Instance], card: Card, options: TrainingOptions, folder: Path) -> None:
+def fit(lessons: TrainingSet, dev: Sequence[Instance], card: Card, options: TrainingOptions, folder: Path) -> None:
     """Train a network, and save it in `folder`."""
     torch.manual_seed(options.seed)
     recipe = recipe_for(lessons.instances, card, options)

@@ -7,7 +7,7 @@ from shouldknow.analysis.core.records import Instance
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     instances: Sequence[Instance]
     weights: Mapping[str, float]
     rationales: Mapping[str, Set[int]]

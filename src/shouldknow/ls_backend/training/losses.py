@@ -9,7 +9,7 @@ from shouldknow.ls_backend.models.neural.lei import LeiNetwork
 from shouldknow.ls_backend.models.neural.network import Layered, Network
 from shouldknow.ls_backend.models.neural.pieces import Row
 from shouldknow.ls_backend.training.batches import Example
-from shouldknow.ls_backend.training.lessons import Lessons
+from shouldknow.ls_backend.training.lessons import TrainingSet
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.quick_pass import training_pass
 from shouldknow.ls_backend.training.supervision import Supervision
@@ -21,7 +21,7 @@ _CONTIGUITY = 0.5
 
 
 def loss_for(
-    network: Network, lessons: Lessons, labels: tuple[str, ...], options: TrainingOptions, *, negative_share: float
+    network: Network, lessons: TrainingSet, labels: tuple[str, ...], options: TrainingOptions, *, negative_share: float
 ) -> Loss:
     # The loss allows for the negatives that sit an epoch out, so the logits fit the whole data's odds.
     shift = torch.tensor([negative_share if label == NO_RELATION else 1.0 for label in labels]).log().to(network.device)
@@ -54,7 +54,7 @@ def loss_for(
     return supervised
 
 
-def _on_marks(scores: torch.Tensor, free: torch.Tensor, examples: list[Example], lessons: Lessons) -> torch.Tensor:
+def _on_marks(scores: torch.Tensor, free: torch.Tensor, examples: list[Example], lessons: TrainingSet) -> torch.Tensor:
     """The selector's cross-entropy against people's marks, with the marked words weighing as much as the rest."""
     marked, judged = torch.zeros_like(free), torch.zeros_like(free)
     for row, (instance, window) in enumerate(examples):

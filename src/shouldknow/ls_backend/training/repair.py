@@ -8,15 +8,15 @@ from pathlib import Path
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
-from shouldknow.analysis.core.leakage import Quarantine, is_evaluation
+from shouldknow.analysis.core.leakage import LeakageFilter, is_evaluation
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
-from shouldknow.analysis.findings import Finding, Status
+from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.flags.thresholds import calibrate
 from shouldknow.analysis.io.files import writing
 from shouldknow.analysis.repair.counter_examples import with_counter_examples
-from shouldknow.analysis.repair.examples import Example, Source
+from shouldknow.analysis.repair.examples import Example, ExampleOrigin
 from shouldknow.analysis.repair.feedback import from_people
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.analysis.repair.pool import from_model, from_rules
@@ -54,7 +54,7 @@ def repair(
     if earlier and Path(earlier.resolved().source) == Path(out).resolve():
         raise InputError("holds the earlier model, which you may want back. Choose another folder.", path=out)
     everything = (*dataset.instances, *pool)
-    quarantine = Quarantine([*evaluation, *filter(is_evaluation, everything)])
+    quarantine = LeakageFilter([*evaluation, *filter(is_evaluation, everything)])
     dataset = quarantine.without(dataset)
     examples = list(from_people(dataset, analysis, corrections=options.corrections))
     if not examples:
@@ -81,7 +81,7 @@ def repair(
         version=describe_model(ModelSpec(source=str(out))).version,
         earlier=model.version if model else None,
         continued=training.start_from is not None,
-        examples={source: counts[source] for source in Source if counts[source]},
+        examples={source: counts[source] for source in ExampleOrigin if counts[source]},
         rationales=taught if options.rationales else 0,
         findings=tuple(finding.claim for finding in findings),
         kept_out=len({instance.content_key for instance in everything if quarantine.holds(instance)}),
@@ -134,7 +134,7 @@ def _confirmed(
         for instance in sample
     ]
     found = find(items, options, exhaustive=dataset.exhaustive, model=model)
-    return [finding for finding in found.ranked if finding.status is Status.CONFIRMED]
+    return [finding for finding in found.ranked if finding.status is FindingStatus.CONFIRMED]
 
 
 def _training_options(

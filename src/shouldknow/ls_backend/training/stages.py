@@ -11,12 +11,12 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import sentences_of
 from shouldknow.ls_backend.models.card import STAGES, Architecture
 from shouldknow.ls_backend.models.pipeline import EVIDENCE, OTHER, excerpt
-from shouldknow.ls_backend.training.lessons import Lessons
+from shouldknow.ls_backend.training.lessons import TrainingSet
 from shouldknow.ls_backend.training.options import TrainingOptions
 
 
 class Stage(NamedTuple):
-    lessons: Lessons
+    lessons: TrainingSet
     dev: Sequence[Instance]
     options: TrainingOptions
 
@@ -26,7 +26,7 @@ def share_of_sentences(instance: Instance, rationale: Set[int]) -> float:
     return sum(not rationale.isdisjoint(range(*sentence)) for sentence in sentences) / len(sentences)
 
 
-def stages(lessons: Lessons, dev: Sequence[Instance], options: TrainingOptions) -> tuple[Stage, Stage]:
+def stages(lessons: TrainingSet, dev: Sequence[Instance], options: TrainingOptions) -> tuple[Stage, Stage]:
     """The selector's and the classifier's. As in ERASER, the selector sees one other sentence for each of evidence."""
     selector: list[Instance] = []
     classifier: list[Instance] = []
@@ -49,6 +49,6 @@ def stages(lessons: Lessons, dev: Sequence[Instance], options: TrainingOptions) 
     plain = replace(options, architecture=Architecture.ENCODER, share=None)
     first, second = (options.start_from and Path(options.start_from) / stage for stage in STAGES)
     return (
-        Stage(Lessons(selector, lessons.weights, {}), (), replace(plain, start_from=first, start_labels=())),
-        Stage(Lessons(classifier, lessons.weights, {}), dev, replace(plain, start_from=second)),
+        Stage(TrainingSet(selector, lessons.weights, {}), (), replace(plain, start_from=first, start_labels=())),
+        Stage(TrainingSet(classifier, lessons.weights, {}), dev, replace(plain, start_from=second)),
     )

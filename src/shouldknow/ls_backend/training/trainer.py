@@ -10,7 +10,7 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.metrics.overlap import mean
 from shouldknow.ls_backend.models.card import CARD, STAGES, Architecture, Card
-from shouldknow.ls_backend.training.lessons import Lessons
+from shouldknow.ls_backend.training.lessons import TrainingSet
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.stages import share_of_sentences, stages
 
@@ -57,7 +57,7 @@ def train(
         raise InputError("holds a model that shouldknow did not train. Choose another folder.", path=out)
     if options.vectors and not options.architecture.reads_vectors:
         raise InputError("Only the LSTMs read word vectors. Add --architecture pa-lstm or lei, or leave out --vectors.")
-    lessons = Lessons(instances, weights, rationales or {})
+    lessons = TrainingSet(instances, weights, rationales or {})
     card = Card(
         architecture=options.architecture,
         labels=labels,
@@ -76,7 +76,7 @@ def train(
         card.write(draft)
 
 
-def _share(lessons: Lessons, options: TrainingOptions) -> float | None:
+def _share(lessons: TrainingSet, options: TrainingOptions) -> float | None:
     if not options.architecture.selects:
         if options.share is not None:
             raise InputError(

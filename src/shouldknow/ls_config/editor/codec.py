@@ -11,7 +11,7 @@ from shouldknow.analysis.core.text import words_in
 from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
 from shouldknow.ls_config.editor.controls import Controls, as_option, from_option
 from shouldknow.ls_config.editor.spans import highlight_entries
-from shouldknow.ls_config.payloads import Annotation, Result, Task
+from shouldknow.ls_config.payloads import Result, StudioAnnotation, StudioTask
 
 _PREFILL = "prefill"
 _IMPORTED = re.compile(rf"imported-({'|'.join(Origin)})(-uncounted)?")
@@ -68,8 +68,8 @@ class Codec:
     def submission(
         self,
         instance: Instance,
-        task: Task,
-        annotation: Annotation,
+        task: StudioTask,
+        annotation: StudioAnnotation,
         annotator: str,
         served: Collection[Answer],
         *,
@@ -108,8 +108,8 @@ class Codec:
     def _origin(
         self,
         instance: Instance,
-        task: Task,
-        annotation: Annotation,
+        task: StudioTask,
+        annotation: StudioAnnotation,
         answer: Answer,
         served: Collection[Answer],
     ) -> Origin:

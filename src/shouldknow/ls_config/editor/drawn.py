@@ -9,11 +9,11 @@ from shouldknow.analysis.io.formats.label_studio.regions import Entry, span_labe
 from shouldknow.ls_config.editor.codec import Submission
 from shouldknow.ls_config.editor.controls import Controls
 from shouldknow.ls_config.editor.spans import shown_text
-from shouldknow.ls_config.payloads import Annotation, Task
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
 
 
 def read_drawn(
-    task: Task, controls: Controls, *, name_of: Callable[[int | None], str], negative_label: str
+    task: StudioTask, controls: Controls, *, name_of: Callable[[int | None], str], negative_label: str
 ) -> list[tuple[Instance, list[Submission]]]:
     """An instance for each pair that anyone linked. Those who did not link it vote for the negative label."""
     whole = instance_from_text(str(task.id), shown_text(task.data, controls))
@@ -35,7 +35,7 @@ def read_drawn(
     return found
 
 
-def _drawing(annotation: Annotation, whole: Instance, controls: Controls) -> Drawing:
+def _drawing(annotation: StudioAnnotation, whole: Instance, controls: Controls) -> Drawing:
     def is_highlight(entry: Entry) -> bool:
         return entry.get("from_name") == controls.highlights and span_labels(entry)[0] in controls.highlight_labels
 

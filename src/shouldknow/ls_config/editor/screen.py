@@ -13,7 +13,7 @@ from shouldknow.analysis.metrics.alignment import WordStatus
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.ls_config.editor.controls import as_option
 from shouldknow.ls_config.rendering import templates
-from shouldknow.ls_config.scheme.model import Example, ProjectFile
+from shouldknow.ls_config.scheme.model import GuidelineExample, ProjectFile
 
 KEY = "item"
 """The key of a task's data that ties it to the store. Its value says nothing about the task."""
@@ -98,7 +98,7 @@ def _names(instance: Instance | None) -> dict[str, str]:
     return {role: instance.name(e) if instance and e else f"the {role}" for role, e in entities.items()}
 
 
-def _worked(file: ProjectFile, example: Example) -> tuple[Markup, Markup]:
+def _worked(file: ProjectFile, example: GuidelineExample) -> tuple[Markup, Markup]:
     def find(part: str) -> Span:
         match = re.search(rf"(?<!\w){re.escape(part)}(?!\w)", example.text)
         start = match.start() if match else example.text.index(part)

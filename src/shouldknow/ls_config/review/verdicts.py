@@ -10,7 +10,7 @@ from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdi
 from shouldknow.analysis.core.text import words_in
 from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
 from shouldknow.ls_config.editor.controls import from_option
-from shouldknow.ls_config.payloads import Task
+from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.review.cards import MEMBERS, Member
 
 
@@ -23,7 +23,7 @@ class Review:
     as_honeypot: bool
 
 
-def members_of(task: Task) -> list[Member]:
+def members_of(task: StudioTask) -> list[Member]:
     """Empty for a task that someone else put into the review project."""
     try:
         return MEMBERS.validate_json(str(task.data.get("members")))
@@ -31,7 +31,9 @@ def members_of(task: Task) -> list[Member]:
         return []
 
 
-def read_review(task: Task, instances: Mapping[str, Instance], name_of: Callable[[int | None], str]) -> Review | None:
+def read_review(
+    task: StudioTask, instances: Mapping[str, Instance], name_of: Callable[[int | None], str]
+) -> Review | None:
     """The latest verdict on a card, if it has one."""
     members = members_of(task)
     decided = [a for a in task.answers if set(strings(a.result, "verdict", "choices")) & set(Decision)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import ABSTENTIONS, NO_RELATION, Dataset
-from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Group, Label, ProjectFile
+from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Label, LabelGroup, ProjectFile
 from shouldknow.ls_config.scheme.yaml_file import READY, read_project_file
 
 
@@ -32,7 +32,7 @@ def infer_project_file(dataset: Dataset, *, title: str, extra_labels: Iterable[s
         labels={name: ready.labels[name] if ready else _label(name, relation) for name in names}
         | ({NO_RELATION: Label()} if NO_RELATION in in_gold and not relation else {}),
         groups=tuple(
-            Group(subject=(subject,), object=(object,), labels=tuple(sorted(labels)))
+            LabelGroup(subject=(subject,), object=(object,), labels=tuple(sorted(labels)))
             for (subject, object), labels in sorted(by_types.items())
         ),
         rules=ready.rules if ready else (),

@@ -45,7 +45,7 @@ class Label(_Section):
         return [value] if isinstance(value, str) else value or ()
 
 
-class Group(_Section):
+class LabelGroup(_Section):
     """The labels on offer for some entity types."""
 
     subject: tuple[Name, ...]
@@ -58,7 +58,7 @@ class Group(_Section):
         return [value] if isinstance(value, str) else value
 
 
-class Example(_Section):
+class GuidelineExample(_Section):
     text: str
     subject: str = ""
     object: str = ""
@@ -80,10 +80,10 @@ class ProjectFile(_Section):
     task: Literal["relation", "classification"] = "relation"
     question: str = ""
     labels: dict[Name, Label] = Field(min_length=1)
-    groups: tuple[Group, ...] = ()
+    groups: tuple[LabelGroup, ...] = ()
     filter_by_type: bool = True
     rules: tuple[str, ...] = ()
-    examples: tuple[Example, ...] = ()
+    examples: tuple[GuidelineExample, ...] = ()
     overlap: int = Field(default=3, ge=1, le=100)
     overlap_share: float = Field(default=1, ge=0, le=1)
     blind_share: float = Field(default=0.2, ge=0, le=1)

@@ -8,7 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.io.files import Source, describe_invalid, writing
+from shouldknow.analysis.io.files import TextFile, describe_invalid, writing
 from shouldknow.ls_config.rendering import templates
 from shouldknow.ls_config.scheme.model import ProjectFile
 
@@ -33,7 +33,7 @@ class _Loader(yaml.BaseLoader):
 
 def read_project_file(path: Path | str) -> ProjectFile:
     """Read a project file, or a ready one by its name."""
-    source = Source.read(READY.get(str(path), path) if not Path(path).is_file() else path)
+    source = TextFile.read(READY.get(str(path), path) if not Path(path).is_file() else path)
     try:
         document = yaml.load(source.text, Loader=_Loader)
     except yaml.YAMLError as error:

@@ -15,7 +15,7 @@ from shouldknow.analysis.metrics.faithfulness import faithfulness
 
 
 @dataclass(frozen=True)
-class Contender:
+class ModelRun:
     version: str
     model: Classifier
     explanations: Mapping[str, Explanation]
@@ -42,7 +42,7 @@ def alignment_terms(items: Sequence[Assessment]) -> dict[Measure, Terms]:
     return {Measure.CONTEXT_F1: context, Measure.ALIGNMENT_F1: {id: (a.words.f1, 1) for id, a in aligned.items()}}
 
 
-def faithfulness_terms(contender: Contender, instances: Sequence[Instance]) -> dict[Measure, Terms]:
+def faithfulness_terms(contender: ModelRun, instances: Sequence[Instance]) -> dict[Measure, Terms]:
     def probability(instance: Instance, keep: np.ndarray) -> np.ndarray:
         column = contender.model.labels.index(contender.explanations[instance.id].label)
         return contender.model.predict_masked(instance, keep)[:, column]

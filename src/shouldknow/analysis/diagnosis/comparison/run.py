@@ -7,11 +7,11 @@ from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.counterfactuals.edits import Names, swap_entities
-from shouldknow.analysis.diagnosis.comparison.measuring import Contender, alignment_terms, f1_terms, faithfulness_terms
+from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun, alignment_terms, f1_terms, faithfulness_terms
 from shouldknow.analysis.diagnosis.comparison.paired import Terms, pair
 from shouldknow.analysis.diagnosis.comparison.records import FindingChanges, Measure, ModelComparison, Yardsticks
 from shouldknow.analysis.diagnosis.run import diagnose
-from shouldknow.analysis.findings import Finding, Status
+from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.repair.examples import Example
 from shouldknow.analysis.repair.feedback import from_people
@@ -26,7 +26,7 @@ def to_explain(dataset: Dataset, options: AnalysisOptions, most: int) -> list[In
     return [dataset.by_id[example.instance.id] for example in positive[:most]]
 
 
-def compare(before: Contender, after: Contender, dataset: Dataset, options: AnalysisOptions) -> ModelComparison:
+def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: AnalysisOptions) -> ModelComparison:
     instances = [example.instance for example in _settled(dataset, options)]
     truths = {instance.id: str(instance.label) for instance in instances}
     names = Names(instances)
@@ -89,7 +89,7 @@ def _settled(dataset: Dataset, options: AnalysisOptions) -> list[Example]:
 def _changes(before: Sequence[Finding], after: Sequence[Finding]) -> FindingChanges:
     """A finding that a test on the model did not bear out counts as absent."""
     old, now = (
-        {(f.kind, f.label, f.words): f for f in findings if f.status is not Status.NOT_CONFIRMED}
+        {(f.kind, f.label, f.words): f for f in findings if f.status is not FindingStatus.NOT_CONFIRMED}
         for findings in (before, after)
     )
     return FindingChanges(

@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, StringConstraints, model_valida
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
-from shouldknow.analysis.io.files import Parsed, Source, writing
+from shouldknow.analysis.io.files import Parsed, TextFile, writing
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class ReadOptions:
 @dataclass(frozen=True)
 class Format:
     name: str
-    recognises: Callable[[Source, ReadOptions], bool]
-    read: Callable[[Source, ReadOptions], Dataset]
+    recognises: Callable[[TextFile, ReadOptions], bool]
+    read: Callable[[TextFile, ReadOptions], Dataset]
     write: Callable[[Dataset, Path], None] | None = None
     holds_judgments: bool = False
 
@@ -46,17 +46,17 @@ def uncollected() -> Iterator[None]:
             gc.enable()
 
 
-def has_keys(*keys: str) -> Callable[[Source, ReadOptions], bool]:
+def has_keys(*keys: str) -> Callable[[TextFile, ReadOptions], bool]:
     """Recognises JSON whose first record has all of `keys`."""
     return lambda source, _: set(keys) <= source.first_record.keys()
 
 
 def each_record(
     model: type[Parsed], make: Callable[[Parsed, str], Instance]
-) -> Callable[[Source, ReadOptions], Dataset]:
+) -> Callable[[TextFile, ReadOptions], Dataset]:
     """Reads JSON with one instance a record. `make` is also given an id for a record that has none."""
 
-    def read(source: Source, options: ReadOptions) -> Dataset:
+    def read(source: TextFile, options: ReadOptions) -> Dataset:
         instances, seen = [], SeenIds()
         for number, (place, record) in enumerate(source.records(model), 1):
             with source.at(place):

@@ -8,7 +8,7 @@ from pathlib import Path
 from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.core.records import Dataset, Judgment
 from shouldknow.analysis.core.text import cuts_a_word
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats import jsonl, tacred, xcrowd
 from shouldknow.analysis.io.formats.base import Format, LooseJudgments, ReadOptions, uncollected
 from shouldknow.analysis.io.formats.registry import FORMATS, WRITABLE
@@ -36,7 +36,7 @@ def read_data(
     """
     if splits := sorted(Path(path).glob("*.jsonl")):
         raise InputError(f"is a folder. Name one file, such as {splits[-1]}.", path=path)
-    source, options = Source.read(path), ReadOptions(negatives, columns or {}, sheet)
+    source, options = TextFile.read(path), ReadOptions(negatives, columns or {}, sheet)
     dataset = _detect(source, options).read(source, options)
     if not dataset.instances:
         raise InputError("holds no instances. Give a file with at least one item.", path=path)
@@ -46,9 +46,9 @@ def read_data(
             "%s: an entity starts or ends inside a word in %d items, such as %r. %s", path, len(cut), cut[0], advice
         )
     if patch is not None:
-        dataset = tacred.patched(dataset, Source.read(patch))
+        dataset = tacred.patched(dataset, TextFile.read(patch))
     if judgments is not None:
-        dataset = _join(dataset, Source.read(judgments))
+        dataset = _join(dataset, TextFile.read(judgments))
     return with_one_spelling(dataset, path)
 
 
@@ -61,7 +61,7 @@ def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> 
         log.warning("%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments))
 
 
-def _detect(source: Source, options: ReadOptions) -> Format:
+def _detect(source: TextFile, options: ReadOptions) -> Format:
     if found := next((format for format in FORMATS.values() if format.recognises(source, options)), None):
         return found
     if {"annotation_id", "rationales"} <= source.first_record.keys():
@@ -83,7 +83,7 @@ def _detect(source: Source, options: ReadOptions) -> Format:
     raise InputError(cause, path=source.path)
 
 
-def _loose_judgments(source: Source) -> list[LooseJudgments]:
+def _loose_judgments(source: TextFile) -> list[LooseJudgments]:
     if source.is_json:
         return list(jsonl.read_judgments(source))
     if table := xcrowd.judgments_table(source):
@@ -94,7 +94,7 @@ def _loose_judgments(source: Source) -> list[LooseJudgments]:
     raise InputError(cause, path=source.path)
 
 
-def _join(dataset: Dataset, source: Source) -> Dataset:
+def _join(dataset: Dataset, source: TextFile) -> Dataset:
     loose = _loose_judgments(source)
     if not loose:
         raise InputError("holds no judgments. Check that this is the right file.", path=source.path)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, JsonValue
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
 from shouldknow.analysis.core.text import check_span, instance_from_words, line_starts, runs
-from shouldknow.analysis.io.files import Source, write_json_lines, writing
+from shouldknow.analysis.io.files import TextFile, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, SeenIds, has_keys
 
 ANNOTATOR = "eraser"
@@ -30,7 +30,7 @@ class Evidence(BaseModel):
     end_sentence: int = -1
 
 
-class Annotation(BaseModel):
+class EraserAnnotation(BaseModel):
     annotation_id: Name = Field(min_length=1)
     written_id: JsonValue = Field(validation_alias="annotation_id")
     classification: Name | None = None
@@ -57,7 +57,7 @@ class Documents:
     def listed(self) -> dict[str, str]:
         if not (self.folder / "docs.jsonl").is_file():
             return {}
-        return {line.docid: line.document for _, line in Source.read(self.folder / "docs.jsonl").records(_Listed)}
+        return {line.docid: line.document for _, line in TextFile.read(self.folder / "docs.jsonl").records(_Listed)}
 
     @cached_property
     def _files(self) -> dict[str, Path]:
@@ -71,7 +71,7 @@ class Documents:
         if docid not in self:
             raise InputError(f"there is no document {docid!r} in {self.folder}. Check that the data set is whole.")
         if docid not in self._split:
-            text = Source.read(self._files[docid]).text if docid in self._files else self.listed[docid]
+            text = TextFile.read(self._files[docid]).text if docid in self._files else self.listed[docid]
             lines = (line.strip() for line in text.replace("\r", "\n").split("\n"))
             self._split[docid] = [[word for word in line.split(" ") if word] for line in lines if line]
         return self._split[docid]
@@ -85,9 +85,9 @@ class _Listed(BaseModel):
     document: str
 
 
-def read_annotations(source: Source, documents: Documents) -> Iterator[tuple[str, Annotation]]:
+def read_annotations(source: TextFile, documents: Documents) -> Iterator[tuple[str, EraserAnnotation]]:
     seen = SeenIds()
-    for place, annotation in source.records(Annotation):
+    for place, annotation in source.records(EraserAnnotation):
         with source.at(place):
             seen.add(annotation.annotation_id, place)
             for evidence in annotation.all_evidence:
@@ -97,7 +97,7 @@ def read_annotations(source: Source, documents: Documents) -> Iterator[tuple[str
         yield place, annotation
 
 
-def _docids(annotation: Annotation, documents: Documents) -> list[str]:
+def _docids(annotation: EraserAnnotation, documents: Documents) -> list[str]:
     id = annotation.annotation_id
     # e-SNLI names its two documents only through the id, and Movie Reviews likewise where there is no evidence.
     pair = [docid for docid in (f"{id}_premise", f"{id}_hypothesis") if docid in documents]
@@ -105,7 +105,7 @@ def _docids(annotation: Annotation, documents: Documents) -> list[str]:
     return list(dict.fromkeys([*(annotation.docids or pair), *cited])) or [id]
 
 
-def _item(annotation: Annotation, documents: Documents) -> tuple[Instance, frozenset[int]]:
+def _item(annotation: EraserAnnotation, documents: Documents) -> tuple[Instance, frozenset[int]]:
     words: list[str] = []
     lines, starts = [], {}
     for docid in _docids(annotation, documents):
@@ -128,7 +128,7 @@ def _item(annotation: Annotation, documents: Documents) -> tuple[Instance, froze
     return instance, frozenset(position for span in spans for position in range(*span))
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     documents = Documents(source.path.parent)
     instances, judgments = [], []
     for place, annotation in read_annotations(source, documents):

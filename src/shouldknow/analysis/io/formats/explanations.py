@@ -9,7 +9,7 @@ from pydantic import Field, FiniteFloat
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
-from shouldknow.analysis.io.files import Source, write_json_lines, writing
+from shouldknow.analysis.io.files import TextFile, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Name, Record, SeenIds, uncollected
 from shouldknow.analysis.io.formats.spelling import labels_of, usual_spellings
 
@@ -59,7 +59,7 @@ class _Line(Record):
 @uncollected()
 def read_explanations(path: Path | str, dataset: Dataset) -> dict[str, Explanation]:
     """The explanations of `dataset`'s instances, by id, with labels spelt as the data spells them."""
-    source, seen, spellings = Source.read(path), SeenIds(), usual_spellings(labels_of(dataset))
+    source, seen, spellings = TextFile.read(path), SeenIds(), usual_spellings(labels_of(dataset))
     found, strays = {}, []
     for place, record in source.json_records():
         with source.at(place):

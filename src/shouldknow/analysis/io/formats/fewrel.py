@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Entity, Instance
 from shouldknow.analysis.core.text import instance_from_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, check_entities, check_pair, text_writer
 from shouldknow.analysis.io.formats.opennre import LINKS
 
@@ -28,7 +28,7 @@ class _Item(BaseModel):
         return instance_from_words(id, self.tokens, subject=subject, object=object, label=label, meta=links)
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     instances = []
     for label, items in source.first_record.items():
         for number, item in enumerate(items if isinstance(items, list) else [None]):
@@ -50,7 +50,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     json.dump(relations, stream, ensure_ascii=False)
 
 
-def _recognises(source: Source, options: ReadOptions) -> bool:
+def _recognises(source: TextFile, options: ReadOptions) -> bool:
     items = next(filter(None, source.first_record.values()), None)
     return isinstance(items, list) and isinstance(items[0], dict) and {"tokens", "h", "t"} <= items[0].keys()
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 from pydantic import BaseModel, Field, Json, JsonValue
 
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.io.files import Source, write_json_lines
+from shouldknow.analysis.io.files import TextFile, write_json_lines
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.formats.base import Format, ReadOptions, has_keys, text_writer
 
@@ -35,7 +35,7 @@ class _Row(BaseModel):
         )
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     return jsonl.dataset_of(source, ((place, row.record()) for place, row in source.records(_Row)))
 
 

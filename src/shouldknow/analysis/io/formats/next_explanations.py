@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import ENTITIES_MASKED, NO_RELATION, Dataset, Entity, Instance, Judgment
 from shouldknow.analysis.core.text import instance_from_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, has_keys
 from shouldknow.analysis.io.formats.semeval2014 import POLARITIES
 
@@ -53,7 +53,7 @@ def _relation(id: str, sentence: str, record: _Record) -> Instance:
     )
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     instances: list[Instance] = []
     judgments = []
     for place, entry in source.json_records():

@@ -7,7 +7,7 @@ from typing import IO
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.core.text import instance_from_text
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Format, ReadOptions, SeenIds, check_pair, text_writer
 from shouldknow.analysis.io.formats.inline_tags import tagged, untagged
 
@@ -16,7 +16,7 @@ _NEGATIVE = "Other"
 _COMMENT = "Comment:"
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     instances: list[Instance] = []
     seen = SeenIds()
     for number, line in source.lines():
@@ -49,7 +49,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
         stream.write(f"{sentence}\n{label}\n{comment}\n\n" if label else f"{sentence}\n")
 
 
-def _recognises(source: Source, options: ReadOptions) -> bool:
+def _recognises(source: TextFile, options: ReadOptions) -> bool:
     return bool(_SENTENCE.fullmatch(source.first_lines[0].strip()))
 
 

@@ -11,7 +11,7 @@ from defusedxml.ElementTree import iterparse
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Entity, Instance
 from shouldknow.analysis.core.text import instance_from_text, instance_from_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Format, ReadOptions, SeenIds, text_writer
 
 POLARITIES = {"-1": "negative", "0": "neutral", "1": "positive"}
@@ -28,7 +28,7 @@ def _instance(id: str, sentence: str, term: str, polarity: str) -> Instance:
     return instance_from_words(id, [*left, *middle, *right], subject=subject, label=label)
 
 
-def _read_lines(source: Source) -> Iterator[Instance]:
+def _read_lines(source: TextFile) -> Iterator[Instance]:
     lines, count = source.lines(), 0
     while item := list(islice(lines, 3)):
         count += 1
@@ -46,7 +46,7 @@ def _terms(sentence: Element, id: str) -> Iterator[Instance]:
         yield instance_from_text(f"{id}:{number}", text, subject=subject, label=term.get("polarity") or None, group=id)
 
 
-def _read_xml(source: Source) -> Iterator[Instance]:
+def _read_xml(source: TextFile) -> Iterator[Instance]:
     seen = SeenIds()
     try:
         with source.open() as stream:
@@ -60,11 +60,11 @@ def _read_xml(source: Source) -> Iterator[Instance]:
         raise InputError(f"this is not plain, valid XML ({error}). Correct it.", path=source.path) from None
 
 
-def _is_xml(source: Source) -> bool:
+def _is_xml(source: TextFile) -> bool:
     return source.head.startswith("<") and "<sentences" in source.head
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     return Dataset(tuple(_read_xml(source) if _is_xml(source) else _read_lines(source)))
 
 
@@ -80,7 +80,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
         stream.writelines(" ".join(line.split()) + "\n" for line in lines)
 
 
-def _recognises(source: Source, options: ReadOptions) -> bool:
+def _recognises(source: TextFile, options: ReadOptions) -> bool:
     lines = source.first_lines
     return _is_xml(source) or (_MASK in lines[0] and len(lines) >= 3 and len(lines[2].split()) == 1)
 

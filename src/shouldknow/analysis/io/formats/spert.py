@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Entity, Instance
 from shouldknow.analysis.core.text import check_span, instance_from_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import (
     Format,
     Name,
@@ -67,7 +67,7 @@ class _Sentence(BaseModel):
                 yield self.instance(f"{head}-{tail}", head, tail, NO_RELATION)
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     sentences, seen = {}, SeenIds()
     for number, (place, record) in enumerate(source.json_records()):
         with source.at(place):
@@ -105,7 +105,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     json.dump(list(sentences.values()), stream, ensure_ascii=False)
 
 
-def _recognises(source: Source, options: ReadOptions) -> bool:
+def _recognises(source: TextFile, options: ReadOptions) -> bool:
     return has_keys("tokens", "entities")(source, options) and "text" not in source.first_record
 
 

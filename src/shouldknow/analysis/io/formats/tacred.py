@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Entity, Instance
 from shouldknow.analysis.core.text import instance_from_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Format, Name, check_pair, each_record, has_keys, text_writer
 
 _TAGS = {f"stanford_{name}": name for name in ("pos", "ner", "head", "deprel")}
@@ -76,7 +76,7 @@ class _Correction(BaseModel):
     relation: Name
 
 
-def patched(dataset: Dataset, patch: Source) -> Dataset:
+def patched(dataset: Dataset, patch: TextFile) -> Dataset:
     """With the labels of TACREV's patch, a list of ids and relations, or Re-TACRED's, a map from one to the other."""
     if "id" in patch.first_record or not patch.first_record:
         labels = {line.id: line.relation for _, line in patch.records(_Correction)}

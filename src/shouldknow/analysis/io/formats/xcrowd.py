@@ -9,7 +9,7 @@ from pydantic import BaseModel, Json
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Entity, Instance, Judgment
 from shouldknow.analysis.core.text import instance_from_words
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Format, LooseJudgments, Name, ReadOptions, SeenIds, check_entities
 from shouldknow.analysis.io.formats.tables.grid import Table, find_table
 
@@ -37,7 +37,7 @@ class _Rows:
         return [Judgment(instance.id, self.annotator, self.label, highlights)]
 
 
-def _table(source: Source, columns: Sequence[str], sheet: str | None = None) -> Table | None:
+def _table(source: TextFile, columns: Sequence[str], sheet: str | None = None) -> Table | None:
     return find_table(source, lambda keys: set(columns) <= set(keys), sheet=sheet)
 
 
@@ -46,7 +46,7 @@ def _rows(table: Table, columns: Sequence[str]) -> Iterator[tuple[str, list[str]
     return ((place, [cells[column].strip() for column in chosen]) for place, cells in table.rows())
 
 
-def judgments_table(source: Source) -> Table | None:
+def judgments_table(source: TextFile) -> Table | None:
     return _table(source, _COLUMNS)
 
 
@@ -106,7 +106,7 @@ class _Aggregate(BaseModel):
         )
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     """The workers are not named here, so each instance gets one judgment: their majority."""
     table = _table(source, _AGGREGATED, options.sheet)
     assert table is not None

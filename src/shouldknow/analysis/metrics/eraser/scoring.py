@@ -11,9 +11,9 @@ import numpy as np
 from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.core.records import Span
 from shouldknow.analysis.core.text import check_span
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import SeenIds
-from shouldknow.analysis.io.formats.eraser import Annotation, Documents, read_annotations
+from shouldknow.analysis.io.formats.eraser import Documents, EraserAnnotation, read_annotations
 from shouldknow.analysis.metrics.eraser.plausibility import Key, Spans, exact_scores, iou_scores, soft_scores, words_of
 from shouldknow.analysis.metrics.eraser.predictions import aopc, classification_scores
 from shouldknow.analysis.metrics.eraser.results import Result
@@ -43,7 +43,7 @@ def score_results(
     """
     documents = Documents(Path(folder))
     gold = _read_split(Path(folder), split, documents)
-    source = Source.read(results)
+    source = TextFile.read(results)
     found = _read_results(source, gold, documents)
     with source.at(None):
         if len(found) < len(gold) and not subset:
@@ -67,15 +67,15 @@ def score_results(
     return scores | ({"random_baseline": baseline} if baseline else {})
 
 
-def _read_split(folder: Path, split: str, documents: Documents) -> dict[str, Annotation]:
+def _read_split(folder: Path, split: str, documents: Documents) -> dict[str, EraserAnnotation]:
     splits = sorted(path.stem for path in folder.glob("*.jsonl") if path.stem != "docs")
     if split not in splits:
         raise unknown_name("split", split, splits)
-    annotations = read_annotations(Source.read(folder / f"{split}.jsonl"), documents)
+    annotations = read_annotations(TextFile.read(folder / f"{split}.jsonl"), documents)
     return {annotation.annotation_id: annotation for _, annotation in annotations}
 
 
-def _read_results(source: Source, gold: Mapping[str, Annotation], documents: Documents) -> list[Result]:
+def _read_results(source: TextFile, gold: Mapping[str, EraserAnnotation], documents: Documents) -> list[Result]:
     results: list[Result] = []
     seen, soft, strays = SeenIds(), set(), []
     for place, result in source.records(Result):
@@ -110,7 +110,7 @@ def _read_results(source: Source, gold: Mapping[str, Annotation], documents: Doc
     return results
 
 
-def _missing(found: Sequence[Result], gold: Mapping[str, Annotation]) -> None:
+def _missing(found: Sequence[Result], gold: Mapping[str, EraserAnnotation]) -> None:
     first = min(gold.keys() - {result.id for result in found})
     cause = f"{len(gold) - len(found)} of the split's {len(gold)} items have no result, such as {first!r}."
     remedy = "Add --subset to score only the others."
@@ -119,13 +119,13 @@ def _missing(found: Sequence[Result], gold: Mapping[str, Annotation]) -> None:
     log.warning("%s Their evidence counts as missed. %s", cause, remedy)
 
 
-def _label(annotation: Annotation) -> str:
+def _label(annotation: EraserAnnotation) -> str:
     if annotation.classification is None:
         raise InputError(f"the split gives no gold label for {annotation.annotation_id!r}. Score a labelled split.")
     return annotation.classification
 
 
-def _hard(results: Sequence[Result], gold: Sequence[Annotation], thresholds: Sequence[float]) -> dict[str, Any]:
+def _hard(results: Sequence[Result], gold: Sequence[EraserAnnotation], thresholds: Sequence[float]) -> dict[str, Any]:
     given = [
         (result.id, r) for result in results for r in result.rationales if r.hard_rationale_predictions is not None
     ]
@@ -144,7 +144,7 @@ def _hard(results: Sequence[Result], gold: Sequence[Annotation], thresholds: Seq
 
 
 def _marked_and_weights(
-    results: Sequence[Result], gold: Mapping[str, Annotation], unit: str
+    results: Sequence[Result], gold: Mapping[str, EraserAnnotation], unit: str
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for result in results:
         for rationale in result.rationales:

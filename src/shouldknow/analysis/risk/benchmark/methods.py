@@ -10,8 +10,8 @@ from shouldknow.analysis.risk.benchmark.tree import Encodings, Tree
 from shouldknow.analysis.risk.combination import combine, cross_validate, helpful, rows_of
 from shouldknow.analysis.risk.features.base import confidences
 from shouldknow.analysis.risk.features.registry import FROM_EXPLANATIONS
-from shouldknow.analysis.risk.model import Lesson
-from shouldknow.analysis.risk.records import Outcome
+from shouldknow.analysis.risk.model import RiskTrainingSet
+from shouldknow.analysis.risk.records import LabelledPrediction
 
 Answer = tuple[np.ndarray, np.ndarray]
 """For each prediction, a score that rises with risk, and whether the method calls it an error."""
@@ -34,7 +34,7 @@ class Method(StrEnum):
 class Contest:
     """The known outcomes, then the unseen ones, as each method reads them. Thresholds maximise F1 in training."""
 
-    def __init__(self, lesson: Lesson, unseen: Sequence[Outcome]) -> None:
+    def __init__(self, lesson: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> None:
         self.outcomes, self._lesson = [*lesson.known, *unseen], lesson
         predictions, known = [outcome.prediction for outcome in self.outcomes], np.arange(len(lesson.known))
         self._values = {

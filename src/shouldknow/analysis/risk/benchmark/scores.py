@@ -10,8 +10,8 @@ from shouldknow.analysis.risk.benchmark import ranking
 from shouldknow.analysis.risk.benchmark.methods import Contest, Method
 from shouldknow.analysis.risk.benchmark.tree import TreeRule
 from shouldknow.analysis.risk.folds import splits
-from shouldknow.analysis.risk.model import Lesson
-from shouldknow.analysis.risk.records import Outcome
+from shouldknow.analysis.risk.model import RiskTrainingSet
+from shouldknow.analysis.risk.records import LabelledPrediction
 from shouldknow.analysis.stats.intervals import Interval
 
 _ENOUGH_TESTED = 800
@@ -61,7 +61,7 @@ class RiskBand:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RiskBenchmark:
     protocol: Protocol
     items: int
     errors: int
@@ -80,7 +80,7 @@ class Comparison:
         return next((scores for scores in self.methods if scores.method == method), None)
 
 
-def compare(lesson: Lesson, unseen: Sequence[Outcome]) -> Comparison:
+def compare(lesson: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> RiskBenchmark:
     """On `unseen` if it holds enough errors. Otherwise by cross-validation, with all tuning inside each fold."""
     direct = sum(outcome.wrong for outcome in unseen) >= _FEWEST_UNSEEN_ERRORS
     contest, known = Contest(lesson, unseen if direct else ()), np.arange(len(lesson.known))
@@ -105,7 +105,7 @@ def compare(lesson: Lesson, unseen: Sequence[Outcome]) -> Comparison:
         return Estimate.of(precisions[Method.COMBINED] - precisions[baseline]) if baseline in precisions else None
 
     tree = contest.whole_tree()
-    return Comparison(
+    return RiskBenchmark(
         protocol=Protocol.UNSEEN if direct else Protocol.CROSS_VALIDATION,
         items=len(tested),
         errors=int(wrong.sum()),

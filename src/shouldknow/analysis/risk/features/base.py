@@ -17,19 +17,19 @@ Example = tuple[Instance, str]
 
 
 @dataclass(frozen=True)
-class Reading:
+class FeatureValues:
     values: np.ndarray
     """One row for each prediction. NaN where the signal cannot be read."""
     remarks: Sequence[str]
     """For each prediction, a clause that says what looks wrong with it, or nothing."""
 
 
-class Signal(Protocol):
+class Feature(Protocol):
     """A signal never reads the answer for a prediction's own sentence or document."""
 
     name: str
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading: ...
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues: ...
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

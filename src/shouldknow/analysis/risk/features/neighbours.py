@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from shouldknow.analysis.core.protocols import Embed
-from shouldknow.analysis.risk.features.base import Example, Reading
+from shouldknow.analysis.risk.features.base import Example, FeatureValues
 from shouldknow.analysis.risk.features.encoding import place
 from shouldknow.analysis.risk.records import Prediction
 
@@ -27,7 +27,7 @@ class Neighbours:
     def _rows(self) -> np.ndarray:
         return place([instance for instance, _ in self._examples], self._embed)
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         count, agreeing = min(_NEIGHBOURS, len(self._examples)), []
         for start in range(0, len(predictions), _ROWS_AT_ONCE):
             part = predictions[start : start + _ROWS_AT_ONCE]
@@ -42,4 +42,4 @@ class Neighbours:
             f"{count - n} of the {count} most similar labelled items have another label" if 2 * n < count else ""
             for n in agreeing
         ]
-        return Reading(np.array(agreeing, float)[:, None] / count, remarks)
+        return FeatureValues(np.array(agreeing, float)[:, None] / count, remarks)

@@ -7,7 +7,7 @@ import numpy as np
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, Names, remove_words, swap_entities
-from shouldknow.analysis.risk.features.base import Reading, log_odds
+from shouldknow.analysis.risk.features.base import FeatureValues, log_odds
 from shouldknow.analysis.risk.records import Prediction
 
 _SWAPS = 2
@@ -19,11 +19,11 @@ class OtherNames:
     def __init__(self, model: Classifier, instances: Sequence[Instance]) -> None:
         self._model, self._names = model, Names(instances)
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         swaps = ([swap_entities(p.instance, self._names, seed=seed) for p in predictions] for seed in range(_SWAPS))
         chances = np.array([_chances(self._model, predictions, edits) for edits in swaps])
         remarks = ["it backs away from that under other names" if least < 0.5 else "" for least in chances.min(axis=0)]
-        return Reading(log_odds(chances).mean(axis=0)[:, None], remarks)
+        return FeatureValues(log_odds(chances).mean(axis=0)[:, None], remarks)
 
 
 class WithoutEvidence:
@@ -32,7 +32,7 @@ class WithoutEvidence:
     def __init__(self, model: Classifier) -> None:
         self._model = model
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         edits = [remove_words(p.instance, p.evidence) if p.explained else None for p in predictions]
         chances = _chances(self._model, predictions, edits)
         remarks = [
@@ -43,7 +43,7 @@ class WithoutEvidence:
             else "it says the same without the words that it leans on"
             for p, chance in zip(predictions, chances, strict=True)
         ]
-        return Reading(log_odds(chances)[:, None], remarks)
+        return FeatureValues(log_odds(chances)[:, None], remarks)
 
 
 def _chances(model: Classifier, predictions: Sequence[Prediction], edits: Sequence[Edit | None]) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.risk.features.encoding import embed_spelling, phrase
-from shouldknow.analysis.risk.records import Outcome, Prediction
+from shouldknow.analysis.risk.records import LabelledPrediction, Prediction
 
 _ROWS_AT_ONCE = 2000
 
@@ -15,9 +15,9 @@ _ROWS_AT_ONCE = 2000
 class ShouldKnows:
     """No item is ever compared with a rationale from its own sentence or document."""
 
-    def __init__(self, known: Sequence[Outcome], embed: Embed | None) -> None:
+    def __init__(self, known: Sequence[LabelledPrediction], embed: Embed | None) -> None:
         self._embed = embed or embed_spelling
-        self._judged: dict[str, list[Outcome]] = defaultdict(list)
+        self._judged: dict[str, list[LabelledPrediction]] = defaultdict(list)
         self._marked_in: dict[tuple[str | None, str], set[str]] = defaultdict(set)
         self._rows: dict[str, np.ndarray] = {}
         for outcome in known:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shouldknow.analysis.core.text import phrases
-from shouldknow.analysis.risk.features.base import Reading, quoted
+from shouldknow.analysis.risk.features.base import FeatureValues, quoted
 from shouldknow.analysis.risk.features.encoding import stretch
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.records import Prediction
@@ -17,9 +17,9 @@ _MUCH = 0.3
 class Weights:
     name = "where the weight lies"
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         values = np.array([_shares(p) if p.explained else [np.nan] * 3 for p in predictions]).reshape(-1, 3)
-        return Reading(values, [_weights_remark(*row) for row in values])
+        return FeatureValues(values, [_weights_remark(*row) for row in values])
 
 
 def _shares(prediction: Prediction) -> list[float]:
@@ -45,7 +45,7 @@ class Rationales:
     def __init__(self, should_knows: ShouldKnows) -> None:
         self._should_knows = should_knows
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         values, remarks = np.full((len(predictions), 2), np.nan), [""] * len(predictions)
         rows = [n for n, prediction in enumerate(predictions) if prediction.explained]
         values[rows, 0] = self._should_knows.similarity([predictions[n] for n in rows])
@@ -58,4 +58,4 @@ class Rationales:
             if strange:
                 word = quoted(phrases(prediction.instance, [max(strange, key=weights.__getitem__)])[0])
                 remarks[n] = f"it leans on {word}, which people did not mark for that label elsewhere"
-        return Reading(values, remarks)
+        return FeatureValues(values, remarks)

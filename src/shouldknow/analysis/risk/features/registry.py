@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from shouldknow.analysis.risk.features.base import Signal
+from shouldknow.analysis.risk.features.base import Feature
 from shouldknow.analysis.risk.features.neighbours import Neighbours
 from shouldknow.analysis.risk.features.plain import Confidence, Layout, TrackRecord
 from shouldknow.analysis.risk.features.probes import OtherNames, WithoutEvidence
@@ -12,7 +12,7 @@ from shouldknow.analysis.risk.features.reasons import Rationales, Weights
 from shouldknow.analysis.risk.features.rivals import Rivals
 from shouldknow.analysis.risk.features.second_opinion import SecondOpinion
 from shouldknow.analysis.risk.folds import sample_groups
-from shouldknow.analysis.risk.records import Aids, Outcome, Prediction
+from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, RiskInputs
 
 FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name, WithoutEvidence.name})
 _MOST_EXAMPLES = 10_000
@@ -21,14 +21,14 @@ _MOST_EXAMPLES = 10_000
 class Sources:
     """What the signals are made from. Those that both kinds of prediction use are made once."""
 
-    def __init__(self, known: Sequence[Outcome], others: Sequence[Prediction], aids: Aids) -> None:
+    def __init__(self, known: Sequence[LabelledPrediction], others: Sequence[Prediction], aids: RiskInputs) -> None:
         self.known, self.aids, self._others = known, aids, others
 
     @cached_property
     def should_knows(self) -> ShouldKnows:
         return ShouldKnows(self.known, self.aids.embed)
 
-    def signals(self, own: Sequence[Outcome], *, negative: bool) -> list[Signal]:
+    def signals(self, own: Sequence[LabelledPrediction], *, negative: bool) -> list[Feature]:
         """Those that the data and the aids allow for `own`: the predictions of the negative label, or the rest.
 
         The explanation of a negative prediction means little, and such predictions are too many to intervene on.
@@ -46,7 +46,7 @@ class Sources:
         return [signal for signal in signals if signal]
 
     @cached_property
-    def _shared(self) -> list[Signal | None]:
+    def _shared(self) -> list[Feature | None]:
         known, aids = self.known, self.aids
         texts = {outcome.instance.text for outcome in known}
         examples = [(i, i.label) for i in aids.training if i.label is not None and i.text not in texts]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from shouldknow.analysis.core.records import Span
-from shouldknow.analysis.risk.features.base import Reading, quoted
+from shouldknow.analysis.risk.features.base import FeatureValues, quoted
 from shouldknow.analysis.risk.features.encoding import between
 from shouldknow.analysis.risk.records import Prediction
 
@@ -17,13 +17,13 @@ class Rivals:
     def __init__(self, others: Iterable[Prediction], negative_label: str) -> None:
         self._negative, self._others = negative_label, _by_text(others)
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         texts = {text: _Pairs([*self._others.get(text, ()), *own]) for text, own in _by_text(predictions).items()}
         values, remarks = np.full((len(predictions), 4), np.nan), [""] * len(predictions)
         for n, prediction in enumerate(predictions):
             if prediction.instance.types:
                 values[n], remarks[n] = self._read(prediction, texts[prediction.instance.text])
-        return Reading(values, remarks)
+        return FeatureValues(values, remarks)
 
     def _read(self, prediction: Prediction, pairs: "_Pairs") -> tuple[list[float], str]:
         # For a negative prediction, the claim at stake is the relation that came second.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shouldknow.analysis.core.records import Entity, Instance
-from shouldknow.analysis.risk.features.base import Example, Reading, log_odds
+from shouldknow.analysis.risk.features.base import Example, FeatureValues, log_odds
 from shouldknow.analysis.risk.features.encoding import between
 from shouldknow.analysis.risk.folds import fold_of
 from shouldknow.analysis.risk.records import Prediction
@@ -35,7 +35,7 @@ class SecondOpinion:
         self._kinds = np.unique([str(instance.types) for instance in instances], return_inverse=True)[1]
         self._models: dict[tuple[str, int], Any] = {}
 
-    def read(self, predictions: Sequence[Prediction]) -> Reading:
+    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         instances = [prediction.instance for prediction in predictions]
         fresh = _entities_by_text(instances)
         table = self._counter.transform(
@@ -50,7 +50,7 @@ class SecondOpinion:
             if label != self._negative:
                 chances[own] = (1 - chances[own]) * self._chance(label, fold, table[own])
         remarks = [f"a simple model of the wording gives that answer only {c:.0%}" if c < 0.5 else "" for c in chances]
-        return Reading(log_odds(chances)[:, None], remarks)
+        return FeatureValues(log_odds(chances)[:, None], remarks)
 
     def _chance(self, label: str, left_out: int, table: Any) -> np.ndarray | float:
         if (label, left_out) not in self._models:

@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.marking import Marking
-from shouldknow.ls_backend.models.neural.accelerated.stack import Stack, first_states, stack_of
+from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
@@ -54,7 +54,7 @@ class ClassifierNetwork(Layered):
         outputs = self.classifier(**self._inputs(batch), attention_mask=batch.present, output_attentions=True)
         return outputs.attentions[-1][:, :, self._decides_at].mean(dim=1)
 
-    def stack(self) -> Stack | None:
+    def stack(self) -> EncoderLayers | None:
         return stack_of(self.classifier.base_model)
 
     def enter(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:

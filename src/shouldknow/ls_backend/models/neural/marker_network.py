@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModel
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.marking import Marks, mark
-from shouldknow.ls_backend.models.neural.accelerated.stack import Stack, first_states, stack_of
+from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
@@ -92,7 +92,7 @@ class MarkerNetwork(Layered):
         last = self._encode(batch, None, output_attentions=True).attentions[-1].mean(dim=1)
         return last.take_along_dim(batch.anchors[:, :, None], dim=1).mean(dim=1)
 
-    def stack(self) -> Stack | None:
+    def stack(self) -> EncoderLayers | None:
         return stack_of(self.encoder)
 
     def enter(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:

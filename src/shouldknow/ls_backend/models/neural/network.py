@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from shouldknow.analysis.core.records import Instance
-from shouldknow.ls_backend.models.neural.accelerated.stack import Stack
+from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers
 from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
 
 
@@ -71,7 +71,7 @@ class Network(torch.nn.Module):
 class Layered(Network):
     """A network whose middle may be a stack that we can run faster: `forward` is `enter`, stack, `leave`."""
 
-    def stack(self) -> Stack | None:
+    def stack(self) -> EncoderLayers | None:
         raise NotImplementedError
 
     def enter(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:

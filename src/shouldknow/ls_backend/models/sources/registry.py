@@ -9,13 +9,13 @@ from shouldknow.ls_backend.models.sources import function, hugging_face, scikit_
 from shouldknow.ls_backend.models.spec import ModelSpec
 
 
-class Source(Protocol):
+class ModelLoader(Protocol):
     def recognises(self, source: str) -> bool: ...
     def describe(self, spec: ModelSpec) -> ModelInfo: ...
     def load(self, spec: ModelSpec) -> Model: ...
 
 
-SOURCES: tuple[Source, ...] = (trained, scikit_learn, function, hugging_face)
+SOURCES: tuple[ModelLoader, ...] = (trained, scikit_learn, function, hugging_face)
 
 
 def describe_model(spec: ModelSpec) -> ModelInfo:
@@ -29,7 +29,7 @@ def load_model(spec: ModelSpec) -> Model:
     return _source(spec).load(spec)
 
 
-def _source(spec: ModelSpec) -> Source:
+def _source(spec: ModelSpec) -> ModelLoader:
     with suppress(OSError):
         for source in SOURCES:
             if source.recognises(spec.source):

@@ -19,7 +19,7 @@ from shouldknow.analysis.core.records import (
     Verdict,
 )
 from shouldknow.analysis.core.text import check_span, instance_from_text, instance_from_words, words_in
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import LooseJudgments, Name, ReadOptions, Record, SeenIds, check_entities
 
 VERSION = 1
@@ -134,11 +134,11 @@ def _verdict(record: _Verdict, instance: Instance) -> Verdict:
     return Verdict(instance.id, **fields)
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     return dataset_of(source, source.json_records())
 
 
-def dataset_of(source: Source, records: Iterable[tuple[str, Any]]) -> Dataset:
+def dataset_of(source: TextFile, records: Iterable[tuple[str, Any]]) -> Dataset:
     instances: list[Instance] = []
     judgments, verdicts, seen, exhaustive = [], [], SeenIds(), True
     for place, record in records:
@@ -153,7 +153,7 @@ def dataset_of(source: Source, records: Iterable[tuple[str, Any]]) -> Dataset:
     return Dataset(tuple(instances), tuple(judgments), tuple(verdicts), exhaustive)
 
 
-def read_judgments(source: Source) -> Iterator[LooseJudgments]:
+def read_judgments(source: TextFile) -> Iterator[LooseJudgments]:
     """Lines of this format, which need only `id` and `judgments`, or one judgment a line with an `id`."""
     for place, record in source.json_records():
         with source.at(place):
@@ -174,7 +174,7 @@ def _join(line: _Line, records: list[_Judgment], instance: Instance) -> list[Jud
     return _judgments(records, own)
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
+def recognises(source: TextFile, options: ReadOptions) -> bool:
     keys = source.first_record.keys()
     # With named columns, JSON that we did not write is a table.
     return bool({"text", "words"} & keys) and (not options.columns or "shouldknow" in keys)

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance, Judgment, Origin
 from shouldknow.analysis.core.text import instance_from_text, words_in
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Name, ReadOptions, SeenIds, check_entities, check_names
 from shouldknow.analysis.io.formats.jsonl import EntityRecord
 from shouldknow.analysis.io.formats.label_studio.drawings import Drawing, drawn_instances
@@ -24,18 +24,18 @@ from shouldknow.analysis.io.formats.label_studio.regions import (
     text_of_html,
     value_of,
 )
-from shouldknow.analysis.io.formats.label_studio.tasks import Annotation, Task, read_tasks
+from shouldknow.analysis.io.formats.label_studio.tasks import ExportedAnnotation, ExportedTask, read_tasks
 from shouldknow.analysis.io.formats.tables.columns import choose_columns
 
 MARKED = "marked"
 """The label of a judgment in a project that has spans and no choices."""
 
-Item = tuple[Instance, list[tuple[Annotation, Judgment]]]
+Item = tuple[Instance, list[tuple[ExportedAnnotation, Judgment]]]
 _NAME = TypeAdapter(Name)
 log = logging.getLogger(__name__)
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     tasks = read_tasks(source, options)
     entries = [entry for _, task in tasks for answer in task.answers for entry in answer.result]
     drawn = any(entry.get("type") == "relation" for entry in entries) and not options.columns.get("label")
@@ -62,7 +62,7 @@ def read(source: Source, options: ReadOptions) -> Dataset:
     return Dataset(tuple(instances), tuple(judgment for _, judged in items for _, judgment in judged))
 
 
-def _with_gold(instance: Instance, judged: Sequence[tuple[Annotation, Judgment]], *, alone: bool) -> Instance:
+def _with_gold(instance: Instance, judged: Sequence[tuple[ExportedAnnotation, Judgment]], *, alone: bool) -> Instance:
     """An annotation starred as ground truth is gold. So is the only one, where no task was annotated twice."""
     starred = [judgment.label for annotation, judgment in judged if annotation.ground_truth]
     only = [judgment.label for _, judgment in judged if alone and not judgment.abstains]
@@ -79,7 +79,7 @@ def _choice_control(entries: Sequence[Entry], named: str | None) -> str | None:
     return chosen[0] if chosen else None
 
 
-def _instance(task: Task, named: Mapping[str, str]) -> Instance:
+def _instance(task: ExportedTask, named: Mapping[str, str]) -> Instance:
     data, entries = dict(task.data), [entry for answer in task.answers for entry in answer.result]
     html = any(entry.get("type") == "hypertextlabels" for entry in entries)
     names, given = list(data), {role: name for role, name in named.items() if role not in ("label", "why")}
@@ -114,7 +114,7 @@ def _plain(value: object) -> str:
     return str(value) if isinstance(value, str | int | float) else ""
 
 
-def _judgment(instance: Instance, annotation: Annotation, label: str, words: frozenset[int]) -> Judgment:
+def _judgment(instance: Instance, annotation: ExportedAnnotation, label: str, words: frozenset[int]) -> Judgment:
     check_names([label])
     boxes = (entry for entry in annotation.result if entry.get("type") == "textarea")
     return Judgment(
@@ -128,7 +128,7 @@ def _judgment(instance: Instance, annotation: Annotation, label: str, words: fro
     )
 
 
-def _origin(annotation: Annotation) -> Origin:
+def _origin(annotation: ExportedAnnotation) -> Origin:
     origins = {str(entry.get("origin")) for entry in annotation.result if entry.get("type") != "relation"}
     if origins == {"prediction"}:
         return Origin.ACCEPTED
@@ -140,7 +140,7 @@ def _is_evidence(entry: Entry) -> bool:
     return any(map(EVIDENCE.search, [str(entry.get("from_name")), *span_labels(entry)]))
 
 
-def _whole(task: Task, instance: Instance, control: str | None) -> Item:
+def _whole(task: ExportedTask, instance: Instance, control: str | None) -> Item:
     judged, typed = [], []
     for annotation in task.answers:
         labels = [label.strip() for label in strings(annotation.result, control, "choices")] if control else [MARKED]
@@ -157,16 +157,16 @@ def _whole(task: Task, instance: Instance, control: str | None) -> Item:
     return (replace(instance, meta={**instance.meta, "spans": typed}) if typed and not control else instance), judged
 
 
-def _drawings(task: Task, whole: Instance) -> list[Drawing]:
+def _drawings(task: ExportedTask, whole: Instance) -> list[Drawing]:
     return [Drawing.read(answer.result, whole, _is_evidence) for answer in task.answers]
 
 
-def _linked_types(tasks: Sequence[tuple[str, Task]], wholes: Sequence[Instance]) -> set[tuple[str, str]]:
+def _linked_types(tasks: Sequence[tuple[str, ExportedTask]], wholes: Sequence[Instance]) -> set[tuple[str, str]]:
     drawings = (d for (_, task), whole in zip(tasks, wholes, strict=True) for d in _drawings(task, whole))
     return {(drawing.types[head], drawing.types[tail]) for drawing in drawings for head, tail in drawing.relations}
 
 
-def _pairs(task: Task, whole: Instance, unlinked: Collection[tuple[str, str]]) -> Iterator[Item]:
+def _pairs(task: ExportedTask, whole: Instance, unlinked: Collection[tuple[str, str]]) -> Iterator[Item]:
     drawings = _drawings(task, whole)
     for pair, instance in drawn_instances(whole, drawings, unlinked=unlinked):
         answers = zip(task.answers, (drawing.answer(instance, pair, NO_RELATION) for drawing in drawings), strict=True)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import AliasChoices, Field, field_validator
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import Name, ReadOptions, Record, SeenIds
 from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
 from shouldknow.analysis.io.formats.tables.grid import Table, find_table, key_of
@@ -19,7 +19,7 @@ _BOOKKEEPING = _FLAT | {"created_at", "updated_at", "lead_time", "agreement", ""
 _CHOICES = (*OBVIOUS["label"], "choice", "choices", "answer")
 
 
-class Annotation(Record):
+class ExportedAnnotation(Record):
     completed_by: Name = ""
     result: list[dict[str, Any]] = Field(default_factory=list)
     was_cancelled: bool = Field(default=False, validation_alias=AliasChoices("was_cancelled", "skipped"))
@@ -33,26 +33,28 @@ class Annotation(Record):
         return user.get("email") or user.get("id", "") if isinstance(user, dict) else user
 
 
-class Task(Record):
+class ExportedTask(Record):
     id: Name = ""
     data: dict[str, Any]
-    annotations: list[Annotation] = Field(default=[], validation_alias=AliasChoices("annotations", "completions"))
+    annotations: list[ExportedAnnotation] = Field(
+        default=[], validation_alias=AliasChoices("annotations", "completions")
+    )
 
     @property
-    def answers(self) -> list[Annotation]:
+    def answers(self) -> list[ExportedAnnotation]:
         return [annotation for annotation in self.annotations if not annotation.was_cancelled]
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
+def recognises(source: TextFile, options: ReadOptions) -> bool:
     return _is_full(source) or _flat_table(source, options) is not None
 
 
-def read_tasks(source: Source, options: ReadOptions) -> list[tuple[str, Task]]:
+def read_tasks(source: TextFile, options: ReadOptions) -> list[tuple[str, ExportedTask]]:
     if not _is_full(source):
         table = _flat_table(source, options)
         assert table is not None
         return _flat_tasks(table, options.columns)
-    tasks, seen = list(source.records(Task)), SeenIds()
+    tasks, seen = list(source.records(ExportedTask)), SeenIds()
     for number, (place, task) in enumerate(tasks, 1):
         task.id = task.id or str(number)
         with source.at(place):
@@ -60,11 +62,11 @@ def read_tasks(source: Source, options: ReadOptions) -> list[tuple[str, Task]]:
     return tasks
 
 
-def _is_full(source: Source) -> bool:
+def _is_full(source: TextFile) -> bool:
     return isinstance(source.first_record.get("data"), dict) and not {"text", "words"} & source.first_record.keys()
 
 
-def _flat_table(source: Source, options: ReadOptions) -> Table | None:
+def _flat_table(source: TextFile, options: ReadOptions) -> Table | None:
     # JSON-MIN leaves the keys of an annotation out of a task that has none, so its first record may not show them.
     if source.is_json and "id" in source.first_record and '"annotation_id"' in source.head:
         return find_table(source, lambda keys: 1)
@@ -110,7 +112,7 @@ class _Layout:
             yield {"from_name": self.why, "type": "textarea", "value": {"text": [row[self.why]]}}
 
 
-def _flat_tasks(table: Table, named: Mapping[str, str]) -> list[tuple[str, Task]]:
+def _flat_tasks(table: Table, named: Mapping[str, str]) -> list[tuple[str, ExportedTask]]:
     rows = [(place, dict(zip(table.names, cells, strict=True))) for place, cells in table.rows()]
     if not rows:
         return []
@@ -120,11 +122,13 @@ def _flat_tasks(table: Table, named: Mapping[str, str]) -> list[tuple[str, Task]
     fields = [
         n for n in table.names if keys[n] not in _BOOKKEEPING and n not in (*layout.spans, layout.choice, layout.why)
     ]
-    tasks: dict[str, tuple[str, Task]] = {}
+    tasks: dict[str, tuple[str, ExportedTask]] = {}
     for place, row in rows:
         own = {keys[name]: cell.strip() for name, cell in row.items() if cell.strip()}
         with table.source.at(place):
-            task = Task(id=own.get("id") or str(len(tasks) + 1), data={name: row[name] for name in fields if row[name]})
+            task = ExportedTask(
+                id=own.get("id") or str(len(tasks) + 1), data={name: row[name] for name in fields if row[name]}
+            )
             first = tasks.setdefault(task.id, (place, task))
             if first[1].data != task.data:
                 raise InputError(f"task {task.id} has other data here than in {first[0]}. Give each task its own id.")
@@ -135,7 +139,7 @@ def _flat_tasks(table: Table, named: Mapping[str, str]) -> list[tuple[str, Task]
                     own.get("lead_time", "").replace(",", "."),
                 )
                 fields_of_answer = {"completed_by": annotator, "result": result, "lead_time": seconds or None}
-                first[1].annotations.append(Annotation.model_validate(fields_of_answer))
+                first[1].annotations.append(ExportedAnnotation.model_validate(fields_of_answer))
     return list(tasks.values())
 
 

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError, ShouldKnowError, unknown_name
-from shouldknow.analysis.io.files import Source, writing_bytes
+from shouldknow.analysis.io.files import TextFile, writing_bytes
 
 _CELL_CHARACTERS = 32_767
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
@@ -19,7 +19,7 @@ _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})"
 
 
 @contextmanager
-def _workbook(source: Source) -> Iterator[Any]:
+def _workbook(source: TextFile) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     try:
@@ -38,7 +38,7 @@ def _workbook(source: Source) -> Iterator[Any]:
         raise InputError(cause, path=source.path) from error
 
 
-def sheet_names(source: Source, *, only: str | None = None) -> list[str]:
+def sheet_names(source: TextFile, *, only: str | None = None) -> list[str]:
     with _workbook(source) as workbook:
         visible = {sheet.title: sheet.sheet_state == "visible" for sheet in workbook.worksheets}
     if only is not None and only not in visible:
@@ -46,7 +46,7 @@ def sheet_names(source: Source, *, only: str | None = None) -> list[str]:
     return [only] if only else [name for name in visible if visible[name]]
 
 
-def rows(source: Source, name: str) -> Iterator[tuple[str, list[str]]]:
+def rows(source: TextFile, name: str) -> Iterator[tuple[str, list[str]]]:
     with _workbook(source) as workbook:
         sheet = workbook[name]
         # Some programs state a wrong size for the sheet.

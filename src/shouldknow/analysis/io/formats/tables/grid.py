@@ -12,7 +12,7 @@ from typing import Any
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.tables import excel
 
 Rows = Iterator[tuple[str, list[str]]]
@@ -30,7 +30,7 @@ def key_of(name: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    source: Source
+    source: TextFile
     names: tuple[str, ...]
     """The header as written."""
     _all_rows: Callable[[], Rows]
@@ -53,7 +53,7 @@ class Table:
                 yield place, cells
 
 
-def find_table(source: Source, fit: Fit, *, sheet: str | None = None) -> Table | None:
+def find_table(source: TextFile, fit: Fit, *, sheet: str | None = None) -> Table | None:
     """The table whose header fits best: of a workbook's sheets, of the usual delimiters, or of flat JSON records."""
     if source.packed:
         sheets = {name: partial(excel.rows, source, name) for name in excel.sheet_names(source, only=sheet)}
@@ -68,7 +68,7 @@ def find_table(source: Source, fit: Fit, *, sheet: str | None = None) -> Table |
     return max(headers, key=lambda header: header[0], default=(0, None))[1]
 
 
-def _header(source: Source, rows: Callable[[], Rows], fit: Fit, delimiter: str = "") -> tuple[int, Table] | None:
+def _header(source: TextFile, rows: Callable[[], Rows], fit: Fit, delimiter: str = "") -> tuple[int, Table] | None:
     best: tuple[int, int, list[str]] = (0, 0, [])
     for above, (_, cells) in enumerate(islice(rows(), limits.HEADER_WITHIN_ROWS)):
         score = fit([key_of(cell[: limits.NAME_CHARACTERS]) for cell in cells[: limits.COLUMNS]])
@@ -96,12 +96,12 @@ def _parse(lines: Iterable[str], delimiter: str, **dialect: Any) -> Rows:
         raise InputError(cause, place=f"line {line}") from None
 
 
-def _peek(source: Source, delimiter: str) -> Rows:
+def _peek(source: TextFile, delimiter: str) -> Rows:
     with suppress(InputError):
         yield from _parse(source.raw_lines(), delimiter)
 
 
-def _delimited(source: Source, delimiter: str, spaced: bool) -> Rows:
+def _delimited(source: TextFile, delimiter: str, spaced: bool) -> Rows:
     try:
         yield from _parse(
             source.raw_lines(), delimiter, strict=True, skipinitialspace=spaced, quoting=_quoting(source, delimiter)
@@ -110,7 +110,7 @@ def _delimited(source: Source, delimiter: str, spaced: bool) -> Rows:
         raise InputError(error.cause, path=source.path, place=error.place) from None
 
 
-def _quoting(source: Source, delimiter: str) -> int:
+def _quoting(source: TextFile, delimiter: str) -> int:
     """Many TSV files quote nothing, so that a text may start with a quotation mark."""
     if delimiter == "\t":
         try:
@@ -122,7 +122,7 @@ def _quoting(source: Source, delimiter: str) -> int:
     return csv.QUOTE_MINIMAL
 
 
-def _json_table(source: Source) -> Table:
+def _json_table(source: TextFile) -> Table:
     names = tuple({name: None for _, record in source.json_records() if isinstance(record, dict) for name in record})
 
     def rows() -> Rows:

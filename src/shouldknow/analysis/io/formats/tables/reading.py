@@ -11,7 +11,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Span
 from shouldknow.analysis.core.text import CharacterEntity, in_code_points, instance_from_text, occurrences, words_in
-from shouldknow.analysis.io.files import Source
+from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import (
     LooseJudgments,
     ReadOptions,
@@ -30,15 +30,15 @@ _SPANS, _META = TypeAdapter(list[Span]), TypeAdapter(dict[str, JsonValue])
 log = logging.getLogger(__name__)
 
 
-def data_table(source: Source, options: ReadOptions) -> Table | None:
+def data_table(source: TextFile, options: ReadOptions) -> Table | None:
     return find_table(source, fit_with(options.columns, "text"), sheet=options.sheet)
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
+def recognises(source: TextFile, options: ReadOptions) -> bool:
     return data_table(source, options) is not None
 
 
-def read(source: Source, options: ReadOptions) -> Dataset:
+def read(source: TextFile, options: ReadOptions) -> Dataset:
     table = data_table(source, options)
     assert table is not None
     columns = Columns.of(table, options.columns)
@@ -75,7 +75,7 @@ def read(source: Source, options: ReadOptions) -> Dataset:
     return Dataset(tuple(instances.values()), tuple(judgments))
 
 
-def judgments_table(source: Source) -> Table | None:
+def judgments_table(source: TextFile) -> Table | None:
     fit = fit_with({}, "id", "annotator", "label")
     # A table with a row for each word is XCrowd's, even if it has lost a column.
     return find_table(source, lambda keys: 0 if "token" in keys else fit(keys))

@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from shouldknow.ls_backend.models.neural.accelerated.stack import Affine, Layer, Stack
+from shouldknow.ls_backend.models.neural.accelerated.layers import Affine, EncoderLayers, Layer
 
 _FUSED = "com.microsoft"
 # Without VNNI, x86 adds pairs of byte products in 16 bits, and weights of a full byte overflow that.
@@ -22,7 +22,7 @@ _SYMMETRIC = 128, 1e-20
 _AFTER_GELU = 16, 2.6
 
 
-def compile_stack(stack: Stack, *, quantise: bool) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+def compile_stack(stack: EncoderLayers, *, quantise: bool) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """From the first states of rows of one length, and their anchors, to their last states there."""
     graph = _Graph(quantise)
     states = graph.input("states", TensorProto.FLOAT, ["rows", "pieces", len(stack.layers[0].output_norm.bias)])
@@ -42,7 +42,7 @@ def compile_product(linear: Affine) -> Callable[[np.ndarray], np.ndarray]:
     return lambda states: session.run(None, {"states": np.ascontiguousarray(states)})[0]
 
 
-def _layer(graph: "_Graph", stack: Stack, layer: Layer, states: str) -> str:
+def _layer(graph: "_Graph", stack: EncoderLayers, layer: Layer, states: str) -> str:
     def norm(change: str, residual: str, affine: Affine) -> str:
         total = graph.node("Add", change, residual)
         return graph.node("LayerNormalization", total, affine.weight, affine.bias, epsilon=stack.epsilon)

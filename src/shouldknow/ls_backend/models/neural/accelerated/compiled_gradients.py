@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from shouldknow.ls_backend.models.neural.accelerated.compiled import compile_product
-from shouldknow.ls_backend.models.neural.accelerated.stack import Affine, Layer, Stack
+from shouldknow.ls_backend.models.neural.accelerated.layers import Affine, EncoderLayers, Layer
 
 
 class _Linear:
@@ -32,7 +32,7 @@ class _Product(torch.autograd.Function):
 
 
 class _Layer:
-    def __init__(self, layer: Layer, stack: Stack) -> None:
+    def __init__(self, layer: Layer, stack: EncoderLayers) -> None:
         self._layer, self._stack = layer, stack
         self._ask, self._offer = _Linear(layer.query), _Linear(layer.key, layer.value)
         self._mix, self._widen, self._narrow = _Linear(layer.mix), _Linear(layer.widen), _Linear(layer.narrow)
@@ -51,7 +51,7 @@ class _Layer:
 
 
 class DifferentiableStack:
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: EncoderLayers) -> None:
         self._layers = [_Layer(layer, stack) for layer in stack.layers]
 
     def __call__(self, states: torch.Tensor, anchors: torch.Tensor) -> torch.Tensor:

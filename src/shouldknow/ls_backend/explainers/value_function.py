@@ -8,7 +8,7 @@ import numpy as np
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import Unit
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Masker, Tunable, log_odds
+from shouldknow.ls_backend.models.base import Masker, SupportsAcceleration, log_odds
 
 _MASKS_AT_ONCE = 512
 
@@ -16,12 +16,12 @@ _MASKS_AT_ONCE = 512
 def masker_for(
     model: Model, instance: Instance, probabilities: np.ndarray, *, tuned: bool, least_bits: int = 8
 ) -> Masker:
-    if tuned and isinstance(model, Tunable):
+    if tuned and isinstance(model, SupportsAcceleration):
         return model.masker(instance, probabilities, least_bits=least_bits)
     return Masker(partial(model.predict_masked, instance))
 
 
-class Game:
+class ValueFunction:
     """Words outside `units` are always shown. No mask is run twice."""
 
     def __init__(self, masker: Masker, label: int, units: Sequence[Unit], words: int) -> None:

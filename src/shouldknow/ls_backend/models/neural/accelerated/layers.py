@@ -33,7 +33,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Stack:
+class EncoderLayers:
     layers: tuple[Layer, ...]
     heads: int
     epsilon: float
@@ -61,11 +61,11 @@ _DISTILBERT = (
 )
 
 
-def stack_of(encoder: Any) -> Stack | None:
+def stack_of(encoder: Any) -> EncoderLayers | None:
     if not (layers := layers_of(encoder)):
         return None
     lifted = tuple(Layer(*map(Affine.of, layer)) for layer in layers)
-    return Stack(lifted, encoder.config.num_attention_heads, layers[0][-1].eps)
+    return EncoderLayers(lifted, encoder.config.num_attention_heads, layers[0][-1].eps)
 
 
 def layers_of(encoder: Any) -> list[list[Any]] | None:
