@@ -8,7 +8,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.account import Account
 from shouldknow.analysis.io.json_stream import TOO_LONG, JsonStream
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
@@ -36,6 +37,7 @@ class TextFile:
     encoding: str = "utf-8"
     held: bytes | None = None
     """The content of a pipe, which can be read only once."""
+    account: Account = field(default_factory=Account, compare=False)
 
     @classmethod
     def read(cls, path: Path | str) -> "TextFile":
