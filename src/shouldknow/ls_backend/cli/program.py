@@ -6,6 +6,21 @@ import sys
 import typer
 
 from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.ls_backend.cli import (
+    candidates,
+    data,
+    diagnose,
+    models,
+    project_models,
+    project_setup,
+    project_work,
+    repair,
+    rules,
+    score,
+    selection,
+    services,
+    train,
+)
 
 app = typer.Typer(
     help="Find what a text model does not know, by comparing its reasons with people's.",
@@ -13,6 +28,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair):
+    app.add_typer(commands.app)
+app.add_typer(project_setup.app, name="project")
+app.add_typer(project_models.app, name="model")
+app.add_typer(rules.app, name="rules")
 
 
 def main() -> None:
