@@ -6,13 +6,13 @@ from itertools import islice
 
 from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.diagnosis.alignment_sentence import alignment_sentence
 from shouldknow.analysis.diagnosis.summary import Summary
 from shouldknow.analysis.evaluation.readiness import State
 from shouldknow.analysis.findings import Finding, FindingStatus
 
 _FIXES = 5
 _LEADING_FINDINGS = 3
-_ENOUGH_ITEMS = 10
 _SWAYED = 0.1
 
 
@@ -31,7 +31,7 @@ class Conclusions:
 
 
 def conclude(summary: Summary) -> Conclusions:
-    sentences = (_accuracy(summary), _reasons(summary), _trust(summary), _gaps(summary))
+    sentences = (_accuracy(summary), alignment_sentence(summary), _trust(summary), _gaps(summary))
     return Conclusions(tuple(filter(None, sentences)), tuple(islice(_fixes(summary), _FIXES)))
 
 
@@ -45,27 +45,6 @@ def _accuracy(summary: Summary) -> str:
     if summary.options.negative_label in summary.classes and precision is not None and recall is not None:
         sentence += f" Of what it reports, {precision:.0%} is right, and it finds {recall:.0%} of what is there."
     return sentence
-
-
-def _reasons(summary: Summary) -> str:
-    scores = summary.global_cut
-    lead, ceiling = scores.intervals["context_lead"], scores.ceiling.context_f1
-    if scores.context_f1 is None:
-        return "No explained item has a human rationale to compare with yet, so the model's reasons cannot be judged."
-    if lead is None or scores.context_items < _ENOUGH_ITEMS:
-        return f"It is too early to judge its reasons, with rationales for {counted(scores.context_items, 'item')}."
-    own, between_people = scores.intervals["context_f1"], scores.intervals["ceiling_context_f1"]
-    if lead.low <= 0:
-        how = "no better than chance would"
-    elif own and between_people:
-        how = "about as well as people match each other"
-        how = "better than chance, but less well than people match each other" if own.high < between_people.low else how
-    else:
-        how = "better than chance"
-    figures = f"F1 {scores.context_f1:.2f}; chance {scores.floor.context_f1:.2f}"
-    figures += "" if ceiling is None else f"; between annotators {ceiling:.2f}"
-    whose = "Outside the entity names, its" if summary.has_entities else "Its"
-    return f"{whose} reasons match people's {how} ({figures})."
 
 
 def _trust(summary: Summary) -> str:
