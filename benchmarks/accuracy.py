@@ -1,7 +1,8 @@
 """Micro-F1 of both architectures on CoNLL04, with gold entities and all pairs of fitting types."""
 
 from benchmarks import conll04
-from shouldknow.analysis.metrics.classification import task_scores
+from shouldknow.analysis.core.records import NO_RELATION
+from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.ls_backend.models.card import Architecture
 
 
@@ -11,7 +12,13 @@ def main() -> None:
         model = conll04.model(data, architecture)
         for name in ("dev", "test"):
             instances = conll04.split(data, name, negatives=True)
-            print(architecture, name, task_scores(instances, model.labels, model.predict(instances)), flush=True)
+            said = most_probable(model.labels, model.predict(instances))
+            print(
+                architecture,
+                name,
+                micro_scores([i.label for i in instances], said, negative_label=NO_RELATION),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from pathlib import Path
 from benchmarks.conll04 import CACHE, parser
 from benchmarks.printing import print_table
 from shouldknow.analysis.core.identity import digest, stable_fraction
-from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.files import writing
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import task_scores
+from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.analysis.metrics.eraser.erasing import evidence_share, result_of
 from shouldknow.analysis.metrics.eraser.results import Result, write_results
 from shouldknow.analysis.metrics.eraser.scoring import score_results
@@ -72,8 +72,9 @@ def _model(movies: Path, name: str) -> Model:
 def _accuracy(model: Model, instances: Sequence[Instance]) -> float:
     file = _FOLDER / "results" / model.version / f"accuracy-{digest([i.id for i in instances])[:12]}"
     if not file.exists():
+        said = most_probable(model.labels, model.predict(instances))
         with writing(file) as stream:
-            stream.write(str(task_scores(instances, model.labels, model.predict(instances)).f1))
+            stream.write(str(micro_scores([i.label for i in instances], said, negative_label=NO_RELATION).f1))
     return float(file.read_text())
 
 

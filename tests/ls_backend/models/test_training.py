@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.metrics.classification import task_scores
+from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.card import Architecture, Card
 from shouldknow.ls_backend.training.batches import Examples
@@ -22,7 +22,8 @@ def trained(instances, folder, *, dev=(), **changes):
 
 
 def f1(model, instances):
-    return task_scores(instances, model.labels, model.predict(instances)).f1
+    said = most_probable(model.labels, model.predict(instances))
+    return micro_scores([i.label for i in instances], said, negative_label=NO_RELATION).f1
 
 
 @pytest.mark.parametrize("kind", TRAINED)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import chain, combinations
 from math import fsum
 
@@ -14,6 +14,7 @@ from shouldknow.analysis.core.options import AnalysisOptions, Unit
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
 from shouldknow.analysis.crowd.aggregation import aggregate, crowd_label, fit_crowd_skills, has_own_rationale, voting
 from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
+from shouldknow.analysis.metrics.classification import micro_scores
 from shouldknow.analysis.metrics.overlap import Overlap, mean, pairwise_f1
 from shouldknow.analysis.metrics.units import has_sentences, sentence_numbers, units_marked
 
@@ -183,12 +184,8 @@ def _compare_labels(pairs: Sequence[tuple[str, str | None]], negative: str) -> A
     """Micro scores over the positive classes. A tie is no answer: it costs recall, not precision."""
     if not pairs:
         return AgreementScores(0, None, None, None)
-    scores = Overlap.of_counts(
-        shared=sum(truth == given != negative for truth, given in pairs),
-        truth=sum(truth != negative for truth, _ in pairs),
-        given=sum(given not in (negative, None) for _, given in pairs),
-    )
-    return AgreementScores(len(pairs), scores.precision, scores.recall, scores.f1)
+    references, answers = zip(*pairs, strict=True)
+    return AgreementScores(*astuple(micro_scores(references, answers, negative_label=negative)))
 
 
 def _against_expert(dataset: Dataset, name: str, options: AnalysisOptions) -> ExpertComparison:

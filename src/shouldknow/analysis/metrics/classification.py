@@ -1,15 +1,28 @@
-"""How well predicted labels match the gold ones."""
+"""Precision, recall, micro-F1 and the confusion matrix of predicted labels."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.core.records import Instance
+
+Labels = Sequence[str | None]
+"""One label for each item. None is no answer: as a prediction it costs recall, and not precision."""
+
+
+class Tally(NamedTuple):
+    """What each item adds to precision (`hits` over `predicted`) and recall (`hits` over `actual`), as booleans."""
+
+    hits: np.ndarray
+    predicted: np.ndarray
+    actual: np.ndarray
 
 
 @dataclass(frozen=True)
-class TaskScores:
+class ClassificationScores:
     items: int
     precision: float
     recall: float
@@ -20,13 +33,34 @@ class TaskScores:
         return f"micro-F1 {self.f1:.3f} ({parts})"
 
 
-def task_scores(instances: Sequence[Instance], labels: Sequence[str], probabilities: np.ndarray) -> TaskScores:
-    """Micro-averages over every class but `no_relation`. Without that class, all three are the accuracy."""
-    gold = [instance.label for instance in instances]
-    predicted = [labels[column] for column in probabilities.argmax(axis=1)]
-    hits = sum(truth == given != NO_RELATION for truth, given in zip(gold, predicted, strict=True))
-    claimed, present = len(gold) - predicted.count(NO_RELATION), len(gold) - gold.count(NO_RELATION)
-    return TaskScores(len(gold), hits / (claimed or 1), hits / (present or 1), 2 * hits / (claimed + present or 1))
+def tally(references: Labels, predictions: Labels, *, negative_label: str, label: str | None = None) -> Tally:
+    """Return each item's part in the scores of `label`, or without one of every class but the negative one."""
+    actual, predicted = (
+        np.array([x not in (negative_label, None) if label is None else x == label for x in side], bool)
+        for side in (references, predictions)
+    )
+    same = np.array([a == b for a, b in zip(references, predictions, strict=True)], bool)
+    return Tally(same & actual, predicted, actual)
+
+
+def micro_scores(references: Labels, predictions: Labels, *, negative_label: str) -> ClassificationScores:
+    """Return the micro-averages over every class but the negative one. Without it, all three are the accuracy."""
+    hits, said, actual = (int(part.sum()) for part in tally(references, predictions, negative_label=negative_label))
+    f1 = 2 * hits / (said + actual or 1)
+    return ClassificationScores(len(references), hits / (said or 1), hits / (actual or 1), f1)
+
+
+def confusion(references: Sequence[str], predictions: Sequence[str]) -> dict[str, dict[str, int]]:
+    """Return the number of items by reference label, and then by predicted label."""
+    table: dict[str, dict[str, int]] = defaultdict(dict)
+    for (reference, predicted), count in sorted(Counter(zip(references, predictions, strict=True)).items()):
+        table[reference][predicted] = count
+    return dict(table)
+
+
+def most_probable(labels: Sequence[str], probabilities: np.ndarray) -> list[str]:
+    """Return the label with the highest probability in each row."""
+    return [labels[column] for column in probabilities.argmax(axis=1)]
 
 
 def unseen_in(training: Iterable[Instance], evaluation: Iterable[Instance]) -> list[Instance]:

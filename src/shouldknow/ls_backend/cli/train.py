@@ -13,9 +13,9 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import task_scores, unseen_in
+from shouldknow.analysis.metrics.classification import micro_scores, most_probable, unseen_in
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,
@@ -86,7 +86,12 @@ def train(
     marked = _rationales(dataset, data, wanted=rationales, architecture=architecture)
     trainer.train(instances, out, dev=held_out.get("dev", ()), options=options, rationales=marked)
     model = load_model(ModelSpec(source=str(out), allow_remote_code=allow_remote_code))
-    scores = {name: task_scores(split, model.labels, model.predict(split)) for name, split in held_out.items()}
+    scores = {
+        name: micro_scores(
+            [i.label for i in split], most_probable(model.labels, model.predict(split)), negative_label=NO_RELATION
+        )
+        for name, split in held_out.items()
+    }
     if as_json:
         print(json.dumps({"model": str(out), "version": model.version} | {n: asdict(s) for n, s in scores.items()}))
     else:
