@@ -28,7 +28,7 @@ def dev_outcomes(model: Remembered, data: Path) -> list[LabelledPrediction]:
         crowd = aggregate(judged.judgments_of(instance.id), options=AnalysisOptions(), skills=CrowdSkills())
         outcomes.append(
             LabelledPrediction(
-                prediction, instance.label, crowd.rationale if instance.label in crowd.leaders else frozenset()
+                prediction, instance.label, crowd.rationale if instance.label in crowd.top_labels else frozenset()
             )
         )
     return outcomes

@@ -14,9 +14,9 @@ from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, insert_word
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.findings import Finding, FindingKind
 from shouldknow.analysis.findings.search import find
-from shouldknow.analysis.flags.thresholds import FittedState
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.analysis.stats.sampling import sample_key
@@ -88,7 +88,7 @@ def planted_dev(dev: Dataset, word: str) -> Dataset:
 
 def assessed(dataset: Dataset, explanations: Mapping[str, Explanation]) -> list[Assessment]:
     return [
-        assess(i, dataset.judgments_of(i.id), explanations[i.id], options=OPTIONS, calibration=FittedState())
+        assess(i, dataset.judgments_of(i.id), explanations[i.id], options=OPTIONS, skills=CrowdSkills())
         for i in dataset.instances
     ]
 

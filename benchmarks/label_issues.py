@@ -15,7 +15,7 @@ from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
-from shouldknow.analysis.flags.thresholds import FittedState
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.label_quality.issues import find_label_issues
 
@@ -74,13 +74,13 @@ def trial(dataset: Dataset, seed: int) -> dict[str, float]:
     instances = [replace(i, label=other[i.label]) if flip else i for i, flip in zip(instances, flipped, strict=True)]
     explanations = explain_out_of_fold(instances)
     items = [
-        assess(i, dataset.judgments_of(i.id), e, options=AnalysisOptions(), calibration=FittedState())
+        assess(i, dataset.judgments_of(i.id), e, options=AnalysisOptions(), skills=CrowdSkills())
         for i, e in zip(instances, explanations, strict=True)
     ]
     votes = [(item.consensus.votes, item.instance.label) for item in items]
     found = find_label_issues(items)
     scores = {
-        "The majority is against gold": [item.instance.label not in item.consensus.leaders for item in items],
+        "The majority is against gold": [item.instance.label not in item.consensus.top_labels for item in items],
         "The majority, by its margin": [(v.get(other[g], 0) - v.get(g, 0)) / sum(v.values()) for v, g in votes],
         **crowdlab(dataset, instances, explanations),
         "Ours without the model": list(

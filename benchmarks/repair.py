@@ -38,8 +38,8 @@ _PARTS = ("rationales", "counter_examples", "rules", "rehearsal")
 
 def _pairs(data: Path, split: str) -> list[Instance]:
     instances = conll04.split(data, split, negatives=True)
-    sizes = Counter(instance.split_key for instance in instances)
-    return [instance for instance in instances if sizes[instance.split_key] <= _MOST_PAIRS]
+    sizes = Counter(instance.group_key for instance in instances)
+    return [instance for instance in instances if sizes[instance.group_key] <= _MOST_PAIRS]
 
 
 @cache
@@ -128,7 +128,7 @@ def little_data(data: Path, seeds: range, ablations: bool) -> None:
         "rationales": [_trained("little", _dev(data), seed, "rationales", **_NEW) for seed in seeds],
     }
     if ablations:
-        pool = [i for i in _pairs(data, "train") if stable_fraction("pool", i.split_key) < 0.25]
+        pool = [i for i in _pairs(data, "train") if stable_fraction("pool", i.group_key) < 0.25]
         arms["rules"] = [_trained("little", _dev(data), 0, "rules", pool=pool, **_NEW)]
     _f1_table(arms["labels"], arms, _pairs(data, "test"))
 

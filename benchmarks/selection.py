@@ -93,7 +93,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     pool, dev = (conll04.split(arguments.data, name, negatives=True) for name in ("train", "dev"))
-    weights, related = resample([i.split_key for i in dev]), {i.id for i in pool if i.label != NO_RELATION}
+    weights, related = resample([i.group_key for i in dev]), {i.id for i in pool if i.label != NO_RELATION}
     print(f"A pool of {len(pool)} pairs, {len(related)} of them related; {len(dev)} dev pairs.")
     rows, means = [], {}
     for arm in arguments.arms:

@@ -14,7 +14,7 @@ from benchmarks.selection import PHRASES
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Explanation, Instance, Judgment
-from shouldknow.analysis.flags.thresholds import FittedState
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.label_quality.issues import find_label_issues
 from shouldknow.analysis.risk import LabelledPrediction, predict_errors
 from shouldknow.analysis.selection import Guidance, select
@@ -49,15 +49,13 @@ def time_selection(train: list[Instance]) -> list[tuple[str, str]]:
 def time_errors(train: list[Instance]) -> list[tuple[str, str]]:
     """Answers, votes and weights are made up, and a sixth of the answers are wrong."""
     random, labels, items = np.random.default_rng(0), sorted({instance.label for instance in train}), []
-    options, calibration = AnalysisOptions(), FittedState()
+    options, skills = AnalysisOptions(), CrowdSkills()
     for i in copies(train, -(-ITEMS // len(train)))[:ITEMS]:
         said, *votes = (labels[int(6 * n)] if n < 1 else i.label for n in 5 * random.random(4))
         judgments = [Judgment(i.id, str(n), vote, i.entity_words | {1}) for n, vote in enumerate(votes)]
         weights = tuple(random.normal(size=len(i.words)).tolist())
         explanation = Explanation(i.id, said, weights, {said: random.uniform(0.5, 1)})
-        items.append(
-            replace(assess(i, judgments, None, options=options, calibration=calibration), explanation=explanation)
-        )
+        items.append(replace(assess(i, judgments, None, options=options, skills=skills), explanation=explanation))
     return [
         (f"label issues in {ITEMS:,} items", seconds(lambda: find_label_issues(items))),
         (

@@ -45,7 +45,7 @@ def test_majority_union_and_winners_only():
 def test_a_tie_shows_as_a_tie_in_any_order(aggregation):
     a, b = judged(ITEM, "a", "x", "set"), judged(ITEM, "b", "y", "up")
     assert combined(a, b, aggregation=aggregation) == combined(b, a, aggregation=aggregation)
-    assert (combined(a, b, aggregation=aggregation).label, combined(b, a).leaders) == (None, ("x", "y"))
+    assert (combined(a, b, aggregation=aggregation).label, combined(b, a).top_labels) == (None, ("x", "y"))
 
 
 def test_who_votes_and_who_marks():

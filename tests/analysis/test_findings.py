@@ -6,9 +6,9 @@ import pytest
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Origin
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.findings import FindingKind, FindingStatus
 from shouldknow.analysis.findings.search import find
-from shouldknow.analysis.flags.thresholds import FittedState
 from tests.studies import SHORTCUT, SOUND, Lexicon, study
 
 STUDY = study()
@@ -17,7 +17,7 @@ STUDY = study()
 def findings(explainer, dataset=STUDY, *, model=None, **settings):
     options = AnalysisOptions()
     items = [
-        assess(i, dataset.judgments_of(i.id), explainer.explain(i), options=options, calibration=FittedState())
+        assess(i, dataset.judgments_of(i.id), explainer.explain(i), options=options, skills=CrowdSkills())
         for i in dataset.instances
     ]
     return find(items, options, model=model, **settings)

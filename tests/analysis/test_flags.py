@@ -68,7 +68,11 @@ def test_a_verdict_stands_until_the_model_changes_its_label_or_its_words():
 def test_a_corrected_label_overrides_crowd_and_gold():
     verdict = Verdict("a", Decision.LABEL_WRONG, label="born_in", model_label="founded")
     diagnosis = diagnose(Dataset((replace(ITEM, label="founded"),), PANEL, (verdict,)), {"a": SOUND})
-    assert (diagnosis.items[0].truth, diagnosis.summary.counts.incorrect, diagnosis.flags) == ("born_in", 1, {})
+    assert (diagnosis.items[0].reference.label, diagnosis.summary.counts.incorrect, diagnosis.flags) == (
+        "born_in",
+        1,
+        {},
+    )
 
 
 def test_near_duplicates_share_their_frame_and_answers():

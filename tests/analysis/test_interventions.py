@@ -17,7 +17,7 @@ def test_a_swap_keeps_types_spacing_and_the_rationale():
     assert swapped.text == "Bo, they say, founded Big Blue-Co."
     assert [(swapped.name(e), e.type) for e in swapped.entities] == [("Bo", "P"), ("Big Blue-Co", "O")]
     assert edit.carry(at(ITEM, "founded Acme")) == at(swapped, "founded Big Blue - Co")
-    assert swapped.split_key == ITEM.split_key
+    assert swapped.group_key == ITEM.group_key
 
 
 def test_no_swap_without_another_name_or_with_overlapping_entities():

@@ -6,7 +6,7 @@ import pytest
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Decision, FlagKind, Verdict
-from shouldknow.analysis.flags.thresholds import FittedState
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.label_quality.issues import find_label_issues
 from shouldknow.analysis.report.page import percent
 from shouldknow.analysis.report.sentence import templates
@@ -17,9 +17,7 @@ def item(id, gold, votes, said=None, leaning="set", verdicts=(), names="abcde"):
     instance = relation(id=id, label=gold)
     judgments = [judged(instance, name, label, "set up") for name, label in zip(names, votes, strict=False)]
     explanation = said and explained(instance, said, **{leaning: 1.0})
-    return assess(
-        instance, judgments, explanation, options=AnalysisOptions(), calibration=FittedState(), verdicts=verdicts
-    )
+    return assess(instance, judgments, explanation, options=AnalysisOptions(), skills=CrowdSkills(), verdicts=verdicts)
 
 
 def background():

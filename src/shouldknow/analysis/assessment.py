@@ -1,13 +1,13 @@
 """Everything that is concluded about one instance, the same on files and in a live project."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from shouldknow.analysis.core.options import AnalysisOptions, Cut, Unit
-from shouldknow.analysis.core.records import Explanation, Instance, Judgment, Verdict
-from shouldknow.analysis.crowd.aggregation import Consensus, aggregate
-from shouldknow.analysis.flags.thresholds import FittedState
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment, Verdict
+from shouldknow.analysis.crowd.aggregation import Consensus, CrowdSkills, aggregate
+from shouldknow.analysis.crowd.reference import Reference, reference_of
 from shouldknow.analysis.metrics.alignment import Alignment, WordStatus, align, supported_share, word_statuses
 from shouldknow.analysis.metrics.cuts import CutRule, EvidenceRule, evidence
 from shouldknow.analysis.metrics.units import in_unit
@@ -21,24 +21,20 @@ class Assessment:
     judgments: tuple[Judgment, ...]
     verdicts: tuple[Verdict, ...]
     consensus: Consensus
+    reference: Reference
     explanation: Explanation | None
     alignment: Alignment | None
     unit: Unit = Unit.WORD
 
     @property
-    def truth(self) -> str | None:
-        """A manager's correction, else the gold label, else the crowd's."""
-        if self.consensus.corrected_label or self.instance.label is None:
-            return self.consensus.label
-        return self.instance.label
-
-    @property
     def correct(self) -> bool | None:
-        return None if self.explanation is None or self.truth is None else self.explanation.label == self.truth
+        """Whether the prediction is the reference label. None if either is missing."""
+        label = self.reference.label
+        return None if self.explanation is None or label is None else self.explanation.label == label
 
     @cached_property
     def evidence(self) -> frozenset[int]:
-        """Under the default rule, so that a rule fitted afresh reopens no flag that a manager has settled."""
+        """The words that carry the prediction. By the default rule, so that a new fit reopens no settled flag."""
         return evidence(self.instance, self.explanation, _DEFAULT_RULES[self.unit]) if self.explanation else frozenset()
 
     @cached_property
@@ -63,7 +59,7 @@ class Assessment:
 
 
 def rule_for(options: AnalysisOptions) -> CutRule:
-    """The rule for one instance alone. `global` needs the others, so here it stands for `best`."""
+    """Return the cut for one instance alone. `global` needs the others, so here it stands for `best`."""
     if options.cut is Cut.TOP_K:
         return CutRule(options.cut, options.top_k)
     return CutRule(options.cut, options.mass) if options.cut is Cut.MASS else CutRule()
@@ -75,12 +71,31 @@ def assess(
     explanation: Explanation | None,
     *,
     options: AnalysisOptions,
-    calibration: FittedState,
+    skills: CrowdSkills,
     verdicts: Sequence[Verdict] = (),
 ) -> Assessment:
+    """Combine one item's judgments and verdicts, and align the explanation with the result."""
     unit = options.unit
     judgments = tuple(in_unit(instance, judgments, unit))
-    consensus = aggregate(judgments, options=options, skills=calibration.skills, verdicts=verdicts)
+    consensus = aggregate(judgments, options=options, skills=skills, verdicts=verdicts)
+    reference = reference_of(instance, judgments, verdicts, consensus, options=options, skills=skills)
     rule = rule_for(options)
     alignment = align(instance, consensus.rationale, explanation, rule=rule, unit=unit) if explanation else None
-    return Assessment(instance, judgments, tuple(verdicts), consensus, explanation, alignment, unit)
+    return Assessment(instance, judgments, tuple(verdicts), consensus, reference, explanation, alignment, unit)
+
+
+def assess_all(
+    dataset: Dataset, explanations: Mapping[str, Explanation], *, options: AnalysisOptions, skills: CrowdSkills
+) -> list[Assessment]:
+    """Assess every item, in order. Those that `explanations` lacks have no prediction."""
+    return [
+        assess(
+            instance,
+            dataset.judgments_of(instance.id),
+            explanations.get(instance.id),
+            verdicts=dataset.verdicts_of(instance.id),
+            options=options,
+            skills=skills,
+        )
+        for instance in dataset.instances
+    ]

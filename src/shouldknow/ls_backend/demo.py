@@ -50,7 +50,7 @@ class Demo:
         instances = labelled(read_data(training or data, negatives=True).instances)
         if training is None:
             # A model that has seen every item would be right about all of them.
-            instances = [instance for instance in instances if stable_fraction("demo", instance.split_key) < 0.5]
+            instances = [instance for instance in instances if stable_fraction("demo", instance.group_key) < 0.5]
         content = digest([(instance.id, instance.content_key) for instance in work.instances])[:4]
         return cls(work, instances, title=f"Demo: {data.stem[:26]} ({content})")
 

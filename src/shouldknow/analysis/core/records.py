@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.identity import digest, text_key
 
 Span = tuple[int, int]
 """A start and an exclusive end."""
@@ -82,7 +82,12 @@ class Instance:
         return digest(self.text, self.offsets, entities, self.query)
 
     @property
-    def split_key(self) -> str:
+    def text_key(self) -> str:
+        """A hash that is equal for copies of a text, whatever their case, spaces and entities."""
+        return text_key(self.text)
+
+    @property
+    def group_key(self) -> str:
         """The group, or without one the text: pairs from one sentence belong together."""
         return self.group or self.text
 
@@ -138,6 +143,8 @@ class Explanation:
     """Words that the model never read. Their weight is 0, and they are not counted as missed."""
     diagnostics: Mapping[str, float] = field(default_factory=dict, hash=False)
     """What the explainer measured about its own work, such as the number of model calls."""
+    trained_on: bool | None = None
+    """Whether the model learnt this text's label. None if that is unknown."""
 
     @property
     def confidence(self) -> float | None:
@@ -200,6 +207,8 @@ class Dataset:
     """Oldest first."""
     exhaustive: bool = True
     """People marked all the evidence. Where they did not, an unmarked word is weak grounds for "spurious"."""
+    unfinished: frozenset[str] | None = None
+    """The ids whose task still lacks judgments. None unless this is a project's data, live or exported."""
 
     @cached_property
     def by_id(self) -> dict[str, Instance]:
@@ -221,13 +230,13 @@ class Dataset:
         return self._attached[1].get(instance_id, [])
 
     def only(self, instances: Iterable[Instance]) -> "Dataset":
-        """These instances, with their judgments and verdicts."""
+        """Return these instances, with their judgments and verdicts."""
         kept = tuple(instances)
         judgments = tuple(judgment for instance in kept for judgment in self.judgments_of(instance.id))
         verdicts = tuple(verdict for instance in kept for verdict in self.verdicts_of(instance.id))
-        return Dataset(kept, judgments, verdicts, self.exhaustive)
+        return replace(self, instances=kept, judgments=judgments, verdicts=verdicts)
 
     def known_label(self, instance_id: str) -> str | None:
-        """A manager's latest correction, or else the gold label."""
+        """Return a manager's latest correction, or else the gold label: what annotators can be held against."""
         corrections = (v.label for v in reversed(self.verdicts_of(instance_id)) if v.label is not None)
         return next(corrections, self.by_id[instance_id].label)

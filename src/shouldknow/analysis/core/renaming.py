@@ -3,15 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
+from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.protocols import Classifier
-from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment, Verdict
-from shouldknow.analysis.crowd.qualification import KnownAnswer
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Verdict
 
-Labelled = TypeVar("Labelled", Instance, Judgment, KnownAnswer, Verdict, Explanation)
+
+class _Labelled(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def label(self) -> str | None: ...
+
+
+Labelled = TypeVar("Labelled", bound=_Labelled)
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class RenamedModel:
     """A model under today's labels. It keeps its predictions, and no longer shows its gradients."""
 
     def __init__(self, classifier: _Model, renaming: Renaming) -> None:
-        self.version = classifier.version
+        self.version, self.training_texts = classifier.version, training_texts_of(classifier)
         renamed = [renaming.label(name) for name in classifier.labels]
         self.labels = tuple(dict.fromkeys(renamed))
         self._classifier, self._merge = classifier, np.equal.outer(renamed, self.labels).astype(float)

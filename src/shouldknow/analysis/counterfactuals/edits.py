@@ -123,7 +123,7 @@ def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int |
         offsets=tuple(offsets),
         subject=moved(instance.subject),
         object=moved(instance.object),
-        group=instance.split_key,
+        group=instance.group_key,
         meta=meta,
     )
     return Edit(changed, tuple(sources))

@@ -22,7 +22,7 @@ class CrowdSkills(BaseModel):
 
 @dataclass(frozen=True)
 class Consensus:
-    leaders: tuple[str, ...]
+    top_labels: tuple[str, ...]
     """The labels that came first, in alphabetical order. More than one is a tie."""
     votes: Mapping[str, int]
     rationale: frozenset[int]
@@ -33,7 +33,7 @@ class Consensus:
 
     @property
     def label(self) -> str | None:
-        return self.leaders[0] if len(self.leaders) == 1 else None
+        return self.top_labels[0] if len(self.top_labels) == 1 else None
 
     @property
     def marked_by_anyone(self) -> frozenset[int]:
@@ -78,17 +78,17 @@ def aggregate(
 ) -> Consensus:
     """Combine the judgments of one instance. A manager's verdicts override the crowd."""
     voters = voting(judgments)
-    votes, leaders = _vote(voters, options, skills)
+    votes, top_labels = _vote(voters, options, skills)
     corrected = next((v.label for v in reversed(verdicts) if v.label is not None), None)
     if corrected is not None:
-        leaders = (corrected,)
+        top_labels = (corrected,)
     readers = [
         judgment
         for judgment in voters
-        if has_own_rationale(judgment, options) and (judgment.label in leaders or not options.winners_only)
+        if has_own_rationale(judgment, options) and (judgment.label in top_labels or not options.winners_only)
     ]
     consensus = Consensus(
-        leaders=leaders,
+        top_labels=top_labels,
         votes=votes,
         rationale=_rationale(readers, options.aggregation, skills.words),
         rationales=tuple(judgment.highlights for judgment in readers),
@@ -103,8 +103,8 @@ def aggregate(
 
 def crowd_label(voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills) -> str | None:
     """None for a tie."""
-    leaders = _vote(voters, options, skills)[1]
-    return leaders[0] if len(leaders) == 1 else None
+    top_labels = _vote(voters, options, skills)[1]
+    return top_labels[0] if len(top_labels) == 1 else None
 
 
 def _vote(
@@ -115,10 +115,10 @@ def _vote(
     if len(votes) < 2:
         return votes, tuple(votes)
     weighted = options.aggregation is Aggregation.SKILL
-    return votes, _leaders(skills.labels.scores((j.annotator, j.label) for j in voters) if weighted else votes)
+    return votes, _top_labels(skills.labels.scores((j.annotator, j.label) for j in voters) if weighted else votes)
 
 
-def _leaders(scores: Mapping[str, float]) -> tuple[str, ...]:
+def _top_labels(scores: Mapping[str, float]) -> tuple[str, ...]:
     best = max(scores.values(), default=0)
     return tuple(sorted(label for label, score in scores.items() if best - score < _TIE))
 
@@ -132,6 +132,6 @@ def _rationale(readers: Sequence[Judgment], method: Aggregation, skills: Skills)
 
     def wins(position: int) -> bool:
         answers = ((j.annotator, _MARKED if position in j.highlights else _UNMARKED) for j in readers)
-        return _leaders(skills.scores(answers)) == (_MARKED,)
+        return _top_labels(skills.scores(answers)) == (_MARKED,)
 
     return frozenset(filter(wins, marks))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from shouldknow.analysis.assessment import Assessment, assess
-from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.leakage import TrainingTexts, is_evaluation, training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
@@ -68,11 +68,15 @@ def diagnose(
     options = options or AnalysisOptions()
     marked = frozenset(instance.id for instance in dataset.instances if is_evaluation(instance))
     evaluation = marked or None if evaluation is None else frozenset(evaluation)
+    learnt = training_texts_of(model)
+    if training:
+        learnt = TrainingTexts(learnt.keys | TrainingTexts.of(training).keys, complete=True)
+    explanations = {i.id: learnt.mark(i, explanations[i.id]) for i in dataset.instances if i.id in explanations}
     calibration = calibrate(dataset, options)
     plausibility = plausibility_by_unit(dataset, explanations, options, calibration.skills)
     if fitted := [found.rule for found in plausibility if found.unit is options.unit]:
         calibration = calibration.model_copy(update={"evidence": fitted[0]})
-    assess_one = partial(assess, options=options, calibration=calibration)
+    assess_one = partial(assess, options=options, skills=calibration.skills)
     items = [
         assess_one(i, dataset.judgments_of(i.id), explanations[i.id], verdicts=dataset.verdicts_of(i.id))
         for i in dataset.instances
@@ -125,7 +129,9 @@ def _foresee(
     items: Sequence[Assessment], unseen: Sequence[Explained], evaluation: Collection[str], aids: RiskInputs
 ) -> ErrorPredictions:
     """An evaluation item never gets a risk, which would sway the people who have yet to label it."""
-    unlabelled = [(i.instance, i.explanation) for i in items if i.explanation and not (i.truth or i.consensus.votes)]
+    unlabelled = [
+        (i.instance, i.explanation) for i in items if i.explanation and not (i.reference.label or i.consensus.votes)
+    ]
     waiting = {pair[0].id: Prediction(*pair) for pair in (*unlabelled, *unseen) if pair[0].id not in evaluation}
     if not unseen and len(waiting) > _MOST_PROBED:
         aids = replace(aids, model=None)

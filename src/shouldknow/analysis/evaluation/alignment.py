@@ -61,7 +61,7 @@ class ScoreTable:
     def of(cls, items: Sequence[Assessment]) -> "ScoreTable":
         ceilings = np.array([_ceilings(item) for item in items], dtype=float).reshape(-1, 2)
         numbers: dict[str, int] = {}
-        groups = np.array([numbers.setdefault(item.instance.split_key, len(numbers)) for item in items], dtype=int)
+        groups = np.array([numbers.setdefault(item.instance.group_key, len(numbers)) for item in items], dtype=int)
         return cls(_columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True)), groups)
 
     def under(self, alignments: Iterable[Alignment | None]) -> "ScoreTable":

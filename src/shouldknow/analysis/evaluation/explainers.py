@@ -7,9 +7,9 @@ from statistics import fmean
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation
+from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
 from shouldknow.analysis.evaluation.alignment import Scores
 from shouldknow.analysis.evaluation.plausibility import Plausibility, plausibility_by_unit
-from shouldknow.analysis.flags.thresholds import calibrate
 from shouldknow.analysis.metrics.faithfulness import Faithfulness
 
 VERSION = 1
@@ -65,7 +65,7 @@ def choose_explainer(
     # Nothing in a text has to support "no relation", so such items count only when there are no others.
     everything = [trial.explanation for trial in chance]
     ids = {e.instance_id for e in [e for e in everything if e.label != options.negative_label] or everything}
-    calibration = calibrate(dataset, options)
+    skills = fit_crowd_skills(dataset, options)
 
     def standing(name: str, made: Sequence[Trial]) -> ExplainerScores:
         made = [trial for trial in made if trial.explanation.instance_id in ids]
@@ -76,7 +76,7 @@ def choose_explainer(
                 e,
                 verdicts=dataset.verdicts_of(e.instance_id),
                 options=options,
-                calibration=calibration,
+                skills=skills,
             )
             for e in (trial.explanation for trial in made)
         ]
@@ -88,7 +88,7 @@ def choose_explainer(
             Scores.of(alignments),
             Faithfulness.mean([trial.faithfulness for trial in made]),
             fmean(trial.seconds for trial in made),
-            plausibility_by_unit(dataset, explanations, options, calibration.skills),
+            plausibility_by_unit(dataset, explanations, options, skills),
         )
 
     standings = tuple(standing(name, made) for name, made in trials.items())

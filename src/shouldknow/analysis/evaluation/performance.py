@@ -49,10 +49,10 @@ class Slice:
 
 
 def answer_of(item: Assessment) -> ScoredPrediction | None:
-    truth = item.truth
+    truth = item.reference.label
     if truth is None or item.explanation is None:
         return None
-    return ScoredPrediction(truth, item.explanation.label, item.instance.split_key)
+    return ScoredPrediction(truth, item.explanation.label, item.instance.group_key)
 
 
 def confusion(answers: Sequence[ScoredPrediction]) -> dict[str, dict[str, int]]:

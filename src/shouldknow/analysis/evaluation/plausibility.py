@@ -91,7 +91,7 @@ def measure_plausibility(
     if not cases:
         return None
     scopes = [case.scope for case in cases]
-    groups = [scope.ranking.instance.split_key for scope in scopes]
+    groups = [scope.ranking.instance.group_key for scope in scopes]
     fits = _fit_rules(scopes, unit)
     contenders = list(fits.values()) if len(set(groups)) >= _ENOUGH_GROUPS else [fits["default"]]
     contenders.sort(key=lambda fit: -round(sum(fit.held_out_f1), 9))
@@ -127,7 +127,7 @@ def _cases(
         ranking = Ranking.of_evidence(instance, explanation, unit)
         marks = (consensus.rationale, *consensus.rationales)
         human, *own = (units_marked(instance, words.difference(ranking.left_out), unit) for words in marks)
-        if human and explanation.label in consensus.leaders:
+        if human and explanation.label in consensus.top_labels:
             yield _Case(Scope(human, ranking), own, (explanation.model, explanation.explainer))
 
 

@@ -62,7 +62,7 @@ def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dic
         for position in (*item.instance.entity_words, *explanation.unread):
             words[position] = ""
         marked = tuple(sorted(position for position in consensus.rationale if words[position]))
-        found[explanation.label].append(Case(item, explanation.label, tuple(words), marked, item.instance.split_key))
+        found[explanation.label].append(Case(item, explanation.label, tuple(words), marked, item.instance.group_key))
     return dict(sorted(found.items()))
 
 

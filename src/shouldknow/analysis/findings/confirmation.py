@@ -70,7 +70,7 @@ def _insert(
     by_group: dict[str, Instance] = {}
     for instance in sorted((i for i in others if i.types in types), key=sample_key):
         if len(by_group) < _ITEMS and finding.words[0] not in map(str.lower, instance.words):
-            by_group.setdefault(instance.split_key, instance)
+            by_group.setdefault(instance.group_key, instance)
     hosts, rng = list(by_group.values()), Random(0)
     places = [rng.randint(0, len(host.words)) for host in hosts]
     unmarked = [c.words[p] for c in cases for p in c.context if p not in c.marked and c.words[p] not in finding.words]

@@ -45,7 +45,7 @@ class Probe:
         followed = before.argmax(axis=1) if towards is None else self.labels.index(towards)
         moved = (after.argmax(axis=1) == followed) != (before.argmax(axis=1) == followed)
         shifts = (after - before)[np.arange(len(pairs)), followed]
-        rate = Rate.of(zip(moved.tolist(), (instance.split_key for instance, _ in pairs), strict=True))
+        rate = Rate.of(zip(moved.tolist(), (instance.group_key for instance, _ in pairs), strict=True))
         by_id = {instance.id: shift for (instance, _), shift in zip(pairs, shifts.tolist(), strict=True)}
         return ProbeResult(Effect(intervention, rate, float(shifts.mean())), by_id)
 

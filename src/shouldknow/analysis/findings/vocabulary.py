@@ -13,7 +13,7 @@ def collect_knowledge(cases: Mapping[str, Sequence[Case]], negative_label: str) 
     """Where the answer is the negative label there is nothing to mark, so all the model's evidence is spurious."""
 
     def comparable(case: Case) -> bool:
-        return bool(case.marked) or case.item.truth == negative_label
+        return bool(case.marked) or case.item.reference.label == negative_label
 
     return [
         _knowledge(label, correct, chosen)

@@ -90,15 +90,15 @@ def _label_doubtful(item: Assessment) -> Flag | None:
 
 def _model_disagrees(item: Assessment, negative_label: str) -> Flag | None:
     consensus, explanation = item.consensus, item.explanation
-    if explanation is None or not consensus.leaders or explanation.label in consensus.leaders:
+    if explanation is None or not consensus.top_labels or explanation.label in consensus.top_labels:
         return None
     confidence = explanation.confidence
     sure = "" if confidence is None else f" ({confidence:.0%} sure)"
-    votes = sum(consensus.votes.get(label, 0) for label in consensus.leaders)
+    votes = sum(consensus.votes.get(label, 0) for label in consensus.top_labels)
     who = "a manager" if consensus.corrected_label else _count(votes, sum(consensus.votes.values()))
     words = _quote(item.instance, item.evidence, explanation.weights) if explanation.label != negative_label else ""
     why = f", going by {words}" if words else ""
-    reason = f"The model says {explanation.label}{sure}{why}, but {who} chose {' or '.join(consensus.leaders)}."
+    reason = f"The model says {explanation.label}{sure}{why}, but {who} chose {' or '.join(consensus.top_labels)}."
     priority = 40 + 50 * min(max(0.5 if confidence is None else confidence, 0), 1)
     return Flag(item.instance.id, FlagKind.MODEL_DISAGREES, round(priority), reason)
 
@@ -115,7 +115,7 @@ def _wrong_reasons(item: Assessment, calibration: FittedState, negative_label: s
             threshold, len(item.consensus.marked_by_anyone - names) / (len(explanation.weights) - len(names))
         )
     # If people chose another label, their words justify that one and say nothing about this prediction.
-    if share is None or share >= threshold or explanation.label not in item.consensus.leaders:
+    if share is None or share >= threshold or explanation.label not in item.consensus.top_labels:
         return None
     instance, marked = item.instance, item.consensus.marked_by_anyone
     theirs = item.consensus.rationale - instance.entity_words or marked - instance.entity_words
@@ -136,8 +136,8 @@ def _people_disagree(item: Assessment) -> Flag | None:
         reason = f"{_count(consensus.entities_wrong, total).capitalize()} said that the entities are wrong."
         priority = round(25 + 35 * consensus.entities_wrong / total)
         return Flag(item.instance.id, FlagKind.PEOPLE_DISAGREE, priority, reason)
-    if len(consensus.leaders) > 1:
-        reason = f"The annotators are tied between {' and '.join(consensus.leaders)}."
+    if len(consensus.top_labels) > 1:
+        reason = f"The annotators are tied between {' and '.join(consensus.top_labels)}."
         return Flag(item.instance.id, FlagKind.PEOPLE_DISAGREE, 45, reason)
     return None
 

@@ -69,7 +69,7 @@ def find_label_issues(items: Sequence[Assessment], *, negative_label: str = NO_R
         issues.sort(key=lambda issue: (-issue.score, issue.instance_id))
     flags = [Flag(i.instance_id, FlagKind.LABEL_DOUBTFUL, round(100 * i.score), i.reason) for i in doubtful]
     flags += [Flag(i.instance_id, FlagKind.PEOPLE_DISAGREE, round(20 + 50 * i.score), i.reason) for i in split]
-    against = sum(item.instance.label not in item.consensus.leaders for item in checked)
+    against = sum(item.instance.label not in item.consensus.top_labels for item in checked)
     listed = tuple(doubtful[:_LISTED]), tuple(split[:_LISTED])
     return LabelIssues(
         doubts, tuple(flags), LabelIssueSummary(len(checked), against, len(doubtful), len(split), *listed)

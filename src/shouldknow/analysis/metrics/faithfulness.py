@@ -97,6 +97,6 @@ def check_faithfulness(
     # Equal weights all tie, and ties fall at random.
     chance = [measure(instance, replace(e, weights=(0.0,) * len(e.weights))) for instance, e in explained]
     leads = [a.lead(b) for a, b in zip(own, chance, strict=True)]
-    lead = mean_interval(leads, [instance.split_key for instance, _ in explained])
+    lead = mean_interval(leads, [instance.group_key for instance, _ in explained])
     faithful = lead.low > 0 if lead and len(own) >= _ENOUGH_ITEMS else None
     return FaithfulnessCheck(len(own), Faithfulness.mean(own), Faithfulness.mean(chance), lead, faithful)

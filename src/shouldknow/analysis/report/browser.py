@@ -64,7 +64,7 @@ def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Nu
         pieces,
         instance.query,
         explanation.label,
-        item.truth,
+        item.reference.label,
         *(None if figure is None else round(figure, 2) for figure in figures),
         [(flag.kind, flag.reason) for flag in diagnosis.flags.get(instance.id, ())],
         findings,

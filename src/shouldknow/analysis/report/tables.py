@@ -29,7 +29,7 @@ def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
         "predicted": explanation and explanation.label,
         "confidence": explanation and explanation.confidence,
         "people": item.consensus.label,
-        "tie": list(item.consensus.leaders) if len(item.consensus.leaders) > 1 else None,
+        "tie": list(item.consensus.top_labels) if len(item.consensus.top_labels) > 1 else None,
         "gold": item.instance.label,
         "correct": item.correct,
         "precision": alignment and alignment.words.precision,

@@ -14,7 +14,7 @@ FOLDS = 5
 
 
 def fold_of(instance: Instance) -> int:
-    return int(stable_fraction("risk", instance.split_key) * FOLDS)
+    return int(stable_fraction("risk", instance.group_key) * FOLDS)
 
 
 def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -29,7 +29,7 @@ def sample_groups(items: Sequence[T], most: int, instance: Callable[[T], Instanc
         return list(items)
     groups: dict[str, list[T]] = defaultdict(list)
     for item in items:
-        groups[instance(item).split_key].append(item)
+        groups[instance(item).group_key].append(item)
     keys, kept = sorted(groups), list[T]()
     for number in np.random.default_rng(0).permutation(len(keys)):
         # A few huge documents would otherwise fill the sample, and leave nothing to fold.

@@ -55,10 +55,10 @@ class LabelledPrediction:
     @classmethod
     def of(cls, item: "Assessment") -> "LabelledPrediction | None":
         """None for an item with no prediction or no known answer."""
-        if item.explanation is None or item.truth is None:
+        if item.explanation is None or item.reference.label is None:
             return None
-        rationale = item.consensus.rationale if item.truth in item.consensus.leaders else frozenset()
-        return cls(Prediction(item.instance, item.explanation), item.truth, rationale)
+        rationale = item.consensus.rationale if item.reference.label in item.consensus.top_labels else frozenset()
+        return cls(Prediction(item.instance, item.explanation), item.reference.label, rationale)
 
     @property
     def instance(self) -> Instance:

@@ -14,9 +14,9 @@ def eligible(
     An id alone does not tell an item: two files may both number theirs from 1.
     """
     held = [*excluded, *(instance for items in (pool, taken) for instance in items if is_evaluation(instance))]
-    groups = {*avoid, *(instance.split_key for instance in held)}
+    groups = {*avoid, *(instance.group_key for instance in held)}
     # A sentence that a second document repeats would leak the answers just as well.
-    texts = {instance.text for instance in held} | {i.text for i in pool if i.split_key in groups}
+    texts = {instance.text for instance in held} | {i.text for i in pool if i.group_key in groups}
     seen, named = set(map(_identity, taken)), {(instance.id, instance.text) for instance in taken}
     kept = []
     for instance in pool:

@@ -10,6 +10,6 @@ def sample_key(instance: Instance) -> bytes:
     return blake2b(instance.id.encode(), digest_size=8).digest()
 
 
-def group_key(instance: Instance) -> bytes:
+def group_digest(instance: Instance) -> bytes:
     """The same for all the instances of a group."""
-    return blake2b(instance.split_key.encode(), digest_size=8).digest()
+    return blake2b(instance.group_key.encode(), digest_size=8).digest()

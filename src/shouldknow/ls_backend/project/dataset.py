@@ -51,7 +51,7 @@ def explanations_of(
 
 
 def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:
-    used = {task.instance.split_key for task in workspace.store.of(record.id).evaluation()}
+    used = {task.instance.group_key for task in workspace.store.of(record.id).evaluation()}
     return HoldoutSplit(record.salt, record.reserved_share or 0, used)
 
 

@@ -20,7 +20,7 @@ def assess_all(record: ProjectRecord, dataset: Dataset, explanations: Mapping[st
             explanations.get(instance.id),
             verdicts=dataset.verdicts_of(instance.id),
             options=record.file.analysis,
-            calibration=record.calibration,
+            skills=record.calibration.skills,
         )
         for instance in dataset.instances
     ]

@@ -51,13 +51,13 @@ def _reused(project: OpenProject, role: Role) -> Iterator[Wanted]:
         if (record.as_training if role is Role.TRAINING else record.as_honeypot)
     }
     for item, _ in assess_instances(project, asked):
-        if item.truth is None:
+        if item.reference.label is None:
             continue
         # Highlights made for another label would teach the wrong words.
-        fits = item.truth == max(item.consensus.votes, key=item.consensus.votes.__getitem__, default=None)
+        fits = item.reference.label == max(item.consensus.votes, key=item.consensus.votes.__getitem__, default=None)
         fits |= any(verdict.highlights is not None for verdict in item.verdicts)
         answer = KnownAnswer(
-            item.truth, item.consensus.rationale if fits else frozenset(), asked[item.instance.id].note
+            item.reference.label, item.consensus.rationale if fits else frozenset(), asked[item.instance.id].note
         )
         key = project.record.key(role, "review", item.instance.id)
         task = TaskRecord(key=key, role=role, instance=item.instance, answer=answer, from_review=True)

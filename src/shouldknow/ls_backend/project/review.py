@@ -68,7 +68,7 @@ def _groups(flagged: Flagged) -> dict[str, Flagged]:
 
     def answers(item: Assessment, flags: list[Flag]) -> tuple[object, ...]:
         model = item.explanation and item.explanation.label
-        return frozenset(flag.kind for flag in flags), model, item.consensus.leaders, item.instance.label
+        return frozenset(flag.kind for flag in flags), model, item.consensus.top_labels, item.instance.label
 
     groups = group_near_duplicates((item.instance, answers(item, flags)) for item, flags in flagged)
     return {group[0].id: [by_id[instance.id] for instance in group] for group in groups}

@@ -64,7 +64,7 @@ def import_data(
             # Annotators are shown these answers, or a pre-fill of them.
             reserve, checks = reserve_of(workspace, project.record), datasets[role].instances
             reserve = replace(
-                reserve, share=0, used={*reserve.used, *(i.split_key for i in work.instances if is_evaluation(i))}
+                reserve, share=0, used={*reserve.used, *(i.group_key for i in work.instances if is_evaluation(i))}
             )
             datasets[role] = datasets[role].only(i for i in checks if not (reserve.holds(i) or is_evaluation(i)))
             left_out += len(checks) - len(datasets[role].instances)
@@ -111,8 +111,8 @@ def _drawn(project: OpenProject, pool: Dataset, size: int) -> Dataset:
     if record.reserved_share is None:
         record.reserved_share = share_to_reserve(size, len(pool.instances))
     ids = {task.instance.id for task in tasks}
-    in_work = {task.instance.split_key for task in tasks if not is_evaluation(task.instance)}
-    free = [instance for instance in pool.instances if instance.id not in ids and instance.split_key not in in_work]
+    in_work = {task.instance.group_key for task in tasks if not is_evaluation(task.instance)}
+    free = [instance for instance in pool.instances if instance.id not in ids and instance.group_key not in in_work]
     wanted = size - sum(is_evaluation(task.instance) for task in tasks)
     if len(free) < wanted:
         log.warning("Only %d items are from documents that the project does not use yet, not %d.", len(free), wanted)

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from shouldknow.analysis.assessment import assess
+from shouldknow.analysis.assessment import assess_all
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import LeakageFilter, is_evaluation
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
-from shouldknow.analysis.flags.thresholds import calibrate
 from shouldknow.analysis.io.files import writing
 from shouldknow.analysis.repair.counter_examples import with_counter_examples
 from shouldknow.analysis.repair.examples import Example, ExampleOrigin
@@ -121,18 +121,7 @@ def _confirmed(
     marked = [i for i in dataset.instances if any(judgment.highlights for judgment in dataset.judgments_of(i.id))]
     sample = sorted(marked, key=lambda instance: stable_fraction("repair", instance.id))[:_MOST_EXPLAINED]
     explanations = explanations_of(model, get_explainer(default_explainer(model)), sample, known)
-    calibration = calibrate(dataset, options)
-    items = [
-        assess(
-            instance,
-            dataset.judgments_of(instance.id),
-            explanations[instance.id],
-            verdicts=dataset.verdicts_of(instance.id),
-            options=options,
-            calibration=calibration,
-        )
-        for instance in sample
-    ]
+    items = assess_all(dataset.only(sample), explanations, options=options, skills=fit_crowd_skills(dataset, options))
     found = find(items, options, exhaustive=dataset.exhaustive, model=model)
     return [finding for finding in found.ranked if finding.status is FindingStatus.CONFIRMED]
 

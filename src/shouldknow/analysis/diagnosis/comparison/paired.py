@@ -57,7 +57,7 @@ def pair(
     ids = sorted(before.keys() & after.keys())
     if not ids:
         return None
-    groups = np.unique(np.array([instances[id].split_key for id in ids], object), return_inverse=True)[1]
+    groups = np.unique(np.array([instances[id].group_key for id in ids], object), return_inverse=True)[1]
     totals = np.zeros((groups.max() + 1, 2, 2))
     np.add.at(totals, groups, [(before[id], after[id]) for id in ids])
     count, rng = len(totals), np.random.default_rng(0)

@@ -90,7 +90,7 @@ def compare(lesson: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> Ri
             rounds.append((train, test))
     answers = [contest.run(train, test) for train, test in rounds]
     tested = [contest.outcomes[n] for _, rows in rounds for n in rows]
-    wrong, weights = np.array([o.wrong for o in tested]), ranking.resample([o.instance.split_key for o in tested])
+    wrong, weights = np.array([o.wrong for o in tested]), ranking.resample([o.instance.group_key for o in tested])
     methods, precisions = [], {}
     for method in answers[0]:
         scores, flagged = (np.concatenate(parts) for parts in zip(*(a[method] for a in answers), strict=True))

@@ -20,8 +20,8 @@ class Neighbours:
     def __init__(self, examples: Sequence[Example], embed: Embed) -> None:
         self._examples, self._embed = examples, embed
         self._labels = np.array([label for _, label in self._examples])
-        self._numbers = {instance.split_key: n for n, (instance, _) in enumerate(self._examples)}
-        self._groups = np.array([self._numbers[instance.split_key] for instance, _ in self._examples])
+        self._numbers = {instance.group_key: n for n, (instance, _) in enumerate(self._examples)}
+        self._groups = np.array([self._numbers[instance.group_key] for instance, _ in self._examples])
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -33,7 +33,7 @@ class Neighbours:
             part = predictions[start : start + _ROWS_AT_ONCE]
             cosines = place([p.instance for p in part], self._embed) @ self._rows.T
             cosines[
-                np.array([self._numbers.get(p.instance.split_key, -1) for p in part])[:, None] == self._groups
+                np.array([self._numbers.get(p.instance.group_key, -1) for p in part])[:, None] == self._groups
             ] = -np.inf
             nearest = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
             same = self._labels[nearest] == np.array([p.label for p in part])[:, None]

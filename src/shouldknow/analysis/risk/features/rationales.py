@@ -25,7 +25,7 @@ class ShouldKnows:
                 self._judged[outcome.truth].append(outcome)
             for position in outcome.rationale:
                 for label in (outcome.truth, None):
-                    self._marked_in[label, outcome.instance.words[position].casefold()].add(outcome.instance.split_key)
+                    self._marked_in[label, outcome.instance.words[position].casefold()].add(outcome.instance.group_key)
 
     def __bool__(self) -> bool:
         return bool(self._judged)
@@ -34,7 +34,7 @@ class ShouldKnows:
         """Whether people marked this word elsewhere: for `label`, or for any."""
         instance = prediction.instance
         groups = self._marked_in.get((label, instance.words[position].casefold()), ())
-        return len(groups) > (instance.split_key in groups)
+        return len(groups) > (instance.group_key in groups)
 
     def similarity(self, predictions: Sequence[Prediction]) -> np.ndarray:
         """The cosine of each prediction's evidence with the closest rationale for its label, or 0 without one."""
@@ -43,11 +43,11 @@ class ShouldKnows:
             mine = [n for n, prediction in enumerate(predictions) if prediction.label == label]
             if mine and label not in self._rows:
                 self._rows[label] = self._embed([phrase(o.instance, o.rationale) for o in judged])
-            numbers = {outcome.instance.split_key: n for n, outcome in enumerate(judged)}
-            theirs = np.array([numbers[outcome.instance.split_key] for outcome in judged])
+            numbers = {outcome.instance.group_key: n for n, outcome in enumerate(judged)}
+            theirs = np.array([numbers[outcome.instance.group_key] for outcome in judged])
             for start in range(0, len(mine), _ROWS_AT_ONCE):
                 part = [predictions[n] for n in mine[start : start + _ROWS_AT_ONCE]]
                 cosines = self._embed([phrase(p.instance, p.evidence) for p in part]) @ self._rows[label].T
-                cosines[np.array([numbers.get(p.instance.split_key, -1) for p in part])[:, None] == theirs] = 0
+                cosines[np.array([numbers.get(p.instance.group_key, -1) for p in part])[:, None] == theirs] = 0
                 best[mine[start : start + _ROWS_AT_ONCE]] = cosines.max(axis=1)
         return best.clip(0, 1).round(6)

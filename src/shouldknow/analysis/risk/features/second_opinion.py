@@ -30,8 +30,8 @@ class SecondOpinion:
         self._counter = CountVectorizer(analyzer=iter, binary=True, dtype=np.float64)
         self._table = self._counter.fit_transform(_wording(i, self._entities[i.text]) for i in instances)
         self._labels = np.array([label for _, label in examples])
-        self._fold_of = {key: fold_of(i) for key, i in {i.split_key: i for i in instances}.items()}
-        self._folds = np.array([self._fold_of[instance.split_key] for instance in instances])
+        self._fold_of = {key: fold_of(i) for key, i in {i.group_key: i for i in instances}.items()}
+        self._folds = np.array([self._fold_of[instance.group_key] for instance in instances])
         self._kinds = np.unique([str(instance.types) for instance in instances], return_inverse=True)[1]
         self._models: dict[tuple[str, int], Any] = {}
 
@@ -43,7 +43,7 @@ class SecondOpinion:
         )
         rows: dict[tuple[str, int], list[int]] = defaultdict(list)
         for n, prediction in enumerate(predictions):
-            rows[prediction.label, self._fold_of.get(prediction.instance.split_key, _NO_FOLD)].append(n)
+            rows[prediction.label, self._fold_of.get(prediction.instance.group_key, _NO_FOLD)].append(n)
         chances = np.empty(len(predictions))
         for (label, fold), own in rows.items():
             chances[own] = self._chance(self._negative, fold, table[own])
