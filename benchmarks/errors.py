@@ -10,8 +10,8 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
 from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, predict, predict_errors
-from shouldknow.analysis.risk.benchmark.scores import Estimate
 from shouldknow.analysis.risk.summary import RiskPart
+from shouldknow.analysis.stats.bootstrap import Estimate
 
 
 def explained(model: Remembered, instances: list[Instance]) -> list[Prediction]:
@@ -37,6 +37,7 @@ def dev_outcomes(model: Remembered, data: Path) -> list[LabelledPrediction]:
 def shown(estimate: Estimate | None, sign: str = "") -> str | None:
     return (
         estimate
+        and estimate.interval
         and f"{estimate.value:{sign}.3f} ({estimate.interval.low:{sign}.3f} to {estimate.interval.high:{sign}.3f})"
     )
 

@@ -13,8 +13,8 @@ from benchmarks import conll04
 from benchmarks.printing import print_table
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
-from shouldknow.analysis.risk.benchmark.ranking import resample
 from shouldknow.analysis.selection import Guidance, select
+from shouldknow.analysis.stats.bootstrap import resample
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.models.embedder import load_embedder
 from shouldknow.ls_backend.training.options import TrainingOptions

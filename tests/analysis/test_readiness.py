@@ -8,7 +8,8 @@ from shouldknow import AnalysisOptions, diagnose
 from shouldknow.analysis.core.options import Targets
 from shouldknow.analysis.core.records import NO_RELATION
 from shouldknow.analysis.evaluation.readiness import ScoredPrediction, State, judge_readiness
-from shouldknow.analysis.stats.intervals import Rate, mean_interval
+from shouldknow.analysis.stats.bootstrap import mean_estimate
+from shouldknow.analysis.stats.intervals import Rate
 from tests.studies import SHORTCUT, study
 
 
@@ -59,7 +60,7 @@ def test_nothing_to_measure_is_never_ready():
 def test_copies_within_a_group_add_no_evidence():
     assert judge_readiness(answers(200, 0, per_group=50), Targets(precision=0.8)).state is State.TOO_LITTLE_EVIDENCE
     values, groups = [0, 1, 1, 0, 1, 1, 1, 0], list("abcdefgh")
-    assert mean_interval(values * 10, groups * 10) == mean_interval(values, groups)
+    assert mean_estimate(values * 10, groups * 10).interval == mean_estimate(values, groups).interval
 
 
 def test_independent_items_get_the_exact_binomial_interval():

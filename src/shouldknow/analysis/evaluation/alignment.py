@@ -11,7 +11,8 @@ from shouldknow.analysis.core.options import Unit
 from shouldknow.analysis.metrics.alignment import Alignment
 from shouldknow.analysis.metrics.overlap import mean, pairwise_f1
 from shouldknow.analysis.metrics.units import units_marked
-from shouldknow.analysis.stats.intervals import Interval, mean_interval
+from shouldknow.analysis.stats.bootstrap import mean_estimate
+from shouldknow.analysis.stats.intervals import Interval
 
 _BINS = 10
 _OWN = ("precision", "recall", "f1", "floor_f1", "context_f1", "floor_context_f1")
@@ -81,7 +82,7 @@ class ScoreTable:
             **vars(_scores(columns)),
             ceiling=Baseline(*(_mean(columns[name]) for name in _CEILINGS)),
             intervals={
-                name: mean_interval(columns[name][there].tolist(), groups[there].tolist())
+                name: mean_estimate(columns[name][there], groups[there].tolist()).interval if there.any() else None
                 for name, there in present.items()
                 if name not in ("precision", "recall")
             },

@@ -14,7 +14,8 @@ from shouldknow.analysis.metrics.alignment import Scope
 from shouldknow.analysis.metrics.cuts import CutRule, EvidenceRule, Ranking
 from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.metrics.units import has_sentences, in_unit, units_marked
-from shouldknow.analysis.stats.intervals import Interval, mean_interval
+from shouldknow.analysis.stats.bootstrap import mean_estimate
+from shouldknow.analysis.stats.intervals import Interval
 from shouldknow.analysis.stats.sampling import sample_key
 
 _SAMPLE = 2000
@@ -106,7 +107,9 @@ def measure_plausibility(
     return Plausibility(
         unit=unit,
         items=len(cases),
-        cuts=tuple(CutScore(name, setting, mean(f1) or 0, mean_interval(f1, groups)) for name, setting, f1 in rows),
+        cuts=tuple(
+            CutScore(name, setting, mean(f1) or 0, mean_estimate(f1, groups).interval) for name, setting, f1 in rows
+        ),
         rule=rule,
         model_with_people=_concord(
             scopes, [[(own, marks) for marks in case.rationales] for own, case in zip(given, cases, strict=True)]

@@ -126,7 +126,7 @@ def _statement(comparison: RiskBenchmark) -> str:
         first = "The model gives no confidence to compare with."
     elif gain.above_zero:
         first = "The combination finds errors better than the model's confidence does."
-    elif gain.interval.high < 0:
+    elif gain.below_zero:
         first = "The model's confidence alone finds errors better than the combination does."
     else:
         first = "The combination is not clearly better than the model's confidence alone."

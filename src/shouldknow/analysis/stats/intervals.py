@@ -6,9 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-_RESAMPLES = 1000
-_MOST_GROUPS = 1000
-"""More groups than this are pooled before resampling, which keeps the variance and bounds the work."""
 _IMAGINED_GROUPS = 2
 
 
@@ -35,7 +32,7 @@ class Rate:
         pairs = list(outcomes)
         if not pairs:
             return cls(0, 0, None, Interval(0.0, 1.0), 0.0)
-        hits, sizes = _totals([hit for hit, _ in pairs], [group for _, group in pairs])
+        hits, sizes = group_totals(np.array([(hit, 1) for hit, _ in pairs]), [group for _, group in pairs]).T
         value, effective = float(hits.sum() / len(pairs)), _effective_items(hits, sizes)
         return cls(int(hits.sum()), len(pairs), value, exact_bounds(value, effective, risk=0.025), effective)
 
@@ -49,20 +46,6 @@ def exact_bounds(rate: float, items: float, *, risk: float) -> Interval:
     )
 
 
-def mean_interval(values: Sequence[float], groups: Sequence[Hashable]) -> Interval | None:
-    """A 95% interval for the mean, by bootstrap over groups. None with fewer than two groups."""
-    sums, sizes = _totals(values, groups)
-    if len(sums) < 2:
-        return None
-    rng = np.random.default_rng(0)
-    # Sorted, so that the order of the rows makes no difference.
-    order = np.lexsort((sums.round(9), sizes))
-    pools = rng.permutation(len(sums)) % _MOST_GROUPS
-    sums, sizes = np.bincount(pools, sums[order]), np.bincount(pools, sizes[order])
-    drawn = rng.integers(len(sums), size=(_RESAMPLES, len(sums)))
-    return Interval(*np.quantile(sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1), [0.025, 0.975]).round(9).tolist())
-
-
 def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
     """Student's bounds on the mean of a few independent values, each wrong `risk` of the time."""
     if len(values) < 2:
@@ -72,10 +55,11 @@ def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
     return Interval(centre - margin, centre + margin)
 
 
-def _totals(values: Sequence[float], groups: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+def group_totals(rows: np.ndarray, groups: Sequence[Hashable]) -> np.ndarray:
+    """Return the sum of each group's rows, in the order in which the groups first appear."""
     numbers: dict[Hashable, int] = {}
     codes = np.array([numbers.setdefault(group, len(numbers)) for group in groups], dtype=int)
-    return np.bincount(codes, np.array(values, dtype=float)), np.bincount(codes).astype(float)
+    return np.column_stack([np.bincount(codes, column) for column in rows.T])
 
 
 def _effective_items(hits: np.ndarray, sizes: np.ndarray) -> float:

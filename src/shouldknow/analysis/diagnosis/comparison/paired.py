@@ -3,32 +3,19 @@
 from collections.abc import Mapping
 from enum import StrEnum
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, computed_field
 
 from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.stats.intervals import Interval
+from shouldknow.analysis.stats.bootstrap import Estimate, ratio_draws
 
 Terms = Mapping[str, tuple[float, float]]
 """By id, what an item adds to a measure's numerator and denominator. A mean adds its value and 1."""
-
-_RESAMPLES = 2000
-_FEWEST_GROUPS = 10
-"""With fewer, a bootstrap's intervals are far too narrow."""
 
 
 class Change(StrEnum):
     BETTER = "better"
     WORSE = "worse"
     UNCLEAR = "unclear"
-
-
-class Estimate(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    value: float
-    interval: Interval | None
-    """95%. None with too few groups."""
 
 
 class Paired(BaseModel):
@@ -57,23 +44,11 @@ def pair(
     ids = sorted(before.keys() & after.keys())
     if not ids:
         return None
-    groups = np.unique(np.array([instances[id].group_key for id in ids], object), return_inverse=True)[1]
-    totals = np.zeros((groups.max() + 1, 2, 2))
-    np.add.at(totals, groups, [(before[id], after[id]) for id in ids])
-    count, rng = len(totals), np.random.default_rng(0)
-    resamples = range(_RESAMPLES if count >= _FEWEST_GROUPS else 0)
-    sums = np.array([totals.sum(axis=0), *(totals[rng.integers(count, size=count)].sum(axis=0) for _ in resamples)])
-    first, second = (sums[:, :, 0] / np.where(sums[:, :, 1] > 0, sums[:, :, 1], 1)).T
+    first, second = ratio_draws([(before[id], after[id]) for id in ids], [instances[id].group_key for id in ids])
     return Paired(
         items=len(ids),
-        before=_estimate(first),
-        after=_estimate(second),
-        difference=_estimate(second - first),
+        before=Estimate.of(first),
+        after=Estimate.of(second),
+        difference=Estimate.of(second - first),
         higher_is_better=higher_is_better,
     )
-
-
-def _estimate(values: np.ndarray) -> Estimate:
-    """From the value on the data, followed by those on the resamples."""
-    interval = Interval(*np.quantile(values[1:], [0.025, 0.975]).round(9).tolist()) if len(values) > 1 else None
-    return Estimate(value=values[0], interval=interval)

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
-from shouldknow.analysis.diagnosis.comparison.paired import Change, Estimate, Paired
+from shouldknow.analysis.diagnosis.comparison.paired import Change, Paired
 from shouldknow.analysis.findings import Finding
+from shouldknow.analysis.stats.bootstrap import Estimate
 
 
 class Measure(StrEnum):

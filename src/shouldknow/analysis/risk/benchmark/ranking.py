@@ -2,15 +2,7 @@
 
 import numpy as np
 
-_RESAMPLES = 1000
 _STEPS = 50
-
-
-def resample(groups: list[str]) -> np.ndarray:
-    """Weights for each item: a row of ones, then one row for each bootstrap draw of whole groups."""
-    names, member = np.unique(groups, return_inverse=True)
-    draws = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), _RESAMPLES)
-    return np.vstack([np.ones(len(groups), np.float32), draws.astype(np.float32)[:, member]])
 
 
 def average_precision(scores: np.ndarray, wrong: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from shouldknow.analysis.risk.benchmark.tree import TreeRule
 from shouldknow.analysis.risk.folds import splits
 from shouldknow.analysis.risk.model import RiskTrainingSet
 from shouldknow.analysis.risk.records import LabelledPrediction
-from shouldknow.analysis.stats.intervals import Interval
+from shouldknow.analysis.stats.bootstrap import Estimate, resample
 
 _ENOUGH_TESTED = 800
 """Cross-validation stops at the fold that brings it to this many items."""
@@ -23,21 +23,6 @@ _BINS = 5
 class Protocol(StrEnum):
     UNSEEN = "unseen"
     CROSS_VALIDATION = "cross_validation"
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    interval: Interval
-    """95%, by bootstrap over sentences or documents."""
-
-    @classmethod
-    def of(cls, draws: np.ndarray) -> "Estimate":
-        return cls(float(draws[0]), Interval(*np.quantile(draws[1:], [0.025, 0.975]).tolist()))
-
-    @property
-    def above_zero(self) -> bool:
-        return self.interval.low > 0
 
 
 @dataclass(frozen=True)
@@ -90,7 +75,7 @@ def compare(lesson: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> Ri
             rounds.append((train, test))
     answers = [contest.run(train, test) for train, test in rounds]
     tested = [contest.outcomes[n] for _, rows in rounds for n in rows]
-    wrong, weights = np.array([o.wrong for o in tested]), ranking.resample([o.instance.group_key for o in tested])
+    wrong, weights = np.array([o.wrong for o in tested]), resample([o.instance.group_key for o in tested])
     methods, precisions = [], {}
     for method in answers[0]:
         scores, flagged = (np.concatenate(parts) for parts in zip(*(a[method] for a in answers), strict=True))
