@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_jsonable_python
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
@@ -223,6 +224,11 @@ def writing_folder(path: Path | str) -> Iterator[Path]:
             entry.replace(path / entry.name)
 
 
+def json_text(value: Any) -> str:
+    """Return `value` as valid JSON on one line. NaN and infinity, which JSON lacks, become null."""
+    return json.dumps(to_jsonable_python(value, inf_nan_mode="null"), ensure_ascii=False, allow_nan=False)
+
+
 def write_json_lines(stream: IO[str], records: Iterable[Any]) -> None:
     for record in records:
-        stream.write(json.dumps(record, ensure_ascii=False) + "\n")
+        stream.write(json_text(record) + "\n")

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, StringConstraints, model_validator
+from pydantic import BaseModel, BeforeValidator, ValidationInfo, model_validator
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
 from shouldknow.analysis.io.files import Parsed, TextFile, writing
+
+OUR_OWN = "written by shouldknow"
+"""The validation context of a record that we wrote. Its names read back whatever their length."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,11 @@ class LooseJudgments:
     join: Callable[[Instance], Iterable[Judgment]]
 
 
-def _as_name(value: Any) -> Any:
+def _as_name(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, str):
-        return value.strip()
+        if len(value := value.strip()) > limits.NAME_CHARACTERS and info.context != OUR_OWN:
+            raise ValueError(f"an id or a label has at most {limits.NAME_CHARACTERS} characters")
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer():
@@ -94,7 +99,7 @@ def _as_name(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
-Name = Annotated[str, StringConstraints(max_length=limits.NAME_CHARACTERS), BeforeValidator(_as_name)]
+Name = Annotated[str, BeforeValidator(_as_name)]
 """An id or a label. People also write them as numbers and booleans: 0 and "0" are one name."""
 
 

@@ -56,6 +56,10 @@ def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> 
     write = FORMATS[format].write if format in FORMATS else None
     if write is None:
         raise unknown_name("output format", format, WRITABLE)
+    if dataset.verdicts and format not in ("jsonl", "huggingface"):
+        # With no place for the verdicts, the labels carry their corrections.
+        corrected = (replace(instance, label=dataset.known_label(instance.id)) for instance in dataset.instances)
+        dataset = replace(dataset, instances=tuple(corrected))
     write(dataset, Path(path))
     if not FORMATS[format].holds_judgments and dataset.judgments:
         log.warning("%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments))

@@ -1,6 +1,5 @@
 """ERASER's data: a split's annotations, beside the documents in `docs/` or `docs.jsonl`."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field, JsonValue
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
 from shouldknow.analysis.core.text import check_span, instance_from_words, line_starts, runs
-from shouldknow.analysis.io.files import TextFile, write_json_lines, writing
+from shouldknow.analysis.io.files import TextFile, json_text, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, SeenIds, has_keys
 
 ANNOTATOR = "eraser"
@@ -200,7 +199,7 @@ def write(dataset: Dataset, path: Path) -> None:
             names = (instance.group or instance.id, instance.id, f"{instance.id}-{instance.content_key[:12]}")
             docid = next(name for name in names if known.setdefault(name, text) == text)
             annotation = _annotation(instance, docid, dataset.judgments_of(instance.id))
-            split.write(json.dumps(annotation, ensure_ascii=False) + "\n")
+            split.write(json_text(annotation) + "\n")
         write_json_lines(documents, ({"docid": docid, "document": text} for docid, text in known.items()))
 
 

@@ -3,13 +3,12 @@
 It takes a column's type from the first rows, so no cell is null or an empty list, and what varies is JSON in a string.
 """
 
-import json
 from typing import IO, Any
 
 from pydantic import BaseModel, Field, Json, JsonValue
 
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.io.files import TextFile, write_json_lines
+from shouldknow.analysis.io.files import TextFile, json_text, write_json_lines
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.formats.base import Format, ReadOptions, has_keys, text_writer
 
@@ -40,15 +39,16 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
 
 
 def _row(dataset: Dataset, instance: Instance) -> dict[str, Any]:
+    record = jsonl.record_of(dataset, instance)
     row: dict[str, Any] = {
         "id": instance.id,
         "text": instance.text,
         "words": instance.words,
-        "label": instance.label or "",
+        "label": record.get("label", ""),
         "query": instance.query or "",
         "group": instance.group,
     }
-    details = {key: value for key, value in jsonl.record_of(dataset, instance).items() if key not in row}
+    details = {key: value for key, value in record.items() if key not in row}
     for role, entity in (("subject", instance.subject), ("object", instance.object)):
         start, end, kind = (entity.start, entity.end, entity.type) if entity else (-1, -1, "")
         row |= {role: instance.name(entity) if entity else "", f"{role}_start": start, f"{role}_end": end}
@@ -59,7 +59,7 @@ def _row(dataset: Dataset, instance: Instance) -> dict[str, Any]:
         "annotators": len(judgments),
         "rationale": [count / (len(judgments) or 1) for count in votes],
         "pretokenised": instance.pretokenised,
-        "details": json.dumps(details, ensure_ascii=False),
+        "details": json_text(details),
         _MARK: VERSION,
     }
 

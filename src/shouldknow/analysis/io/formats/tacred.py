@@ -1,6 +1,5 @@
 """TACRED's JSON, which TACREV and Re-TACRED share, and the patch files that correct its labels."""
 
-import json
 import logging
 from dataclasses import replace
 from typing import IO, Any
@@ -10,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Entity, Instance
 from shouldknow.analysis.core.text import instance_from_words
-from shouldknow.analysis.io.files import TextFile
+from shouldknow.analysis.io.files import TextFile, json_text
 from shouldknow.analysis.io.formats.base import Format, Name, check_pair, each_record, has_keys, text_writer
 
 _TAGS = {f"stanford_{name}": name for name in ("pos", "ner", "head", "deprel")}
@@ -67,7 +66,7 @@ def _record(instance: Instance) -> dict[str, Any]:
 def write(dataset: Dataset, stream: IO[str]) -> None:
     stream.write("[")
     for number, instance in enumerate(dataset.instances):
-        stream.write(",\n" * bool(number) + json.dumps(_record(instance), ensure_ascii=False))
+        stream.write(",\n" * bool(number) + json_text(_record(instance)))
     stream.write("]\n")
 
 

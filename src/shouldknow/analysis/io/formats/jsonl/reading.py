@@ -1,8 +1,8 @@
-"""Our lines to records."""
+"""Reads our jsonl format into a data set."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator
 
@@ -20,7 +20,16 @@ from shouldknow.analysis.core.records import (
 )
 from shouldknow.analysis.core.text import check_span, instance_from_text, instance_from_words, words_in
 from shouldknow.analysis.io.files import TextFile
-from shouldknow.analysis.io.formats.base import LooseJudgments, Name, ReadOptions, Record, SeenIds, check_entities
+from shouldknow.analysis.io.formats.base import (
+    OUR_OWN,
+    LooseJudgments,
+    Name,
+    ReadOptions,
+    Record,
+    SeenIds,
+    check_entities,
+)
+from shouldknow.analysis.io.json_stream import too_deep
 
 VERSION = 1
 
@@ -70,8 +79,25 @@ class _Line(Record):
     judgments: list[_Judgment] = Field(default_factory=list)
     verdicts: list[_Verdict] = Field(default_factory=list)
     exhaustive: bool = True
-    # What `export` derives from the rest; reading ignores it.
     aggregate: JsonValue = None
+    """What `export` adds. Only `gold` and `finished` do not follow from the rest."""
+
+    @classmethod
+    def of(cls, record: Any) -> Self:
+        return cls.model_validate(
+            record, context=OUR_OWN if isinstance(record, dict) and "shouldknow" in record else None
+        )
+
+    @property
+    def exported(self) -> dict[str, JsonValue]:
+        return self.aggregate if isinstance(self.aggregate, dict) and "gold" in self.aggregate else {}
+
+    @property
+    def gold(self) -> str | None:
+        """The gold label. An export's `label` is a manager's correction where there is one."""
+        if self.exported and self.label == next((v.label for v in reversed(self.verdicts) if v.label), None):
+            return str(self.exported["gold"] or "") or None
+        return self.label or None
 
     @field_validator("shouldknow")
     @classmethod
@@ -84,10 +110,12 @@ class _Line(Record):
 def _instance(line: _Line, default_id: str) -> Instance:
     fields: dict[str, Any] = {
         "query": line.query,
-        "label": line.label or None,
+        "label": line.gold,
         "group": line.group,
         "meta": {**(line.model_extra or {}), **line.meta},
     }
+    if line.model_extra and too_deep(fields):
+        raise InputError("an unknown key is nested too deeply to be kept in `meta`. Remove it.")
     entities = {role: e for role, e in (("subject", line.subject), ("object", line.object)) if e}
     if line.text is not None and line.words is not None:
         raise InputError('"text" and "words" are both given, so the unit of the spans is unclear. Keep one.')
@@ -101,6 +129,7 @@ def _instance(line: _Line, default_id: str) -> Instance:
 
 
 def positions_of(instance: Instance, spans: Sequence[Span]) -> frozenset[int]:
+    """Return the positions of the words that a file's spans cover."""
     length, unit = (len(instance.offsets), "words") if instance.pretokenised else (len(instance.text), "characters")
     for start, end in spans:
         if not 0 <= start <= end <= length:
@@ -139,25 +168,29 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
 
 
 def dataset_of(source: TextFile, records: Iterable[tuple[str, Any]]) -> Dataset:
+    """Return the data set that `records` hold, each given with its place in `source`."""
     instances: list[Instance] = []
-    judgments, verdicts, seen, exhaustive = [], [], SeenIds(), True
+    judgments, verdicts, seen, exhaustive, finished = [], [], SeenIds(), True, {}
     for place, record in records:
         with source.at(place):
-            line = _Line.model_validate(record)
+            line = _Line.of(record)
             instance = check_entities(_instance(line, default_id=str(len(instances) + 1)))
             seen.add(instance.id, place)
             judgments += _judgments(line.judgments, instance)
             verdicts += [_verdict(verdict, instance) for verdict in line.verdicts]
         instances.append(instance)
         exhaustive &= line.exhaustive
-    return Dataset(tuple(instances), tuple(judgments), tuple(verdicts), exhaustive)
+        if line.exported:
+            finished[instance.id] = line.exported.get("finished", True)
+    unfinished = frozenset(id for id, done in finished.items() if not done) if finished else None
+    return Dataset(tuple(instances), tuple(judgments), tuple(verdicts), exhaustive, unfinished)
 
 
 def read_judgments(source: TextFile) -> Iterator[LooseJudgments]:
-    """Lines of this format, which need only `id` and `judgments`, or one judgment a line with an `id`."""
+    """Yield the judgments of lines that have an `id`, and `judgments` or the keys of one judgment."""
     for place, record in source.json_records():
         with source.at(place):
-            line = _Line.model_validate(record)
+            line = _Line.of(record)
             if not line.id:
                 raise InputError('there is no "id". Add the id of the instance that was judged.')
             records = [_Judgment.model_validate(record)] if "annotator" in record else line.judgments

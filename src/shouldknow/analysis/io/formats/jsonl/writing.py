@@ -1,5 +1,6 @@
-"""Records to our lines."""
+"""Writes a data set in our jsonl format."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
@@ -11,7 +12,7 @@ from shouldknow.analysis.io.formats.jsonl.reading import VERSION
 
 
 def spans_in_file(instance: Instance, positions: Iterable[int]) -> list[Span]:
-    """Word positions as this format writes them for `instance`."""
+    """Return word positions as this format writes them for `instance`."""
     return runs(positions) if instance.pretokenised else spans_of(instance, positions)
 
 
@@ -35,7 +36,7 @@ def _judgment_record(instance: Instance, judgment: Judgment) -> dict[str, Any]:
             "highlights": spans_in_file(instance, judgment.highlights),
             "why": judgment.why,
             "origin": None if judgment.origin is Origin.IMPORTED else judgment.origin,
-            "seconds": judgment.seconds,
+            "seconds": judgment.seconds if 0 <= (judgment.seconds or 0) < math.inf else None,
             "counts": None if judgment.counts else False,
         }
     )
@@ -57,6 +58,12 @@ def _verdict_record(instance: Instance, verdict: Verdict) -> dict[str, Any]:
 
 
 def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
+    """Return an instance's line. A project's data keeps the layout of its export."""
+    exported = None
+    if dataset.unfinished is not None:
+        exported = {"gold": instance.label, "finished": instance.id not in dataset.unfinished}
+    # A script can store an empty choice in Label Studio, which is no answer.
+    judgments = [judgment for judgment in dataset.judgments_of(instance.id) if judgment.label.strip()]
     return _present(
         {
             "id": instance.id,
@@ -65,15 +72,16 @@ def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
             "subject": _entity_record(instance, instance.subject),
             "object": _entity_record(instance, instance.object),
             "query": instance.query,
-            "label": instance.label,
+            "label": dataset.known_label(instance.id) if exported else instance.label,
             "group": instance.group,
             "meta": dict(instance.meta),
-            "judgments": [_judgment_record(instance, j) for j in dataset.judgments_of(instance.id)] or None,
+            "judgments": [_judgment_record(instance, j) for j in judgments] or None,
             "verdicts": [_verdict_record(instance, v) for v in dataset.verdicts_of(instance.id)] or None,
             "exhaustive": None if dataset.exhaustive else False,
             "shouldknow": VERSION,
+            "aggregate": exported,
         }
-    )
+    ) | ({"query": ""} if instance.query == "" else {})
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
@@ -81,6 +89,6 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
 
 
 def write_instances(path: Path, instances: Iterable[Instance]) -> None:
-    """As they come, for those who have no judgments and need not hold them all."""
+    """Write instances without judgments, one at a time."""
     with writing(path) as stream:
         write_json_lines(stream, (record_of(Dataset(()), instance) for instance in instances))

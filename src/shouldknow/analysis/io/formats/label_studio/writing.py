@@ -1,10 +1,10 @@
 """Instances and judgments as Label Studio's JSON export has them."""
 
-import json
 from typing import IO, Any
 
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
 from shouldknow.analysis.core.text import spans_of
+from shouldknow.analysis.io.files import json_text
 from shouldknow.analysis.io.formats.tables.columns import KNOWN
 from shouldknow.analysis.io.formats.tables.grid import key_of
 
@@ -14,7 +14,7 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     for number, instance in enumerate(dataset.instances, 1):
         annotations = [_annotation(instance, judgment) for judgment in dataset.judgments_of(instance.id)]
         task = {"id": number, "data": _data(instance), "annotations": annotations}
-        stream.write(",\n" * (number > 1) + json.dumps(task, ensure_ascii=False))
+        stream.write(",\n" * (number > 1) + json_text(task))
     stream.write("]\n")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.core.text import spans_of
-from shouldknow.analysis.io.files import writing
+from shouldknow.analysis.io.files import json_text, writing
 from shouldknow.analysis.io.formats.inline_tags import refuse_tags
 from shouldknow.analysis.io.formats.tables import excel
 from shouldknow.analysis.io.formats.tables.columns import KNOWN, OBVIOUS
@@ -77,4 +77,4 @@ def _cells(instance: Instance) -> dict[str, Cell]:
         if isinstance(value, str) and value.strip() and name.isidentifier() and key_of(name) not in KNOWN
     }
     rest = {name: value for name, value in instance.meta.items() if name not in plain}
-    return row | plain | {"meta": json.dumps(rest, ensure_ascii=False) if rest else ""}
+    return row | plain | {"meta": json_text(rest) if rest else ""}
