@@ -164,6 +164,19 @@ def span(control, text, phrase):
     return {"id": f"r{start}", "from_name": control, "to_name": "text", "type": "labels", "value": value}
 
 
+def own_project(site, config, *data):
+    """A project that its user made, with a task for each of `data`."""
+    id = site.api("POST", "projects/", {"title": f"Theirs {secrets.token_hex(3)}", "label_config": config})["id"]
+    if data:
+        site.api("POST", f"projects/{id}/import", [{"data": item} for item in data])
+    return id
+
+
+def region(control, target, label, start, end):
+    value = {"start": start, "end": end, "labels": [label]}
+    return {"id": f"at{start}", "from_name": control, "to_name": target, "type": "labels", "value": value}
+
+
 def highlighted(result):
     return [entry["value"]["text"] for entry in result if entry["type"] == "labels"]
 

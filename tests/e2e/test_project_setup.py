@@ -13,7 +13,7 @@ from shouldknow.analysis.core.records import Judgment
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.ls_config.scheme import read_project_file, write_project_file
 from tests.conftest import ROOT
-from tests.e2e.harness import CLEAN_ENV, MODELS, eventually, exported, highlighted, pair
+from tests.e2e.harness import CLEAN_ENV, MODELS, eventually, exported, highlighted, own_project, pair, region
 
 SENTIMENT = """<View><Text name="body" value="$review"/>
 <Choices name="mood" toName="body"><Choice value="Good"/><Choice value="Bad"/></Choices>
@@ -21,17 +21,6 @@ SENTIMENT = """<View><Text name="body" value="$review"/>
 DRAWN = """<View><Relations><Relation value="founded"/><Relation value="works_for"/></Relations>
 <Labels name="ner" toName="t"><Label value="Person"/><Label value="Org"/><Label value="Evidence"/></Labels>
 <Text name="t" value="$text"/></View>"""
-
-
-def own_project(site, config, *data):
-    id = site.api("POST", "projects/", {"title": f"Theirs {secrets.token_hex(3)}", "label_config": config})["id"]
-    site.api("POST", f"projects/{id}/import", [{"data": item} for item in data])
-    return id
-
-
-def region(control, target, label, start, end):
-    value = {"start": start, "end": end, "labels": [label]}
-    return {"id": f"at{start}", "from_name": control, "to_name": target, "type": "labels", "value": value}
 
 
 def test_a_project_is_made_from_data_and_a_repeat_updates_it(site, tmp_path):

@@ -1,6 +1,8 @@
 """Label Studio's API through its SDK, with failures put into words that a user can act on."""
 
 import json
+import re
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -14,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioProject, StudioTask
-from shouldknow.ls_config.refusals import NotFoundError, RenewingAccess, put_into_words
+from shouldknow.ls_config.refusals import NotFoundError, RefusedError, Retries, put_into_words
 
 PAGE_SIZE = 100
 _IMPORT_SIZE = 1000
@@ -22,6 +24,8 @@ _TIMEOUT_SECONDS = 120
 # The server applies the one list to tasks, and to the annotations and predictions within them.
 _FIELDS = ",".join(sorted({*StudioTask.model_fields, *StudioAnnotation.model_fields, *StudioPrediction.model_fields}))
 _ID_PAGE = 2000
+_IMPORT_POLLS = 600
+_THIS_MACHINE = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
 _MOMENT = "%Y-%m-%dT%H:%M:%S.%fZ"
 
 Payload = TypeVar("Payload", bound=BaseModel)
@@ -32,7 +36,15 @@ class _Listing(BaseModel):
     total: int
 
 
+class _Import(BaseModel):
+    status: str
+    error: str | None = None
+    task_ids: list[int] | None = None
+
+
 class Studio:
+    """One Label Studio server."""
+
     def __init__(self, url: str, token: str, *, public_url: str | None = None) -> None:
         self.url, self.public_url = url.rstrip("/"), (public_url or url).rstrip("/")
         if not self.url.startswith(("http://", "https://")):
@@ -40,10 +52,14 @@ class Studio:
         if not token.isascii() or not token.strip().isprintable():
             raise InputError("The token holds characters that no token has. Copy it again from Account & Settings.")
         with self.calling("connect"):
-            # No retries: the SDK would also repeat an import whose answer was lost, and double its tasks.
             # On a connection that is used again, Label Studio's own server holds each answer back for 40 ms.
             limits = httpx.Limits(max_keepalive_connections=20 if self.url.startswith("https:") else 0)
-            transport = httpx.Client(auth=RenewingAccess(self.url, token.strip()), follow_redirects=True, limits=limits)
+            # A proxy cannot reach this machine's servers, and must not see their token.
+            address = httpx.URL(self.url)
+            direct = {f"all://{address.netloc.decode()}": None} if _THIS_MACHINE.fullmatch(address.host) else None
+            transport = httpx.Client(
+                auth=Retries(self.url, token.strip()), follow_redirects=True, limits=limits, mounts=direct
+            )
             # The base client, as the full one takes two seconds to import pandas and three cloud libraries.
             # With the slash, the SDK also finds the route that renews a token on a server under a sub-path.
             self._sdk = LabelStudioBase(
@@ -56,7 +72,7 @@ class Studio:
 
     @contextmanager
     def calling(self, action: str) -> Iterator[Any]:
-        """The SDK, for a block whose failures are reported as failing to do `action`."""
+        """Yield the SDK, and report the block's failures as failing to do `action`."""
         try:
             yield getattr(self, "_sdk", None)
         except ApiError as error:
@@ -71,6 +87,7 @@ class Studio:
             ) from None
 
     def check(self) -> None:
+        """Raise `ServiceError` unless the server takes the token."""
         with self.calling("sign in") as sdk:
             sdk.users.whoami()
 
@@ -99,7 +116,7 @@ class Studio:
             sdk.projects.delete(id)
 
     def page(self, project: int, *, after: int = 0, since: datetime | None = None) -> list[StudioTask]:
-        """The next tasks by id. Unlike numbered pages, this loses none when tasks are deleted meanwhile."""
+        """Return the next tasks by id. Unlike numbered pages, this loses none when tasks are deleted meanwhile."""
         changed = [_where("updated_at", "greater", "Datetime", f"{since.astimezone(UTC):{_MOMENT}}")] if since else []
         return self._list(project, _where("id", "greater", "Number", after), *changed)[0]
 
@@ -120,7 +137,7 @@ class Studio:
         return ids
 
     def last_change(self, project: int) -> tuple[datetime | None, int]:
-        """When a task or one of its annotations last changed, and how many tasks there are."""
+        """Return when a task or one of its annotations last changed, and how many tasks there are."""
         newest, total = self._list(project, order="-tasks:updated_at", size=1, fields="id,updated_at")
         return newest[0].updated_at if newest else None, total
 
@@ -134,7 +151,7 @@ class Studio:
         return listing.tasks, listing.total
 
     def _get(self, kind: type[Payload], path: str, parameters: Mapping[str, Any], *, action: str) -> Payload:
-        """Through the SDK's transport alone: its own models cost more than the server takes to answer."""
+        """Fetch JSON through the SDK's transport alone, as its own models are slower than the server."""
         with self.calling(action) as sdk:
             ask = partial(sdk._client_wrapper.httpx_client.request, path, method="GET", params=parameters)
             # The server fails on a page if one of its tasks is deleted just then.
@@ -150,12 +167,25 @@ class Studio:
                 sdk.projects.import_predictions(project, request=predictions)
 
     def import_tasks(self, project: int, tasks: Sequence[Mapping[str, Any]]) -> list[int]:
+        """Add tasks, and return their ids in the same order."""
         ids = []
         for start in range(0, len(tasks), _IMPORT_SIZE):
             with self.calling(f"import into project {project}") as sdk:
                 batch = tasks[start : start + _IMPORT_SIZE]
-                ids += sdk.projects.import_tasks(project, request=batch, return_task_ids=True).task_ids
+                answer = sdk.projects.import_tasks(project, request=batch, return_task_ids=True).dict(by_alias=True)
+            ids += answer.get("task_ids") or self._queued_import(project, answer["import"])
         return ids
+
+    def _queued_import(self, project: int, id: int) -> list[int]:
+        """Wait for an import, which every edition but Community runs in the background, and return its task ids."""
+        for _ in range(_IMPORT_POLLS):
+            found = self._get(_Import, f"api/projects/{project}/imports/{id}/", {}, action=f"follow import {id}")
+            if found.status == "completed" and found.task_ids:
+                return found.task_ids
+            if found.status == "failed":
+                raise RefusedError(f"Could not import into project {project}. Label Studio says: {found.error}")
+            time.sleep(1)
+        raise ServiceError(f"Label Studio has not finished import {id} into project {project}. Wait, then run `sync`.")
 
     def merge_data(self, project: int, id: int, changes: Mapping[str, Any]) -> None:
         """Change some keys of a task's data. A PATCH replaces all of it, so read it at the last moment."""

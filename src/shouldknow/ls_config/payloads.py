@@ -33,6 +33,7 @@ class StudioPrediction(_WithResult):
 class StudioAnnotation(_WithResult):
     completed_by: int | None = None
     was_cancelled: bool = False
+    ground_truth: bool = False
     lead_time: float | None = None
     parent_prediction: int | None = None
     created_at: datetime
@@ -51,6 +52,7 @@ class StudioTask(_Payload):
     predictions: list[StudioPrediction] = []
     overlap: int = 1
     is_labeled: bool = False
+    draft_exists: bool = False
     created_at: datetime | None = None
     updated_at: datetime | None = None
 
@@ -67,3 +69,4 @@ class StudioProject(_Payload):
     created_at: datetime
     maximum_annotations: int = 1
     model_version: str = ""
+    show_collab_predictions: bool = True

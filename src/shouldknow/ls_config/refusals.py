@@ -1,5 +1,6 @@
-"""What Label Studio answers when it will not do something, and what is done about it."""
+"""Label Studio's refusals: the errors that they become, and the requests that are sent again."""
 
+import time
 from collections.abc import Generator
 
 import httpx
@@ -9,6 +10,8 @@ from pydantic import BaseModel
 from shouldknow.analysis.core.errors import ServiceError
 
 _DETAIL_CHARACTERS = 300
+_RETRIES = 6
+_LONGEST_WAIT_SECONDS = 60
 
 
 class NotFoundError(ServiceError):
@@ -20,6 +23,7 @@ class RefusedError(ServiceError):
 
 
 def put_into_words(error: ApiError, action: str, url: str) -> ServiceError:
+    """Return the error to raise for a failed call, with what the user can do about it."""
     body = error.body.model_dump() if isinstance(error.body, BaseModel) else error.body
     if error.status_code == 401:
         return ServiceError(
@@ -37,8 +41,11 @@ def put_into_words(error: ApiError, action: str, url: str) -> ServiceError:
     return kind(f"Could not {action}. Label Studio says: {str(detail or body)[:_DETAIL_CHARACTERS]}")
 
 
-class RenewingAccess(httpx.Auth):
-    """The SDK renews an access token when our clock says that it has expired, and the server goes by its own."""
+class Retries(httpx.Auth):
+    """Sends a request again where the server did nothing with it: over a rate limit, or with an expired token.
+
+    The SDK's own retries would also repeat an import whose answer was lost, and double its tasks.
+    """
 
     requires_response_body = True
 
@@ -47,6 +54,13 @@ class RenewingAccess(httpx.Auth):
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
         response = yield request
+        for attempt in range(_RETRIES):
+            if response.status_code != 429:
+                break
+            asked = response.headers.get("Retry-After", "")
+            time.sleep(min(int(asked) if asked.isdecimal() else 2**attempt, _LONGEST_WAIT_SECONDS))
+            response = yield request
+        # The SDK renews a token when our clock says that it has expired, and the server goes by its own.
         if response.status_code == 401 and request.headers.get("Authorization", "").startswith("Bearer "):
             address, token = self._renewal
             renewed = yield httpx.Request("POST", address, json={"refresh": token}, extensions=request.extensions)
