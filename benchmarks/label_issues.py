@@ -12,12 +12,12 @@ from sklearn.model_selection import KFold
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from shouldknow.analysis.assessment import assess
+from shouldknow.analysis.assessment import Assessment, assess
 from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.label_quality.issues import find_label_issues
+from shouldknow.analysis.label_quality.posterior import LabelModel
 
 FLIPPED = 0.1
 
@@ -66,6 +66,10 @@ def crowd_belief(consensus: pd.DataFrame, gold: np.ndarray) -> np.ndarray:
     return np.where(consensus["consensus_label"].to_numpy() == gold, quality, 1 - quality)
 
 
+def doubts(items: list[Assessment]) -> list[float]:
+    return [chance for _, chance in LabelModel.fit(items, NO_RELATION).doubts(items)]
+
+
 def trial(dataset: Dataset, seed: int) -> dict[str, float]:
     instances = [i for i in dataset.instances if i.label and dataset.judgments_of(i.id)]
     first, second = sorted({instance.label for instance in instances})
@@ -78,15 +82,12 @@ def trial(dataset: Dataset, seed: int) -> dict[str, float]:
         for i, e in zip(instances, explanations, strict=True)
     ]
     votes = [(item.consensus.votes, item.instance.label) for item in items]
-    found = find_label_issues(items)
     scores = {
         "The majority is against gold": [item.instance.label not in item.consensus.top_labels for item in items],
         "The majority, by its margin": [(v.get(other[g], 0) - v.get(g, 0)) / sum(v.values()) for v, g in votes],
         **crowdlab(dataset, instances, explanations),
-        "Ours without the model": list(
-            find_label_issues([replace(i, explanation=None) for i in items]).doubts.values()
-        ),
-        "Ours": list(found.doubts.values()),
+        "Ours without the model": doubts([replace(i, explanation=None) for i in items]),
+        "Ours": doubts(items),
     }
     return {name: average_precision_score(flipped, score) for name, score in scores.items()}
 

@@ -1,11 +1,14 @@
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
 from shouldknow import diagnose, read_data
+from shouldknow.analysis.core.leakage import as_evaluation
 from shouldknow.analysis.core.records import Dataset, Decision, Explanation, FlagKind, Origin, Verdict
 from shouldknow.analysis.flags.duplicates import group_near_duplicates
+from shouldknow.analysis.report.tables import flag_rows
 from tests.records import at, explained, judged, relation
 
 ITEM = relation()
@@ -73,6 +76,40 @@ def test_a_corrected_label_overrides_crowd_and_gold():
         1,
         {},
     )
+
+
+def stray_study(strays):
+    items = [relation(f"Ada set up Acme on day {n}", str(n)) for n in range(80)]
+    marks = [(i, name, "on" if name == "c" and n < strays else "set") for n, i in enumerate(items) for name in "abc"]
+    dataset = Dataset(tuple(items), tuple(judged(item, name, "founded", word) for item, name, word in marks))
+    return diagnose(dataset, {item.id: explained(item, "founded", day=1) for item in items}).summary
+
+
+def test_no_single_highlight_moves_the_threshold_far_or_turns_the_flag_off():
+    summaries = [stray_study(strays) for strays in (11, 12, 13, 14, 40)]
+    assert {summary.flags[FlagKind.WRONG_REASONS].open for summary in summaries} == {80}
+    thresholds = [summary.wrong_reasons.threshold for summary in summaries[:-1]]
+    assert all(0 <= before - after < 0.15 for before, after in pairwise(thresholds))
+    assert summaries[-1].wrong_reasons.held_out_flagged == 40 / 240
+
+
+def test_a_task_is_not_flagged_until_it_is_finished():
+    dataset, wrong = Dataset((ITEM,), PANEL[:1]), {"a": explained(ITEM, "works_for")}
+    assert diagnose(replace(dataset, unfinished=frozenset()), wrong).flags
+    assert not diagnose(replace(dataset, unfinished=frozenset("a")), wrong).flags
+
+
+def test_an_evaluation_item_is_flagged_for_peoples_answers_alone_and_the_flag_hides_the_models():
+    item, wrong = as_evaluation(ITEM), {"a": explained(ITEM, "born_in")}
+    assert not diagnose(Dataset((item,), PANEL), wrong).flags
+    (row,) = flag_rows(diagnose(Dataset((item,), (PANEL[0], judged(ITEM, "z", "works_for"))), wrong).flagged)
+    assert (row["kind"], row["predicted"]) == ("people_disagree", None)
+
+
+def test_the_risk_model_does_not_learn_from_the_models_training_items():
+    items = [relation(f"Ada set up Acme on day {n}", str(n), "founded") for n in range(10)]
+    explanations = {item.id: explained(item, "founded") for item in items}
+    assert diagnose(Dataset(tuple(items)), explanations, training=items[:7]).summary.risk.positive.known == 3
 
 
 def test_near_duplicates_share_their_frame_and_answers():

@@ -9,7 +9,7 @@ from shouldknow import AnalysisOptions, diagnose
 from shouldknow.analysis.core.records import Dataset, Explanation, Judgment
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.crowd.agreement import measure_agreement
-from shouldknow.analysis.flags.thresholds import FittedState, calibrate
+from shouldknow.analysis.flags.pipeline import FittedState, fit
 from shouldknow.analysis.metrics.alignment import align
 from shouldknow.analysis.metrics.cuts import EvidenceRule, evidence
 from tests.records import at, explained, judged
@@ -28,7 +28,7 @@ def test_scoring_and_prefill_by_sentence():
     explanation = explained(REVIEW, "bad", was=3, Monday=2, went=-1)
     diagnosis = diagnose(Dataset((REVIEW,), VOTES), {"a": explanation}, AnalysisOptions(unit="sentence"))
     assert (diagnosis.summary.alignment["all"].f1, diagnosis.summary.ceiling.f1) == (1, 1)
-    assert evidence(REVIEW, explanation, diagnosis.calibration.evidence) == at(REVIEW, "The soup was cold !")
+    assert evidence(REVIEW, explanation, diagnosis.summary.plausibility[-1].rule) == at(REVIEW, "The soup was cold !")
     assert not diagnosis.flags
     assert diagnose(Dataset((REVIEW,), VOTES), {"a": explanation}).summary.alignment["all"].items == 0
 
@@ -36,7 +36,7 @@ def test_scoring_and_prefill_by_sentence():
 def fitted(weights, marks, texts=TEXTS):
     judgments = tuple(Judgment(i.id, name, "x", frozenset(marks(n))) for n, i in enumerate(texts) for name in "ab")
     explanations = {i.id: Explanation(i.id, "x", weights(n), explainer="shap") for n, i in enumerate(texts)}
-    calibration = calibrate(Dataset(tuple(texts), judgments), AnalysisOptions(), explanations)
+    calibration = fit(Dataset(tuple(texts), judgments), explanations, AnalysisOptions()).state
     return FittedState.model_validate_json(calibration.model_dump_json()).evidence
 
 

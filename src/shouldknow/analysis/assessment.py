@@ -45,6 +45,11 @@ class Assessment:
         return supported_share(self.instance, self.explanation.weights, marked)
 
     @property
+    def aligned(self) -> bool:
+        """Whether at least half of the model's evidence lies on words that someone marked."""
+        return (self.supported_share or 0) >= 0.5
+
+    @property
     def shown_statuses(self) -> tuple[WordStatus, ...]:
         """The statuses to colour for a reader.
 

@@ -24,8 +24,8 @@ from shouldknow.analysis.evaluation.performance import (
 from shouldknow.analysis.evaluation.plausibility import Plausibility
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.analysis.findings.search import Findings, find
-from shouldknow.analysis.flags.detectors import upholds
-from shouldknow.analysis.flags.thresholds import FittedState
+from shouldknow.analysis.flags.pipeline import FittedState
+from shouldknow.analysis.flags.policy import upholds
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
 from shouldknow.analysis.metrics.alignment import Alignment, Band
 from shouldknow.analysis.metrics.faithfulness import FaithfulnessCheck, check_faithfulness

@@ -1,68 +1,41 @@
-"""What is learned from all the judgments together, and then applied to one instance at a time."""
+"""The share of evidence on people's words below which a correct prediction has the wrong reasons."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
-from pydantic import BaseModel
-
+from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.records import Dataset, Explanation
-from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate, fit_crowd_skills, has_own_rationale, voting
-from shouldknow.analysis.evaluation.plausibility import measure_plausibility
-from shouldknow.analysis.metrics.cuts import EvidenceRule
-from shouldknow.analysis.metrics.units import in_unit
 
-_DEFAULT_THRESHOLD = 1 / 3
+DEFAULT_THRESHOLD = round(1 / 3, 9)
 """What XCrowd's CoNLL04 judgments calibrate to."""
-_HIGHEST_THRESHOLD = 0.5
+_LOWEST = 0.01
+"""However badly people agree, a model with almost no weight on any of their words has the wrong reasons."""
+_HIGHEST = 0.5
 """However well people agree, a model with most of its weight on their words has the right reasons."""
 _ENOUGH_CASES = 20
 
 
-class FittedState(BaseModel):
-    skills: CrowdSkills = CrowdSkills()
-    wrong_reasons_below: float = _DEFAULT_THRESHOLD
-    held_out_cases: int = 0
-    held_out_flagged: float | None = None
-    """The share of annotators' own rationales that the threshold would flag."""
-    exhaustive: bool = True
-    evidence: EvidenceRule = EvidenceRule()
-    """The rule for pre-fill."""
-
-
-def calibrate(
-    dataset: Dataset, options: AnalysisOptions, explanations: Mapping[str, Explanation] | None = None
-) -> FittedState:
-    """With `explanations`, by instance id, the rule for pre-fill is fitted too."""
-    skills = fit_crowd_skills(dataset, options)
-    compared = measure_plausibility(dataset, explanations, options, skills, options.unit) if explanations else None
-    shares = sorted(_held_out_shares(dataset, options, skills))
-    if options.wrong_reasons_below is not None:
-        threshold = options.wrong_reasons_below
-    elif len(shares) >= _ENOUGH_CASES:
-        allowed = min(int(options.false_alarm_rate * len(shares)), len(shares) - 1)
-        threshold = min(shares[allowed], _HIGHEST_THRESHOLD)
-    else:
-        threshold = round(_DEFAULT_THRESHOLD, 9)
-    return FittedState(
-        skills=skills,
-        wrong_reasons_below=threshold,
-        held_out_cases=len(shares),
-        held_out_flagged=sum(share < threshold for share in shares) / len(shares) if shares else None,
-        exhaustive=dataset.exhaustive,
-        evidence=compared.rule if compared else EvidenceRule(unit=options.unit),
-    )
-
-
-def _held_out_shares(dataset: Dataset, options: AnalysisOptions, skills: CrowdSkills) -> Iterator[float]:
-    """Each annotator in the model's place, against the others who judged the same instance."""
-    for instance in dataset.instances:
-        judgments = in_unit(instance, dataset.judgments_of(instance.id), options.unit)
-        if options.winners_only:
-            marks = list(aggregate(judgments, options=options, skills=skills).rationales)
-        else:
-            marks = [judgment.highlights for judgment in voting(judgments) if has_own_rationale(judgment, options)]
-        marks = [rationale - instance.entity_words for rationale in marks]
+def held_out_shares(items: Iterable[Assessment]) -> Iterator[float]:
+    """Yield, for each annotator in the model's place, the share of their words that another annotator marked."""
+    for item in items:
+        marks = [rationale - item.instance.entity_words for rationale in item.consensus.rationales]
         for index, own in enumerate(marks):
             others = frozenset[int]().union(*marks[:index], *marks[index + 1 :])
             if own and others:
                 yield round(len(own & others) / len(own), 9)
+
+
+def calibrate_threshold(shares: Iterable[float], options: AnalysisOptions) -> float:
+    """Return a threshold that flags at most `false_alarm_rate` of the held-out shares, or else only those near 0.
+
+    Harrell and Davis's quantile (Biometrika, 1982) weighs every share, so that no single highlight moves it far.
+    """
+    from scipy.stats.mstats import hdquantiles
+
+    ordered, rate = sorted(shares), options.false_alarm_rate
+    if options.wrong_reasons_below is not None:
+        return options.wrong_reasons_below
+    if len(ordered) < _ENOUGH_CASES:
+        return DEFAULT_THRESHOLD
+    first_spared = min(max(int(rate * len(ordered)), ordered.count(0)), len(ordered) - 1)
+    smooth = round(float(hdquantiles(ordered, [rate])[0]), 3)
+    return max(min(smooth, ordered[first_spared], _HIGHEST), _LOWEST)

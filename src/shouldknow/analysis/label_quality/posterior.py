@@ -1,17 +1,22 @@
-"""The true label of each item, inferred from three witnesses: the gold label, the annotators and a model.
+"""The chance of each true label, from three observers: the gold label, the annotators and a model.
 
 Expectation-maximisation learns how far to trust each. The gold label is right at one rate. An annotator either
 attends, and then errs as the whole crowd does, or guesses. The model's probabilities are raised to a power, one
 where its reasons match people's and another where they do not.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import BaseModel
 from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
 
-_ROUNDS = 12
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.crowd.aggregation import voting
+
+_ROUNDS = 11
 _IMAGINED = 10
 """Items behind each starting value, so that a small data set stays near them."""
 _GOLD_ERRORS = 0.1
@@ -20,61 +25,132 @@ _CROWD_ACCURACY = 0.8
 _POWERS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3])
 _ITEMS_FOR_POWER = 2000
 _LEAST_BELIEF = 1e-3
+_UNSTATED_CONFIDENCE = 0.8
+
+
+class LabelModel(BaseModel):
+    """How far each observer can be trusted, in a form that can be stored."""
+
+    answers: list[str]
+    """The candidates for the true label, then the answers that are never true."""
+    prior: list[float]
+    """Of each candidate."""
+    confusion: list[list[float]]
+    """For each candidate, the chance of each answer from an annotator who attends."""
+    guess: list[float]
+    attention: dict[str, float] = {}
+    gold_errors: float = _GOLD_ERRORS
+    powers: tuple[float, float] = (0, 0)
+    """For the model's probabilities: where its reasons do not match people's, and where they do."""
+
+    @classmethod
+    def fit(cls, items: Sequence[Assessment], negative_label: str) -> "LabelModel":
+        """Learn from items that each have a gold label and a vote."""
+        given = {label for item in items for label in item.consensus.votes}
+        # An answer that neither gold nor the model knows, such as "no sentiment", is evidence but no candidate.
+        possible = {str(item.instance.label) for item in items} | (given & {negative_label})
+        possible |= {item.explanation.label for item in items if item.explanation}
+        labels = sorted(possible if len(possible) > 1 else possible | given)
+        answers = labels + sorted(given - set(labels))
+        seen = LabelObservations.of(items, answers, len(labels))
+        cast = seen.cast.sum(axis=0)
+        assumed = _CROWD_ACCURACY * np.eye(len(labels), len(answers)) + (1 - _CROWD_ACCURACY) / len(answers)
+        guess = (np.bincount(seen.said, cast, len(answers)) + 1) / (cast.sum() + len(answers))
+        model = cls(
+            answers=answers, prior=[1 / len(labels)] * len(labels), confusion=assumed.tolist(), guess=guess.tolist()
+        )
+        for _ in range(_ROUNDS):
+            people, attending = model._people(seen)
+            model.powers = _powers(seen, np.log(model.prior), people)
+            posterior = model._posterior(seen, people)
+            attended = (seen.cast.T @ posterior) * attending
+            counts = np.stack([np.bincount(seen.said, column, len(answers)) for column in attended.T])
+            counts += _IMAGINED * assumed
+            attention = _rate(np.bincount(seen.who, attended.sum(axis=1)), np.bincount(seen.who, cast), _ATTENTION)
+            model.confusion = (counts / counts.sum(axis=1, keepdims=True)).tolist()
+            model.attention = dict(zip(seen.annotators, attention.tolist(), strict=True))
+            model.gold_errors = float(_rate(posterior[~seen.is_gold].sum(), len(items), _GOLD_ERRORS))
+            model.prior = _rate(posterior.sum(axis=0), len(items), 1 / len(labels)).tolist()
+        return model
+
+    def knows(self, item: Assessment) -> bool:
+        """Return whether the item's gold label and answers all occurred in the fit."""
+        return item.instance.label in self.answers[: len(self.prior)] and set(item.consensus.votes) <= set(self.answers)
+
+    def doubts(self, items: Sequence[Assessment]) -> list[tuple[str, float]]:
+        """Return for each item the likeliest label other than gold, and the chance that gold is wrong."""
+        seen = LabelObservations.of(items, self.answers, len(self.prior))
+        others = self._posterior(seen, self._people(seen)[0]) * ~seen.is_gold
+        chances = others.sum(axis=1).clip(0, 1).tolist()
+        return [(self.answers[best], chance) for best, chance in zip(others.argmax(axis=1), chances, strict=True)]
+
+    def _people(self, seen: "LabelObservations") -> tuple[np.ndarray, np.ndarray]:
+        """Return the log-likelihood of gold and votes by item and label, and each vote's chance of being attentive."""
+        attention = np.array([self.attention.get(name, _ATTENTION) for name in seen.annotators])[seen.who]
+        attending = attention[:, None] * np.array(self.confusion)[:, seen.said].T
+        likelihood = attending + ((1 - attention) * np.array(self.guess)[seen.said])[:, None]
+        gold = np.where(seen.is_gold, 1 - self.gold_errors, self.gold_errors / max(len(self.prior) - 1, 1))
+        return seen.cast @ np.log(likelihood) + np.log(gold), attending / likelihood
+
+    def _posterior(self, seen: "LabelObservations", people: np.ndarray) -> np.ndarray:
+        powers = np.take(self.powers, seen.aligned)[:, None]
+        return softmax(people + powers * seen.beliefs + np.log(self.prior), axis=1)
 
 
 @dataclass(frozen=True)
 class LabelObservations:
-    """Labels are numbered. Answers from the number of candidate labels upwards are never the truth."""
+    """Votes by the same person for the same answer weigh the same, so each such kind of vote is worked out once."""
 
-    gold: np.ndarray
-    votes: np.ndarray
-    """One row for each vote: item, annotator, answer."""
+    is_gold: np.ndarray
+    """Items by candidate labels."""
     beliefs: np.ndarray
-    """The model's probabilities, items by candidate labels."""
+    """The model's log-probabilities, items by candidate labels."""
     aligned: np.ndarray
+    cast: csr_array
+    """Items by kinds of vote."""
+    who: np.ndarray
+    said: np.ndarray
+    annotators: list[str]
 
-
-def infer_labels(witnesses: LabelObservations) -> np.ndarray:
-    """The chance of each candidate label, for each item."""
-    (items, labels), (item, annotator, answer) = witnesses.beliefs.shape, witnesses.votes.T
-    answers = max(labels, answer.max() + 1)
-    # Votes by the same person for the same answer weigh the same, so they are worked out once.
-    kinds, kind = np.unique(annotator * answers + answer, return_inverse=True)
-    who, said = np.divmod(kinds, answers)
-    cast = csr_array((np.ones(len(item)), (item, kind)), shape=(items, len(kinds)))
-    guess = (np.bincount(answer, minlength=answers) + 1) / (len(answer) + answers)
-    assumed = _CROWD_ACCURACY * np.eye(labels, answers) + (1 - _CROWD_ACCURACY) / answers
-    is_gold = np.eye(labels, dtype=bool)[witnesses.gold]
-    beliefs = np.log(witnesses.beliefs.clip(_LEAST_BELIEF, 1))
-    confusion, gold_errors, attention = assumed, _GOLD_ERRORS, np.full(annotator.max() + 1, _ATTENTION)
-    prior = np.full(labels, 1 / labels)
-    for _ in range(_ROUNDS):
-        attending = attention[who, None] * confusion[:, said].T
-        likelihood = attending + ((1 - attention[who]) * guess[said])[:, None]
-        people = cast @ np.log(likelihood)
-        people += np.log(np.where(is_gold, 1 - gold_errors, gold_errors / max(labels - 1, 1)))
-        posterior = softmax(people + _tempered(beliefs, np.log(prior), people, witnesses.aligned), axis=1)
-
-        attended = (cast.T @ posterior) * attending / likelihood
-        counts = np.stack([np.bincount(said, column, answers) for column in attended.T]) + _IMAGINED * assumed
-        confusion = counts / counts.sum(axis=1, keepdims=True)
-        attention = _rate(np.bincount(who, attended.sum(axis=1)), np.bincount(annotator), _ATTENTION)
-        gold_errors = float(_rate(items - posterior[is_gold].sum(), items, _GOLD_ERRORS))
-        prior = _rate(posterior.sum(axis=0), items, 1 / labels)
-    return posterior
+    @classmethod
+    def of(cls, items: Sequence[Assessment], answers: Sequence[str], candidates: int) -> "LabelObservations":
+        columns, names = {label: n for n, label in enumerate(answers)}, dict[str, int]()
+        votes = [
+            (row, names.setdefault(j.annotator, len(names)) * len(answers) + columns[j.label])
+            for row, item in enumerate(items)
+            for j in voting(item.judgments)
+        ]
+        rows, codes = np.array(votes).T
+        kinds, kind = np.unique(codes, return_inverse=True)
+        beliefs = np.ones((len(items), candidates))
+        for row, explanation in zip(beliefs, (item.explanation for item in items), strict=True):
+            # A model that learnt an item's label only repeats it.
+            if explanation and not explanation.trained_on:
+                stated = explanation.probabilities or {explanation.label: _UNSTATED_CONFIDENCE}
+                rest = (1 - sum(stated.values())) / max(candidates - len(stated), 1)
+                row[:] = [stated.get(label, rest) for label in answers[:candidates]]
+        return cls(
+            is_gold=np.equal.outer([columns[str(item.instance.label)] for item in items], range(candidates)),
+            beliefs=np.log(beliefs.clip(_LEAST_BELIEF, 1)),
+            aligned=np.array([item.aligned for item in items], int),
+            cast=csr_array((np.ones(len(rows)), (rows, kind)), shape=(len(items), len(kinds))),
+            who=kinds // len(answers),
+            said=kinds % len(answers),
+            annotators=list(names),
+        )
 
 
 def _rate(hits: np.ndarray, trials: np.ndarray | int, assumed: float) -> np.ndarray:
     return (hits + _IMAGINED * assumed) / (trials + _IMAGINED)
 
 
-def _tempered(beliefs: np.ndarray, prior: np.ndarray, people: np.ndarray, aligned: np.ndarray) -> np.ndarray:
-    """The model's log-probabilities under the powers that best foretell what people said."""
-    powers = np.zeros(len(beliefs))
-    for stratum in (aligned, ~aligned):
-        rows = np.flatnonzero(stratum)
+def _powers(seen: LabelObservations, prior: np.ndarray, people: np.ndarray) -> tuple[float, float]:
+    """Return the inverse temperatures, for unaligned and aligned items, under which people's labels are likeliest."""
+
+    def best(rows: np.ndarray) -> float:
         rows = rows[:: len(rows) // _ITEMS_FOR_POWER + 1]
-        trials = _POWERS[:, None, None] * beliefs[rows] + prior
+        trials = _POWERS[:, None, None] * seen.beliefs[rows] + prior
         fit = (logsumexp(trials + people[rows], axis=2) - logsumexp(trials, axis=2)).sum(axis=1)
-        powers[stratum] = _POWERS[(fit - (_POWERS - 0.5) ** 2).argmax()]
-    return powers[:, None] * beliefs + prior
+        return float(_POWERS[(fit - (_POWERS - 0.5) ** 2).argmax()])
+
+    return best(np.flatnonzero(seen.aligned == 0)), best(np.flatnonzero(seen.aligned))

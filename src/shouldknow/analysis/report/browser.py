@@ -35,8 +35,8 @@ class _Numbers(dict[Hashable, int]):
 def pack(diagnosis: Diagnosis) -> Browser:
     """The most urgent items first, as many as a browser holds with ease."""
     findings = diagnosis.summary.findings.ranks_by_instance()
-    everything = [item for item, _ in diagnosis.flagged]
-    everything += [item for item in diagnosis.everything if item.instance.id not in diagnosis.flags]
+    places = {id: place for place, id in enumerate(diagnosis.flags)}
+    everything = sorted(diagnosis.everything, key=lambda item: places.get(item.instance.id, len(places)))
     looks, rows, characters = _Numbers(), [], 0
     for item in everything[:_MOST_ITEMS]:
         characters += len(item.instance.text)

@@ -130,7 +130,7 @@ def diagnose(
     """Compare a model's reasons with people's, and write a report. Needs no server."""
     from shouldknow.analysis.diagnosis import run as diagnosis
     from shouldknow.analysis.report.folder import write_report
-    from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model, rule_flags
+    from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model
     from shouldknow.ls_backend.cli.printing import print_comparison, print_summary
 
     if (model is None) == (explanations is None):
@@ -176,7 +176,7 @@ def diagnose(
         embed=embed,
         training=trained_on.instances,
         unseen=inputs.unseen,
-        extra_flags=rule_flags(dataset, inputs, options) if rules else (),
+        rules=rules,
     )
     write_report(result, out, title=data.name, comparison=inputs.comparison)
     if inputs.comparison:

@@ -8,8 +8,8 @@ from pathlib import Path
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Embed
-from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
-from shouldknow.analysis.diagnosis.run import Explained, apart_from
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.diagnosis.run import Explained
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.formats.explanations import read_explanations
 from shouldknow.analysis.risk import predict
@@ -90,15 +90,3 @@ def embedder_for(name: str | None, *, by_default: bool) -> Embed | None:
         log.warning("Phrases are compared by their spelling, since the embedder did not load: %s", error)
         return None
     return embed
-
-
-def rule_flags(dataset: Dataset, inputs: Inputs, options: AnalysisOptions) -> list[Flag]:
-    """Where the model contradicts a reliable rule made from the judgments."""
-    from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules, settled_labels
-
-    check = RuleCheck(measure_rules(collect_rules(dataset, negative_label=options.negative_label).rules, dataset))
-    known = settled_labels(dataset)
-    pairs = [(dataset.by_id[id], found) for id, found in inputs.explanations.items()]
-    flags = [check.flag(instance, found, known_label=known.get(instance.id)) for instance, found in pairs]
-    flags += [check.flag(*apart_from(dataset, *pair)) for pair in inputs.unseen]
-    return [flag for flag in flags if flag]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from shouldknow.analysis.assessment import Assessment, assess
 from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag
-from shouldknow.analysis.flags.detectors import raise_flags
+from shouldknow.analysis.flags.pipeline import apply
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.tasks import ask_for_opinions, missing
 from shouldknow.ls_backend.project.workspace import OpenProject
@@ -30,7 +30,7 @@ def assess_dataset(project: OpenProject, dataset: Dataset) -> list[tuple[Assessm
     # Reviewing only the evaluation items that the model gets wrong would tilt their labels its way.
     record, compared = project.record, [instance for instance in dataset.instances if not is_evaluation(instance)]
     items = assess_all(record, dataset, explanations_of(project.workspace, record, compared))
-    return [(item, raise_flags(item, options=record.file.analysis, calibration=record.calibration)) for item in items]
+    return [(item, apply(item, record.calibration, record.file.analysis, finished=True)) for item in items]
 
 
 def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> list[tuple[Assessment, list[Flag]]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shouldknow.analysis.flags.detectors import most_urgent_first
+from shouldknow.analysis.flags.policy import most_urgent_first
 from shouldknow.ls_backend.project.flags import assess_instances
 from shouldknow.ls_backend.project.pull import WORK_ROLES
 from shouldknow.ls_backend.project.review import show_cards

@@ -1,6 +1,6 @@
 """The loop itself, for one task or a whole project. Each step can be repeated, and changes nothing twice."""
 
-from shouldknow.analysis.flags.thresholds import calibrate
+from shouldknow.analysis.flags.pipeline import fit
 from shouldknow.ls_backend.project.changes import read_changes
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
@@ -101,6 +101,6 @@ def _calibrate(workspace: Workspace, project_id: int) -> None:
         return
     # This reads every judgment, so annotators' jobs go on meanwhile.
     dataset = dataset_of(workspace, record, workspace.store.of(project_id).judged())
-    calibration = calibrate(dataset, record.file.analysis, explanations_of(workspace, record, dataset.instances))
+    calibration = fit(dataset, explanations_of(workspace, record, dataset.instances), record.file.analysis).state
     with workspace.editing(project_id) as latest:
         latest.calibration, latest.calibrated = calibration, record.revision

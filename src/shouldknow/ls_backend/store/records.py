@@ -11,7 +11,7 @@ from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import Flag, FlagKind, Instance, Verdict
 from shouldknow.analysis.crowd.qualification import KnownAnswer, Qualifications
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
-from shouldknow.analysis.flags.thresholds import FittedState
+from shouldknow.analysis.flags.pipeline import FittedState
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_config.editor.codec import Answer, Submission

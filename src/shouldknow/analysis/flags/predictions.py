@@ -1,0 +1,58 @@
+"""Flags for items that nobody has judged: a high risk of error, or a proven rule that contradicts the model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Flag
+from shouldknow.analysis.flags.policy import awaits_judgment
+from shouldknow.analysis.risk import ErrorPredictions, LabelledPrediction, Prediction, RiskInputs, predict_errors
+from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules
+
+
+def predict_flags(
+    dataset: Dataset,
+    items: Sequence[Assessment],
+    options: AnalysisOptions,
+    inputs: RiskInputs,
+    *,
+    rules: bool,
+    unseen: Sequence[Prediction] = (),
+) -> tuple[ErrorPredictions, dict[str, list[Flag]]]:
+    """Fit the risk model, and with `rules` the annotators' rules. Return the risks, and the flags by id.
+
+    The model is right about what it was trained on, so those items say nothing of its errors elsewhere.
+    """
+    known, learnt = [], {instance.content_key: instance for instance in inputs.training}
+    for item in items:
+        if item.explanation and item.explanation.trained_on and item.reference.label:
+            learnt[item.instance.content_key] = replace(item.instance, label=item.reference.label)
+        elif labelled := LabelledPrediction.of(item):
+            known.append(labelled)
+    waiting = [
+        (Prediction(i.instance, i.explanation), i.reference.label)
+        for i in items
+        if i.explanation and awaits_judgment(i)
+    ]
+    waiting += [(prediction, None) for prediction in unseen]
+    unlabelled = {prediction.instance.id: prediction for prediction, label in waiting if label is None}
+    errors = predict_errors(known, list(unlabelled.values()), replace(inputs, training=list(learnt.values())))
+    flags = defaultdict(list)
+    for flag in (*errors.flags, *(_contradictions(dataset, items, waiting, options) if rules and waiting else ())):
+        flags[flag.instance_id].append(flag)
+    return errors, dict(flags)
+
+
+def _contradictions(
+    dataset: Dataset,
+    items: Sequence[Assessment],
+    waiting: Sequence[tuple[Prediction, str | None]],
+    options: AnalysisOptions,
+) -> Iterator[Flag]:
+    answered = (item.instance for item in items if item.judgments or item.reference.label)
+    taught = dataset.only(instance for instance in answered if not is_evaluation(instance))
+    check = RuleCheck(measure_rules(collect_rules(taught, negative_label=options.negative_label).rules, taught))
+    return filter(None, (check.flag(p.instance, p.explanation, known_label=label) for p, label in waiting))
