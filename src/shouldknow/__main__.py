@@ -1,3 +1,3 @@
-from shouldknow.ls_backend.cli.program import main
+from shouldknow.ls_backend.cli import main
 
 main()

@@ -166,7 +166,8 @@ def worker(
         raise unknown_name("queue", min(unknown), QueueName)
     settings = Settings.load(home=home, url=url, token=token)
     log_as("worker", settings)
-    with suppress(KeyboardInterrupt):
+    # RQ answers a second Ctrl-C with SystemExit.
+    with suppress(KeyboardInterrupt, SystemExit):
         run_worker(Workspace(settings), [lane for lane in QueueName if lane in (queue or QueueName)], burst=burst)
 
 
