@@ -37,7 +37,7 @@ def test_commands_without_a_model_never_import_torch(data, tmp_path):
         ["project", "init", data, "--out", tmp_path / "project.yaml"],
     ]
     script = (
-        "import json, sys; from shouldknow.ls_backend.cli import app; import shouldknow.ls_backend.api\n"
+        "import json, sys; from shouldknow.ls_backend.cli.program import app; import shouldknow.ls_backend.api\n"
         "for command in json.loads(sys.argv[1]): app(command, standalone_mode=False)\n"
         "assert 'torch' not in sys.modules"
     )

@@ -105,6 +105,11 @@ class Settings(BaseSettings):
                     stream.write(found.model_dump_json(indent=2))
         return found
 
+    def stored(self) -> list[Path]:
+        """Return the files and folders of the home that cannot be made again."""
+        databases = [*self.home.glob("store.sqlite*"), *self.home.glob("label-studio/*.sqlite3*")]
+        return [*databases, self.home / _SECRETS, self.home / _SAVED, self.home / "models"]
+
     def manager_link(self, path: str = "") -> str | None:
         base = self.public_url or self.backend_url
         return base and f"{base.rstrip('/')}/manage{path}"

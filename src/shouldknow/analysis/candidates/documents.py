@@ -57,7 +57,7 @@ def _files(path: Path, out: Path | None) -> Iterator[tuple[str, Path]]:
         yield path.name, path
         return
     files = (file for file in sorted(path.rglob("*")) if file.is_file())
-    inside = {file.relative_to(path): file for file in files if out is None or file.resolve() != out.resolve()}
+    inside = {file.relative_to(path): file for file in files if not _is_earlier_output(file, out)}
     visible = [name for name in inside if not any(part.startswith((".", "~$")) for part in name.parts)]
     usable = [name for name in visible if name.suffix.lower() in _TEXTS | _TABLES and not _is_blank(inside[name])]
     kinds = ", ".join(sorted(_TEXTS | _TABLES))
@@ -68,6 +68,15 @@ def _files(path: Path, out: Path | None) -> Iterator[tuple[str, Path]]:
             "%s: left out %d files, such as %s, that are empty or not %s.", path, len(others), min(others), kinds
         )
     yield from ((name.as_posix(), inside[name]) for name in usable)
+
+
+def _is_earlier_output(file: Path, out: Path | None) -> bool:
+    """Return whether `file` is `out` and holds our own records. Any other file there is an input."""
+    if out is None or file.resolve() != out.resolve():
+        return False
+    with file.open("rb") as stream:
+        first = stream.readline()
+    return b'"shouldknow": ' in first and b'"judgments": ' not in first
 
 
 def _is_blank(file: Path) -> bool:

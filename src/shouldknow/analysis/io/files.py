@@ -20,6 +20,7 @@ from pydantic_core import to_jsonable_python
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.account import Account
+from shouldknow.analysis.io.inputs import check_outputs, note_input
 from shouldknow.analysis.io.json_stream import TOO_LONG, JsonStream
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
@@ -44,6 +45,7 @@ class TextFile:
     def read(cls, path: Path | str) -> "TextFile":
         path = Path(path)
         try:
+            note_input(path)
             source = cls(path, held=None if path.is_file() else path.read_bytes())
             with source.open_bytes() as stream:
                 start = stream.read(4)
@@ -191,11 +193,14 @@ def writing_bytes(path: Path | str, *, private: bool = False) -> Iterator[IO[byt
         with path.open("wb") as stream:
             yield stream
         return
+    check_outputs([path], named=True)
     path = path.resolve() if path.is_symlink() else path
     with _beside(path) as draft:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
         with os.fdopen(descriptor, "wb") as stream:
             yield stream
+        # Again, for what the block has read.
+        check_outputs([path], named=True)
         draft.replace(path)
 
 
@@ -218,6 +223,7 @@ def writing_folder(path: Path | str) -> Iterator[Path]:
         if not path.exists():
             draft.rename(path)
             return
+        check_outputs(path / entry.name for entry in draft.iterdir())
         for entry in draft.iterdir():
             if (path / entry.name).is_dir():
                 shutil.rmtree(path / entry.name)

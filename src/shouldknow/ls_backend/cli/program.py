@@ -1,11 +1,7 @@
 """The `shouldknow` command. Commands import what they need when they run, so `--help` is quick."""
 
-import logging
-import sys
-
 import typer
 
-from shouldknow.analysis.core.errors import ShouldKnowError
 from shouldknow.ls_backend.cli import (
     candidates,
     data,
@@ -21,6 +17,7 @@ from shouldknow.ls_backend.cli import (
     services,
     train,
 )
+from shouldknow.ls_backend.cli.outputs import guard_commands
 
 app = typer.Typer(
     help="Find what a text model does not know, by comparing its reasons with people's.",
@@ -33,15 +30,4 @@ for commands in (services, project_work, data, candidates, train, models, select
 app.add_typer(project_setup.app, name="project")
 app.add_typer(project_models.app, name="model")
 app.add_typer(rules.app, name="rules")
-
-
-def main() -> None:
-    logger = logging.getLogger("shouldknow")
-    logger.addHandler(logging.StreamHandler())
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    try:
-        app(prog_name="shouldknow")
-    except ShouldKnowError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
+guard_commands(app)

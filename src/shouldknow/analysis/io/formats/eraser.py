@@ -13,6 +13,7 @@ from shouldknow.analysis.core.records import Dataset, Instance, Judgment
 from shouldknow.analysis.core.text import check_span, instance_from_words, line_starts, runs
 from shouldknow.analysis.io.files import TextFile, json_text, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, SeenIds, has_keys
+from shouldknow.analysis.io.inputs import forget_input
 
 ANNOTATOR = "eraser"
 _MOVIES_PROMPT = "What is the sentiment of this review?"
@@ -191,6 +192,7 @@ def write(dataset: Dataset, path: Path) -> None:
             "would clash with the documents. Name a split in a new folder, as in out/val.jsonl.", path=path
         )
     known = dict(Documents(path.parent).listed) if listing.is_file() else {}
+    forget_input(listing)
     with writing(path) as split, writing(listing) as documents:
         for instance in dataset.instances:
             if instance.entities:
