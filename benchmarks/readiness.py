@@ -1,56 +1,105 @@
-"""How often simulated models are called Ready, when their true precision is just under the target or well over it."""
+"""How often simulated models are called Ready by a team that looks every 10 labels, and how many labels it takes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.printing import print_table
-from shouldknow.analysis.core.options import Targets
-from shouldknow.analysis.evaluation.readiness import ScoredPrediction, State, judge_readiness
+from shouldknow.analysis.evaluation.readiness import RISK
+from shouldknow.analysis.stats.confidence_sequence import GroupCounts
 
-RUNS = 2000
+RUNS, LABELS, STEP = 2000, 1000, 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    largest: int = 1
+    """Documents have from 1 to this many items."""
+    alike: float = 0.0
+    """The correlation of two items of a document."""
+    shuffled: bool = False
+    """Items are labelled in any order, so that documents grow between looks."""
+    large_are_worse: bool = False
+    tied: float = 0.0
+    """The share of the model's errors on which people tie. They tie on a tenth as many of its right answers."""
+
+
 LAYOUTS = {
-    "Independent items": (1, 0.0),
-    "Documents of 1 to 9 items, errors a little alike": (9, 0.1),
-    "Documents of 1 to 9 items, errors much alike": (9, 0.6),
-    "Documents of 1 to 39 items, errors much alike": (39, 0.6),
+    "Independent items": Layout(),
+    "Independent items, ties on a fifth of the errors": Layout(tied=0.2),
+    "Documents of 1 to 9 items, errors a little alike": Layout(9, 0.1),
+    "Documents of 1 to 9 items, errors much alike": Layout(9, 0.6),
+    "The same, labelled in any order": Layout(9, 0.6, shuffled=True),
+    "The same, with more errors in large documents": Layout(9, 0.6, large_are_worse=True),
+    "Documents of 1 to 39 items, errors much alike": Layout(39, 0.6),
 }
 
 
-def simulate(
-    rng: np.random.Generator, precision: float, items: int, largest: int, alike: float
-) -> list[ScoredPrediction]:
-    """Each document has a precision of its own, drawn so that `alike` is the correlation of two of its items."""
-    groups = np.repeat(np.arange(items), rng.integers(1, largest + 1, items))[:items]
-    own = np.full(groups[-1] + 1, precision)
-    if alike:
-        own = rng.beta(own * (1 / alike - 1), (1 - own) * (1 / alike - 1))
-    right = (rng.random(items) < own[groups]).tolist()
-    return [
-        ScoredPrediction("a" if hit else "b", "a", group)
-        for hit, group in zip(right, map(str, groups.tolist()), strict=True)
-    ]
+def simulate(rng: np.random.Generator, precision: float, layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return whether each prediction is right, whether people tie on it, and its document, in labelling order."""
+    sizes = rng.integers(1, layout.largest + 1, LABELS)
+    groups = np.repeat(np.arange(LABELS), sizes)[:LABELS]
+    # The mean size of an item's document is (2 * largest + 1) / 3, so the overall precision stays as it is.
+    errors = (1 - precision) * (3 * sizes / (2 * layout.largest + 1) if layout.large_are_worse else np.ones(LABELS))
+    if layout.alike:
+        errors = rng.beta(errors * (1 / layout.alike - 1), (1 - errors) * (1 / layout.alike - 1))
+    groups = rng.permutation(groups) if layout.shuffled else groups
+    right = rng.random(LABELS) >= errors[groups]
+    return right, rng.random(LABELS) < np.where(right, layout.tied / 10, layout.tied), groups
 
 
-def share_ready(
-    target: float, precision: float, items: int, layout: tuple[int, float], *, runs: int, grouped: bool = True
-) -> float:
-    rng, ready = np.random.default_rng(0), 0
+def first_ready(hits: np.ndarray, groups: np.ndarray, target: float, counts: np.ndarray | None = None) -> float:
+    """Return the number of labels at the first look at which the lower bound reaches the target, or infinity."""
+    totals: dict[int, tuple[int, int]] = {}
+    kinds, changes = {(0, 1): 0}, [(0, 0, 0)]
+    for n in range(LABELS) if counts is None else np.flatnonzero(counts).tolist():
+        if before := totals.get(group := int(groups[n])):
+            changes.append((n // STEP, kinds[before], -1))
+        won, size = before or (0, 0)
+        totals[group] = after = won + int(hits[n]), size + 1
+        changes.append((n // STEP, kinds.setdefault(after, len(kinds)), 1))
+    looks, kind, change = np.transpose(changes)
+    table = np.zeros((LABELS // STEP, len(kinds)))
+    np.add.at(table, (looks, kind), change)
+    ready = GroupCounts(*np.transpose(list(kinds)), table.cumsum(axis=0)).shown_above(target, risk=RISK)
+    return STEP * (ready.argmax() + 1) if ready.any() else np.inf
+
+
+def labels_to_ready(target: float, precision: float, layout: Layout, *, runs: int, naive: bool = False) -> np.ndarray:
+    """Return `first_ready` for each run. A `naive` bound ignores documents and drops the ties."""
+    rng, found = np.random.default_rng(0), []
     for _ in range(runs):
-        answers = simulate(rng, precision, items, *layout)
-        if not grouped:
-            answers = [ScoredPrediction(answer.truth, answer.predicted, str(n)) for n, answer in enumerate(answers)]
-        ready += judge_readiness(answers, Targets(precision=target)).state is State.READY
-    return ready / runs
+        right, tied, groups = simulate(rng, precision, layout)
+        looked = (right, np.arange(LABELS), target, ~tied) if naive else (right & ~tied, groups, target)
+        found.append(first_ready(*looked))
+    return np.array(found)
+
+
+def _false(target: float, layout: Layout, *, naive: bool = False) -> str:
+    return f"{np.isfinite(labels_to_ready(target, target - 0.001, layout, runs=RUNS, naive=naive)).mean():.1%}"
+
+
+def _needed(target: float, layout: Layout) -> list[str]:
+    labels = labels_to_ready(target, target + 0.07, layout, runs=RUNS)
+    quantiles = np.quantile(labels, [0.5, 0.9], method="higher")
+    return [f"{n:.0f}" if np.isfinite(n) else f"over {LABELS:,}" for n in quantiles]
 
 
 def rows() -> Iterator[tuple[object, ...]]:
     for name, layout in LAYOUTS.items():
-        settings = [(target, items) for target in (0.7, 0.8, 0.95) for items in (100, 400)]
-        under = max(share_ready(target, target - 0.001, items, layout, runs=RUNS) for target, items in settings)
-        ignoring = share_ready(0.8, 0.799, 400, layout, runs=RUNS, grouped=False)
-        yield name, under, ignoring, share_ready(0.8, 0.87, 400, layout, runs=RUNS)
+        yield name, 0.8, _false(0.8, layout), _false(0.8, layout, naive=True), *_needed(0.8, layout)
+    for target in (0.7, 0.9):
+        yield "Independent items", target, _false(target, Layout()), "", *_needed(target, Layout())
 
 
 if __name__ == "__main__":
-    print_table(("Evaluation set", "Just under, worst of six", "Ignoring groups", "0.87 against 0.8"), rows())
+    header = (
+        "Evaluation set",
+        "Target",
+        "Just under: Ready",
+        "Ignoring groups and ties",
+        "7 points above: median labels",
+        "9 runs in 10",
+    )
+    print_table(header, rows())

@@ -77,7 +77,7 @@ def test_peoples_answer_replaces_a_forecast():
 @pytest.mark.parametrize("dataset", [Dataset(()), STUDY])
 def test_a_project_with_nothing_explained_still_has_a_report(dataset):
     page = render_page(diagnose(dataset, {}, AnalysisOptions(targets={"recall": 0.8}, by=("source",))))
-    assert "Too little evidence (about" in page
+    assert ("Still measuring, 0 of" if dataset.instances else "Too little evidence (about") in page
 
 
 def test_where_marks_are_not_exhaustive_only_a_share_below_chance_is_the_wrong_reason():

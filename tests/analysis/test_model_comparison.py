@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
+from shouldknow import diagnose
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
@@ -52,7 +54,7 @@ class Cued:
 def contender(model, dataset=DATASET):
     explanations = {
         i.id: Explanation(i.id, model.labels[model.cue not in i.words], tuple(float(w == model.cue) for w in i.words))
-        for i in to_explain(dataset, OPTIONS, 100)
+        for i in to_explain(dataset, [model], OPTIONS, 100)
     }
     return ModelRun(f"v{len(model.cue)}", model, explanations)
 
@@ -100,7 +102,7 @@ def test_labels_that_do_not_match_and_data_without_labels_are_refused():
     with pytest.raises(InputError, match="--rename"):
         compare(*[contender(Cued("founded", ("LABEL_0", "LABEL_1")))] * 2, DATASET, OPTIONS)
     with pytest.raises(InputError, match="No item has a label"):
-        to_explain(Dataset((replace(ITEMS[0], label=None),)), OPTIONS, 1)
+        to_explain(Dataset((replace(ITEMS[0], label=None),)), [Cued("founded")], OPTIONS, 1)
 
 
 def test_pairing_sees_a_small_steady_gain_and_copies_in_a_group_add_no_certainty():
@@ -116,3 +118,19 @@ def test_pairing_sees_a_small_steady_gain_and_copies_in_a_group_add_no_certainty
         pair(fivefold, fivefold, {c: DATASET.by_id[id] for c, id in copies.items()}).before.interval
         == paired.before.interval
     )
+
+
+def test_it_scores_the_items_that_a_diagnosis_scores_less_what_either_model_learnt():
+    unsettled = [Judgment("0", name, "entities_wrong") for name in "cde"]
+    dataset = replace(DATASET, judgments=(*DATASET.judgments, *unsettled))
+    before, after = Cued(SHORTCUT), Cued("founded")
+    after.training_texts = TrainingTexts.of(ITEMS[50:])
+    comparison = compare(contender(before, dataset), contender(after, dataset), dataset, OPTIONS)
+    said = {id: Explanation(id, label, (0.0,) * 12) for id, label in contender(before).answers(ITEMS).items()}
+    summary, f1 = diagnose(dataset, said, training=ITEMS[50:]).summary, comparison.measures[Measure.TASK_F1]
+    assert (f1.items, f1.before.value) == (49, pytest.approx(summary.performance.f1))
+    assert comparison.coverage.left_out == summary.coverage.left_out
+    assert "Left out: 30 seen in training, 1 with wrong entities. It is unknown" in render_comparison(comparison)
+    before.training_texts = TrainingTexts.of(ITEMS[:50])
+    with pytest.raises(InputError, match="No item is left to compare on: 79 seen in training"):
+        to_explain(dataset, [before, after], OPTIONS, 1)

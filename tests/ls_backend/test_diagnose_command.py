@@ -30,6 +30,7 @@ def run(tmp_path, monkeypatch):
         ("--gate --precision 0.1 --precision founded=0.9", 1, "Not ready"),
         ("--gate --recall 0.6", 3, "Too little evidence (about"),
         ("--precision 0.99", 0, "Not ready"),
+        ("--gate --precision 0.1 --train data.jsonl", 3, "Too little evidence (the model was trained on every"),
     ],
 )
 def test_the_gate_exits_by_readiness_and_still_writes_the_report(run, tmp_path, flags, code, headline):

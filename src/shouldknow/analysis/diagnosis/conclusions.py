@@ -9,6 +9,7 @@ from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.diagnosis.alignment_sentence import alignment_sentence
 from shouldknow.analysis.diagnosis.summary import Summary
 from shouldknow.analysis.evaluation.readiness import State
+from shouldknow.analysis.evaluation.sample import TRAINED_ON
 from shouldknow.analysis.findings import Finding, FindingStatus
 
 _FIXES = 5
@@ -31,6 +32,7 @@ class Conclusions:
 
 
 def conclude(summary: Summary) -> Conclusions:
+    """Return the verdict in sentences, and up to five things to fix."""
     sentences = (_accuracy(summary), alignment_sentence(summary), _trust(summary), _gaps(summary))
     return Conclusions(tuple(filter(None, sentences)), tuple(islice(_fixes(summary), _FIXES)))
 
@@ -38,13 +40,16 @@ def conclude(summary: Summary) -> Conclusions:
 def _accuracy(summary: Summary) -> str:
     counts, scores = summary.counts, summary.performance
     if not scores.labelled:
-        return "No explained item has a label yet, so it is not known how often the model is right."
+        why = "No explained item has a label yet"
+        if summary.coverage.left_out[TRAINED_ON]:
+            why = "The model was trained on every labelled item that it has answered"
+        return f"{why}, so it is not known how often it is right. {summary.coverage.note}".strip()
     sentence = f"The model is right on {counts.correct:,} of {counted(scores.labelled, 'item')}"
     sentence += f" ({counts.correct / scores.labelled:.0%})."
     precision, recall = scores.precision.value, scores.recall.value
     if summary.options.negative_label in summary.classes and precision is not None and recall is not None:
         sentence += f" Of what it reports, {precision:.0%} is right, and it finds {recall:.0%} of what is there."
-    return sentence
+    return f"{sentence} {summary.coverage.note}".strip()
 
 
 def _trust(summary: Summary) -> str:
@@ -77,6 +82,8 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
         if check.state is State.NOT_READY:
             kind = "texts that it wrongly takes for" if check.measure == "precision" else "more varied examples of"
             yield Fix(check.reason, f"Train on {kind} {check.label or 'its weakest classes'}.", "classes")
+    if summary.readiness and (baseline := summary.readiness.baseline) and baseline.state is State.NOT_READY:
+        yield Fix(baseline.reason, "Train on more examples of the rarer classes.", "classes")
     standing = [(n, f) for n, f in enumerate(summary.findings.ranked, 1) if f.status is not FindingStatus.NOT_CONFIRMED]
     harmful = [(n, f) for n, f in standing if f.errors.hits or f.status is FindingStatus.CONFIRMED][:_LEADING_FINDINGS]
     findings = (_finding(*pair) for pair in standing if pair not in harmful)

@@ -100,7 +100,7 @@ def diagnose(
     label_issues = find_label_issues(list(map(as_reviewed, covered)), state.label_model)
     summary = summarise(
         dataset,
-        explained,
+        items,
         {item.instance.id: flags for item, flags in flagged},
         under_global,
         options=options,

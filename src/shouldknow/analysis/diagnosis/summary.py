@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
@@ -11,23 +11,17 @@ from shouldknow.analysis.core.records import Dataset, Flag, FlagKind
 from shouldknow.analysis.crowd.agreement import Agreement, measure_agreement
 from shouldknow.analysis.evaluation.alignment import Baseline, GroupScores, ScoreTable
 from shouldknow.analysis.evaluation.anchoring import Anchoring, measure_anchoring
-from shouldknow.analysis.evaluation.performance import (
-    ClassFigures,
-    Performance,
-    Slice,
-    answer_of,
-    by_class,
-    by_metadata,
-    confusion,
-    readiness_of,
-)
+from shouldknow.analysis.evaluation.performance import Performance
 from shouldknow.analysis.evaluation.plausibility import Plausibility
-from shouldknow.analysis.evaluation.readiness import Readiness
+from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
+from shouldknow.analysis.evaluation.sample import Coverage, Sample
+from shouldknow.analysis.evaluation.slices import ClassFigures, Slice, by_class, by_metadata
 from shouldknow.analysis.findings.search import Findings, find
 from shouldknow.analysis.flags.pipeline import FittedState
 from shouldknow.analysis.flags.policy import upholds
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
 from shouldknow.analysis.metrics.alignment import Alignment, Band
+from shouldknow.analysis.metrics.classification import confusion
 from shouldknow.analysis.metrics.faithfulness import FaithfulnessCheck, check_faithfulness
 from shouldknow.analysis.risk import RiskSummary
 from shouldknow.analysis.stats.sampling import sample_key
@@ -70,6 +64,8 @@ class Summary:
     counts: Counts
     readiness: Readiness | None
     performance: Performance
+    coverage: Coverage
+    """What `performance`, `classes`, `confusion` and the counts of right and wrong predictions rest on."""
     alignment: dict[str, GroupScores]
     floor: Baseline
     ceiling: Baseline
@@ -92,7 +88,7 @@ class Summary:
 
 def summarise(
     dataset: Dataset,
-    items: Sequence[Assessment],
+    assessed: Sequence[Assessment],
     flags: Mapping[str, list[Flag]],
     under_global_cut: Mapping[str, Alignment],
     *,
@@ -104,7 +100,11 @@ def summarise(
     risk: RiskSummary,
     label_issues: LabelIssueSummary,
 ) -> Summary:
-    table, correct = ScoreTable.of(items), [item.correct for item in items]
+    """Return the figures of a diagnosis. `assessed` holds every item of the data set, with a prediction or without."""
+    items = [item for item in assessed if item.explanation]
+    assessed = [*items, *(item for item in assessed if not item.explanation)]
+    table, sample = ScoreTable.of(items), Sample.of(assessed)
+    correct = sample.correct
     groups = {
         "all": table.scores(),
         "correct": table.scores([row for row, right in enumerate(correct) if right]),
@@ -112,10 +112,6 @@ def summarise(
     }
     bands = Counter(item.alignment.band for item in items if item.alignment)
     explanations = [item.explanation for item in items if item.explanation]
-    answers = list(filter(None, map(answer_of, items)))
-    readiness = readiness_of(items, evaluation, options)
-    if readiness and evaluation is not None:
-        readiness = replace(readiness, left_out=len(evaluation) - readiness.items)
     return Summary(
         models=sorted({explanation.model for explanation in explanations} - {""}),
         explainers=sorted({explanation.explainer for explanation in explanations} - {""}),
@@ -131,8 +127,9 @@ def summarise(
             incorrect=correct.count(False),
             flagged=len(flags),
         ),
-        readiness=readiness,
-        performance=Performance.of(answers, options.negative_label),
+        readiness=readiness_of(assessed, evaluation, options),
+        performance=Performance.of(sample.scored, options.negative_label),
+        coverage=sample.coverage,
         alignment=groups,
         floor=groups["all"].floor,
         ceiling=groups["all"].ceiling,
@@ -140,10 +137,10 @@ def summarise(
         bands={band: bands[band] for band in Band},
         plausibility=plausibility,
         faithfulness=_faithfulness(items, model, options) if model else None,
-        classes=by_class(items, table, options.negative_label),
-        confusion=confusion(answers),
+        classes=by_class(items, sample, table, options.negative_label),
+        confusion=confusion([s.reference for s in sample.scored], [s.predicted for s in sample.scored]),
         slices={
-            key: by_metadata(key, items, table, flagged=flags, evaluation=evaluation, options=options)
+            key: by_metadata(key, assessed, table, flagged=flags, evaluation=evaluation, options=options)
             for key in options.by
         },
         findings=find(items, options, exhaustive=dataset.exhaustive, model=model),

@@ -1,46 +1,60 @@
-"""Whether a model is fit to ship: its precision and recall on an evaluation set, against targets."""
+"""Whether a model is fit to ship: its scores on an evaluation set, against targets and the majority-class baseline."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shouldknow.analysis.core.options import Targets
-from shouldknow.analysis.core.records import NO_RELATION
+import numpy as np
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.crowd.reference import Missing
+from shouldknow.analysis.evaluation.performance import Performance, class_performance, outcomes_of
+from shouldknow.analysis.evaluation.sample import NOT_PREDICTED, TRAINED_ON, Coverage, Sample
+from shouldknow.analysis.stats.confidence_sequence import GROWTHS, GroupCounts
 from shouldknow.analysis.stats.intervals import Interval, Rate, exact_bounds
 
-_RISK = 0.05
+RISK = 0.05
 _SMALLEST_GAP = 0.01
 """A figure closer to its target is planned for as if this far, since no number of items settles a dead heat."""
-_GROWTH = 1.05
+_MISSED_ITEMS = 5
+"""A model that finds none of this many items of a class does not know the class."""
+_NAMED = 5
 
 
 class State(StrEnum):
-    READY = "ready"
+    """From worst to best."""
+
     NOT_READY = "not_ready"
     TOO_LITTLE_EVIDENCE = "too_little_evidence"
-
-
-@dataclass(frozen=True, slots=True)
-class ScoredPrediction:
-    """One evaluation item."""
-
-    truth: str
-    predicted: str
-    group: str
+    READY = "ready"
 
 
 @dataclass(frozen=True)
 class TargetCheck:
-    """One target."""
-
     label: str | None
     """None for all labels but the negative one."""
     measure: str
     target: float
     rate: Rate
     bounds: Interval
-    """The one-sided bounds that the state rests on."""
+    """The one-sided bounds that the state rests on. They allow for the unresolved items."""
+    state: State
+    more_items: int | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class BaselineCheck:
+    """The model against always saying the commonest label other than the negative one."""
+
+    label: str
+    accuracy: float
+    model_accuracy: float
+    never_found: tuple[str, ...]
     state: State
     more_items: int | None
     reason: str
@@ -51,101 +65,193 @@ class Readiness:
     state: State
     headline: str
     more_items: int | None
-    """How many more evaluation items should settle it, if the figures stay as they are."""
+    """How many more labelled items should settle it, if the figures stay as they are. None if more would not."""
     items: int
     groups: int
     checks: tuple[TargetCheck, ...]
     """Failed ones first, then open ones."""
-    frozen: bool = True
+    baseline: BaselineCheck | None
+    """None until every labelled item has a prediction."""
+    classes: dict[str, Performance]
+    frozen: bool
     """False when no evaluation set was set apart, and all labelled items stand in for it."""
-    left_out: int = 0
-    """Evaluation items that lack a label or a prediction."""
+    left_out: int
+    coverage: Coverage
+    unresolved: tuple[str, ...]
+    """The ids of the items to adjudicate."""
+
+    @property
+    def all_checks(self) -> list[TargetCheck | BaselineCheck]:
+        """The targets and the baseline, worst first."""
+        return sorted([*self.checks, *([self.baseline] if self.baseline else [])], key=_rank)
 
     @property
     def reasons(self) -> list[str]:
-        return [check.reason for check in self.checks]
+        return [check.reason for check in self.all_checks]
 
     @property
     def basis(self) -> str:
-        counted = f"{self.items:,} items from {self.groups:,} texts or documents"
-        waiting = f" Another {self.left_out:,} lack a label or a prediction." if self.left_out else ""
-        if self.frozen:
-            return f"Measured on the evaluation set: {counted}.{waiting}"
-        return (
-            f"No evaluation set is marked, so this is measured on all labelled items: {counted}. "
-            "It holds only if they are a random sample that the model was not trained on."
-        )
+        """What the verdict rests on, and what it leaves out."""
+        size = f"{counted(self.items, 'item')} from {self.groups:,} texts or documents"
+        parts = [f"Measured on the evaluation set: {size}.", self.coverage.note]
+        if not self.frozen:
+            parts[0] = f"No evaluation set is marked, so the labelled items stand in for a random sample: {size}."
+        if self.unresolved:
+            named = ", ".join(self.unresolved[:_NAMED]) + ", …" * (len(self.unresolved) > _NAMED)
+            parts.append(
+                "An unresolved item counts as wrong for the lower bound and as right for the upper. "
+                f"Adjudicate with a gold label or another judgment: {named}."
+            )
+        if self.items and self.coverage.left_out[Missing.UNLABELLED]:
+            parts.append("If people skipped the hard items, the figures are too high until those are labelled.")
+        return " ".join(filter(None, parts))
 
 
-def rate_of(
-    answers: Iterable[ScoredPrediction], measure: str, label: str | None = None, *, negative: str = NO_RELATION
-) -> Rate:
-    """The precision or recall of one label, or the micro-average over all but the negative one."""
-    sides = ((a.predicted if measure == "precision" else a.truth, a) for a in answers)
-    chosen = (a for side, a in sides if (side != negative if label is None else side == label))
-    return Rate.of((answer.truth == answer.predicted, answer.group) for answer in chosen)
-
-
-def judge_readiness(
-    answers: Sequence[ScoredPrediction], targets: Targets, *, negative: str = NO_RELATION, frozen: bool = True
+def readiness_of(
+    items: Sequence[Assessment], evaluation: Collection[str] | None, options: AnalysisOptions
 ) -> Readiness | None:
-    """Ready if every target is shown to be met, and not ready if any is shown to be missed. None without targets."""
-    listed = targets.listed()
-    if not listed:
+    """Return the verdict on the items whose id is in `evaluation`, or without one on all. None without targets.
+
+    `items` must include those that have no prediction.
+    """
+    if not (targets := options.targets.listed()):
         return None
+    sample = Sample.of(item for item in items if evaluation is None or item.instance.id in evaluation)
+    coverage, classes = sample.coverage, class_performance(sample.scored, options.negative_label)
     # Ready needs every bound to hold, so each may take the whole risk. Not ready needs only one, so they share it.
-    checks = [
-        _check(label, measure, target, rate_of(answers, measure, label, negative=negative), len(answers), len(listed))
-        for label, measure, target in listed
-    ]
-    order = [State.NOT_READY, State.TOO_LITTLE_EVIDENCE, State.READY]
-    checks.sort(key=lambda check: order.index(check.state))
-    state, more = checks[0].state, None
+    shared = RISK / len(targets)
+    checks = sorted((_check(sample, *target, options.negative_label, shared) for target in targets), key=_rank)
+    overall = any(label is None for label, *_ in targets)
+    baseline = _baseline(sample, classes if overall else {}, options.negative_label)
+    every: list[TargetCheck | BaselineCheck] = [*checks, *([baseline] if baseline else [])]
+    state, more = min(every, key=_rank).state, None
     headline = state.value.replace("_", " ").capitalize()
-    if state is State.TOO_LITTLE_EVIDENCE:
+    if waiting := coverage.left_out[NOT_PREDICTED]:
+        done = coverage.scored + len(sample.unresolved)
+        headline = f"Still measuring, {done:,} of {done + waiting:,}"
+    elif not coverage.scored and coverage.left_out[TRAINED_ON]:
+        headline += " (the model was trained on every labelled item)"
+    elif state is State.TOO_LITTLE_EVIDENCE:
         short = [c.more_items for c in checks if c.more_items and c.rate.value is not None and c.rate.value < c.target]
-        more = min(short) if short else max(check.more_items or 0 for check in checks)
-        headline += f" (about {more:,} more {'item' if more == 1 else 'items'})"
+        if not short and any(check.state is state and not check.more_items for check in checks):
+            headline += f" ({counted(len(sample.unresolved), 'item')} to adjudicate)"
+        elif more := min(short) if short else max(check.more_items or 0 for check in every) or None:
+            headline += f" (about {counted(more, 'more item')})"
+        else:
+            headline += " (not shown to beat the majority-class baseline)"
     return Readiness(
-        state, headline, more, len(answers), len({answer.group for answer in answers}), tuple(checks), frozen
+        state=state,
+        headline=headline,
+        more_items=more,
+        items=coverage.scored,
+        groups=len({item.group for item in sample.scored}),
+        checks=tuple(checks),
+        baseline=baseline,
+        classes=classes,
+        frozen=evaluation is not None,
+        left_out=sum(coverage.left_out.values()),
+        coverage=coverage,
+        unresolved=tuple(sorted(item.instance.id for item in sample.unresolved)),
     )
 
 
-def _bounds(value: float, effective_items: float, checks: int) -> Interval:
-    return Interval(
-        exact_bounds(value, effective_items, risk=_RISK).low,
-        exact_bounds(value, effective_items, risk=_RISK / checks).high,
+def _rank(check: TargetCheck | BaselineCheck) -> int:
+    return list(State).index(check.state)
+
+
+def _check(sample: Sample, label: str | None, measure: str, target: float, negative: str, risk: float) -> TargetCheck:
+    def counts(*labels: str) -> bool:
+        return label in labels if label is not None else set(labels) != {negative}
+
+    known = outcomes_of(sample.scored, negative, label)[measure]
+    best = [item for item in sample.unresolved if item.explanation and counts(item.explanation.label)]
+    # A tie costs only its own classes any recall. Of the other unresolved items, nothing is known.
+    might_be = (
+        i for i in sample.unresolved if i.reference.missing is not Missing.TIED or counts(*i.consensus.top_labels)
     )
-
-
-def _check(label: str | None, measure: str, target: float, rate: Rate, items: int, checks: int) -> TargetCheck:
+    worst = best if measure == "precision" else list(might_be)
+    state, bounds, more = _decide(sample, known, worst, best, target, risk)
+    rate = Rate.of(known)
     name = f"Overall {measure}" if label is None else f"{measure.capitalize()} of {label}"
-    bounds = _bounds(rate.value or 0, rate.effective_items, checks)
-    stands = f"{name} is {rate.value or 0:.1%} ({rate.hits:,} of {rate.items:,})"
-    goal, more = f"the target of {100 * target:g}%", None
-    if bounds.low >= target:
-        state, reason = State.READY, f"{stands} and at least {bounds.low:.1%}, which meets {goal}."
-    elif bounds.high < target:
-        state, reason = State.NOT_READY, f"{stands} and at most {bounds.high:.1%}, which misses {goal}."
+    stands, goal = f"{name} is {rate}", f"the target of {100 * target:g}%"
+    if state is State.READY:
+        reason = f"{stands} and at least {bounds.low:.1%}, which meets {goal}."
+    elif state is State.NOT_READY:
+        reason = f"{stands} and at most {bounds.high:.1%}, which misses {goal}."
+    elif not rate.items:
+        lacking = "the model has not predicted it" if measure == "precision" else "no item has it"
+        lacking = lacking if label and sample.scored else "no item counts towards it"
+        reason = f"{name} cannot be held against {goal} yet: {lacking}."
+    elif sample.coverage.left_out[NOT_PREDICTED]:
+        reason = f"{stands} so far. There is no verdict until the model has answered every labelled item."
     else:
-        state, more = State.TOO_LITTLE_EVIDENCE, _more_items(rate, target, items, checks)
         reason = f"{stands}, but could be {bounds.low:.1%} to {bounds.high:.1%}, on either side of {goal}."
-        reason += f" About {more:,} more {'item' if more == 1 else 'items'} should tell."
-        if not rate.items:
-            lacking = "the model has not predicted it" if measure == "precision" else "no item has it"
-            reason = f"{name} cannot be held against {goal} yet: {lacking if label else 'no item counts towards it'}."
+        reason += f" About {counted(more, 'more item')} should tell." if more else " The unresolved items decide it."
     return TargetCheck(label, measure, target, rate, bounds, state, more, reason)
 
 
-def _more_items(rate: Rate, target: float, items: int, checks: int) -> int:
-    """With nothing seen yet, plan for a model halfway from the target to perfect, and for one case so far."""
-    value = (1 + target) / 2 if rate.value is None else rate.value
-    if abs(value - target) < _SMALLEST_GAP:
-        value = min(max(target + math.copysign(_SMALLEST_GAP, value - target), 0), 1)
-    scale = _GROWTH
-    while True:
-        bounds = _bounds(value, max(rate.effective_items, 1) * scale, checks)
-        if not bounds.low < target <= bounds.high:
-            more = math.ceil(max(items, 1) * scale - items)
-            return round(more, 2 - len(str(more)))
-        scale *= _GROWTH
+def _baseline(sample: Sample, classes: dict[str, Performance], negative: str) -> BaselineCheck | None:
+    """The test against the no-information rate: the model's accuracy must have its whole interval above it."""
+    if not (scored := sample.scored) or sample.coverage.left_out[NOT_PREDICTED]:
+        return None
+    sizes = Counter(item.reference for item in scored)
+    label = min(sizes, key=lambda name: (name == negative, -sizes[name], name))
+    rate = Rate.of((item.reference == item.predicted, item.group) for item in scored)
+    own, plain, more = rate.hits / rate.items, sizes[label] / rate.items, None
+    missed = tuple(name for name, c in classes.items() if not c.recall.hits and c.recall.items >= _MISSED_ITEMS)
+    # On the items that only one of the two gets right, whether that is the baseline.
+    losses = [(i.reference == label, i.group) for i in scored if (i.reference == label) != (i.reference == i.predicted)]
+    if missed:
+        state, outcome = State.NOT_READY, "never finds " + ", ".join(f"{n} (0 of {sizes[n]:,})" for n in missed)
+    elif rate.interval.low > plain:
+        state, outcome = State.READY, "beats the majority-class baseline"
+    elif len(sizes) > 1 and GroupCounts.of(losses).shown_above(0.5, risk=RISK):
+        state, outcome = State.NOT_READY, "does worse than the majority-class baseline"
+    else:
+        state, outcome = State.TOO_LITTLE_EVIDENCE, "is not shown to beat the majority-class baseline"
+        enough = (g for g in GROWTHS if exact_bounds(own, g * rate.effective_items, risk=RISK / 2).low > plain)
+        more = _more_items(rate.items, next(enough, GROWTHS[-1])) if own >= plain + _SMALLEST_GAP else None
+    reason = f"The model {outcome}. It is right on {own:.1%} of the items, and always saying {label} on {plain:.1%}."
+    if len(sizes) == 1:
+        reason += " It takes items of another class to show more."
+    return BaselineCheck(label, plain, own, missed, state, more, reason)
+
+
+def _decide(
+    sample: Sample,
+    known: list[tuple[bool, str]],
+    worst: list[Assessment],
+    best: list[Assessment],
+    target: float,
+    risk: float,
+) -> tuple[State, Interval, int | None]:
+    """Return a rate's state, its bounds, and how many more items should settle it.
+
+    `known` has each item's outcome and group. The lower bound adds `worst` as misses, and the upper `best` as hits.
+    """
+    if sample.coverage.left_out[NOT_PREDICTED]:
+        return State.TOO_LITTLE_EVIDENCE, Interval(0.0, 1.0), None
+    hits = GroupCounts.of([*known, *((False, item.instance.group_key) for item in worst)])
+    misses = GroupCounts.of(
+        [*((not hit, group) for hit, group in known), *((False, i.instance.group_key) for i in best)]
+    )
+    bounds = Interval(hits.lower_bound(risk=RISK), 1 - misses.lower_bound(risk=risk))
+    if bounds.low >= target:
+        return State.READY, bounds, None
+    if bounds.high < target:
+        return State.NOT_READY, bounds, None
+    if not (known or worst or best):
+        # Plan for a model halfway from the target to perfect, and for one case so far.
+        hits = GroupCounts(np.array([1, 0]), np.ones(2), np.array([1 + target, 1 - target]) / 2)
+    if hits.rate >= target:
+        growth = hits.growth_to_show(min(target, max(hits.rate - _SMALLEST_GAP, target / 2)), risk=RISK)
+    elif misses.rate > 1 - target or not (worst or best):
+        growth = misses.growth_to_show(min(1 - target, max(misses.rate - _SMALLEST_GAP, (1 - target) / 2)), risk=risk)
+    else:
+        return State.TOO_LITTLE_EVIDENCE, bounds, None
+    return State.TOO_LITTLE_EVIDENCE, bounds, _more_items(len(sample.scored) + len(sample.unresolved), growth)
+
+
+def _more_items(items: int, growth: float) -> int:
+    more = math.ceil(max(items, 1) * growth - items)
+    return round(more, 2 - len(str(more)))

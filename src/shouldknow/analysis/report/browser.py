@@ -10,7 +10,7 @@ from markupsafe import Markup
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.diagnosis.run import Diagnosis
-from shouldknow.analysis.evaluation.performance import values_of
+from shouldknow.analysis.evaluation.slices import values_of
 from shouldknow.analysis.metrics.alignment import WordStatus
 from shouldknow.analysis.report.sentence import pieces_of
 

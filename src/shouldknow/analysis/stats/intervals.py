@@ -36,6 +36,9 @@ class Rate:
         value, effective = float(hits.sum() / len(pairs)), _effective_items(hits, sizes)
         return cls(int(hits.sum()), len(pairs), value, exact_bounds(value, effective, risk=0.025), effective)
 
+    def __str__(self) -> str:
+        return "–" if self.value is None else f"{self.value:.1%} ({self.hits:,} of {self.items:,})"
+
 
 def exact_bounds(rate: float, items: float, *, risk: float) -> Interval:
     """Clopper and Pearson's bounds, each wrong at most `risk` of the time."""

@@ -11,8 +11,8 @@ from shouldknow.analysis.crowd.agreement import Agreement
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.summary import Summary
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
-from shouldknow.analysis.evaluation.performance import Slice
 from shouldknow.analysis.evaluation.readiness import Readiness
+from shouldknow.analysis.evaluation.slices import Slice
 from shouldknow.analysis.report.page import number, percent, share
 
 if TYPE_CHECKING:
@@ -89,7 +89,12 @@ def print_agreement(figures: Agreement) -> None:
 
 
 def print_readiness(readiness: Readiness) -> None:
-    print(readiness.headline, *(f"- {reason}" for reason in readiness.reasons), readiness.basis, "", sep="\n")
+    """Print the verdict, its reasons and basis, and each class's scores."""
+    print(readiness.headline, *(f"- {reason}" for reason in readiness.reasons), readiness.basis, sep="\n")
+    if rows := [(label, scores.precision, scores.recall) for label, scores in readiness.classes.items()]:
+        print_table(("Class", "Precision", "Recall"), rows, rest="the report")
+    else:
+        print()
 
 
 def print_summary(summary: Summary) -> None:
@@ -117,14 +122,30 @@ def print_summary(summary: Summary) -> None:
         ),
     )
     for key, slices in summary.slices.items():
-        header = (key, "Items", "Precision", "Recall", "Context F1", "floor", "Readiness" if summary.readiness else "")
+        header = (
+            key,
+            "Items",
+            "Precision",
+            "Recall",
+            "Left out",
+            "Context F1",
+            "floor",
+            "Readiness" * bool(summary.readiness),
+        )
         print_table(header, (_slice_row(*pair) for pair in slices.items()), rest="summary.json")
 
 
 def _slice_row(value: str, part: Slice) -> Sequence[object]:
     labels = map(share, (part.performance.precision, part.performance.recall))
     reasons = map(number, (part.alignment.context_f1, part.alignment.floor.context_f1))
-    return value, part.items, *labels, *reasons, part.readiness.headline if part.readiness else ""
+    return (
+        value,
+        part.items,
+        *labels,
+        part.coverage.reasons or "–",
+        *reasons,
+        part.readiness.headline if part.readiness else "",
+    )
 
 
 def print_comparison(comparison: ExplainerRanking) -> None:
@@ -163,6 +184,8 @@ def print_status(status: "Status") -> None:
     }
     for name, line in lines.items():
         print(f"{name:<9} {line}")
+        if name == "Ready" and status.readiness:
+            print(*(f"{'':<9} {said}" for said in (*status.readiness.reasons, status.readiness.basis)), sep="\n")
     for failure in status.failed_jobs[:_LISTED]:
         print(f"{'':<9} {failure.subject} ({failure.attempts}×): {failure.message}")
     if status.annotators:

@@ -172,6 +172,8 @@ def print_comparison(comparison: "ModelComparison") -> None:
 
     print(f"Before: {comparison.before}. After: {comparison.after}.")
     print_table(COLUMNS, comparison.rows())
+    if comparison.coverage and comparison.coverage.note:
+        print(comparison.coverage.note)
     if (marks := comparison.yardsticks).floor_before is not None:
         floors = f"{number(marks.floor_before)} before and {number(marks.floor_after)} after"
         print(f"On context words the floor is {floors}, and the ceiling {number(marks.ceiling)}.")

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
-from shouldknow.analysis.evaluation.performance import readiness_of
-from shouldknow.analysis.evaluation.readiness import Readiness
+from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.risk import Prediction
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
@@ -42,7 +41,7 @@ def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness 
         return None
     dataset = dataset_of(workspace, record, workspace.store.of(record.id).evaluation())
     items = assess_all(record, dataset, explanations_of(workspace, record, dataset.instances))
-    return readiness_of([item for item in items if item.explanation], dataset.by_id, record.file.analysis)
+    return readiness_of(items, dataset.by_id, record.file.analysis)
 
 
 def keep_report(workspace: Workspace, project_id: int) -> None:

@@ -27,7 +27,7 @@ def compare_models(
     explainer = explainer or shared_explainer(before, after)
     for model in models:
         explainer.check(model)
-    chosen = to_explain(dataset, analysis, sample)
+    chosen = to_explain(dataset, models, analysis, sample)
     first, second = (ModelRun(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
     return compare(first, second, dataset, analysis)
 

@@ -11,6 +11,7 @@ from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.diagnosis.comparison.paired import Terms
 from shouldknow.analysis.diagnosis.comparison.records import Measure
+from shouldknow.analysis.metrics.classification import most_probable, tally
 from shouldknow.analysis.metrics.faithfulness import faithfulness
 
 
@@ -22,19 +23,19 @@ class ModelRun:
     """By id, of the items that `to_explain` chose."""
 
     def answers(self, instances: Sequence[Instance]) -> dict[str, str]:
-        columns = self.model.predict(instances).argmax(axis=1)
-        return {instance.id: self.model.labels[column] for instance, column in zip(instances, columns, strict=True)}
+        """Return the model's label for each item, by id."""
+        labels = most_probable(self.model.labels, self.model.predict(instances))
+        return {instance.id: label for instance, label in zip(instances, labels, strict=True)}
 
 
-def f1_terms(answers: Mapping[str, str], truths: Mapping[str, str], negative: str) -> Terms:
-    """Of micro-F1 over every label but the negative one. Without that label it is the accuracy."""
-    return {
-        id: (2 * (answer == truths[id] != negative), (answer != negative) + (truths[id] != negative))
-        for id, answer in answers.items()
-    }
+def f1_terms(answers: Mapping[str, str], references: Mapping[str, str], negative: str) -> Terms:
+    """Return each answer's terms of micro-F1."""
+    counts = tally([references[id] for id in answers], list(answers.values()), negative_label=negative)
+    return {id: (2 * hit, int(said) + int(actual)) for id, hit, said, actual in zip(answers, *counts, strict=True)}
 
 
 def alignment_terms(items: Sequence[Assessment]) -> dict[Measure, Terms]:
+    """Return each item's terms of alignment on context words and, with entities, on all words."""
     aligned = {item.instance.id: item.alignment for item in items if item.alignment}
     context = {id: (alignment.context.f1, 1) for id, alignment in aligned.items() if alignment.context}
     if not any(item.instance.entities for item in items):
@@ -42,12 +43,14 @@ def alignment_terms(items: Sequence[Assessment]) -> dict[Measure, Terms]:
     return {Measure.CONTEXT_F1: context, Measure.ALIGNMENT_F1: {id: (a.words.f1, 1) for id, a in aligned.items()}}
 
 
-def faithfulness_terms(contender: ModelRun, instances: Sequence[Instance]) -> dict[Measure, Terms]:
-    def probability(instance: Instance, keep: np.ndarray) -> np.ndarray:
-        column = contender.model.labels.index(contender.explanations[instance.id].label)
-        return contender.model.predict_masked(instance, keep)[:, column]
+def faithfulness_terms(run: ModelRun, instances: Sequence[Instance]) -> dict[Measure, Terms]:
+    """Return each item's terms of comprehensiveness and sufficiency."""
 
-    scores = {i.id: faithfulness(i, contender.explanations[i.id], partial(probability, i)) for i in instances}
+    def probability(instance: Instance, keep: np.ndarray) -> np.ndarray:
+        column = run.model.labels.index(run.explanations[instance.id].label)
+        return run.model.predict_masked(instance, keep)[:, column]
+
+    scores = {i.id: faithfulness(i, run.explanations[i.id], partial(probability, i)) for i in instances}
     return {
         Measure.COMPREHENSIVENESS: {id: (score.comprehensiveness, 1) for id, score in scores.items()},
         Measure.SUFFICIENCY: {id: (score.sufficiency, 1) for id, score in scores.items()},

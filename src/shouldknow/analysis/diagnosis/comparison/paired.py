@@ -40,7 +40,7 @@ class Paired(BaseModel):
 def pair(
     before: Terms, after: Terms, instances: Mapping[str, Instance], *, higher_is_better: bool = True
 ) -> Paired | None:
-    """The measure over the items that both models have. None if there are none."""
+    """Return the measure over the items that both models have, or None if there are none."""
     ids = sorted(before.keys() & after.keys())
     if not ids:
         return None

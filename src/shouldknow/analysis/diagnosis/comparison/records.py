@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, computed_field
 
 from shouldknow.analysis.diagnosis.comparison.paired import Change, Paired
+from shouldknow.analysis.evaluation.sample import Coverage
 from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.stats.bootstrap import Estimate
 
@@ -32,8 +33,8 @@ class Measure(StrEnum):
         }[self]
 
 
-class Yardsticks(BaseModel):
-    """For the alignment of context words."""
+class ComparisonBaselines(BaseModel):
+    """Chance for each model, and inter-annotator agreement, on context words."""
 
     floor_before: float | None
     floor_after: float | None
@@ -55,12 +56,14 @@ class ModelComparison(BaseModel):
     explainer: str
     measures: dict[Measure, Paired]
     """Only those that the data allows."""
-    yardsticks: Yardsticks
+    yardsticks: ComparisonBaselines
     findings: FindingChanges
     corrected: int
     """Items that only the later model gets right."""
     broken: int
     """Items that only the earlier model gets right."""
+    coverage: Coverage | None = None
+    """Of task F1. A comparison that an earlier release stored has none."""
     shouldknow: Literal[1] = 1
 
     @computed_field  # type: ignore[prop-decorator]
@@ -74,7 +77,7 @@ class ModelComparison(BaseModel):
         return " ".join(clear) or "These items show no clear difference between the models."
 
     def rows(self) -> list[tuple[str, ...]]:
-        """A table with the columns of `COLUMNS`."""
+        """Return a table with the columns of `COLUMNS`."""
         return [
             (
                 m.heading,

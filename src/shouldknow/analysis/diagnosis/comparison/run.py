@@ -1,52 +1,62 @@
 """Two models on the same items: task F1, alignment, faithfulness, robustness to other names, and findings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions, Cut
+from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.counterfactuals.edits import Names, swap_entities
+from shouldknow.analysis.crowd.reference import Reference, references
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun, alignment_terms, f1_terms, faithfulness_terms
 from shouldknow.analysis.diagnosis.comparison.paired import Terms, pair
-from shouldknow.analysis.diagnosis.comparison.records import FindingChanges, Measure, ModelComparison, Yardsticks
+from shouldknow.analysis.diagnosis.comparison.records import (
+    ComparisonBaselines,
+    FindingChanges,
+    Measure,
+    ModelComparison,
+)
 from shouldknow.analysis.diagnosis.run import diagnose
+from shouldknow.analysis.evaluation.sample import TRAINED_ON, Coverage, why_left_out
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
-from shouldknow.analysis.repair.examples import Example
-from shouldknow.analysis.repair.feedback import from_people
 
 _MOST_SWAPPED = 1000
 
 
-def to_explain(dataset: Dataset, options: AnalysisOptions, most: int) -> list[Instance]:
-    """A sample of the items with a label other than the negative one, taking those with a rationale first."""
-    positive = [example for example in _settled(dataset, options) if example.instance.label != options.negative_label]
-    positive.sort(key=lambda example: not example.rationale)
-    return [dataset.by_id[example.instance.id] for example in positive[:most]]
+def to_explain(dataset: Dataset, models: Sequence[Classifier], options: AnalysisOptions, most: int) -> list[Instance]:
+    """Return a sample of the scored items whose label is not the negative one, those with a rationale first."""
+    scored, _ = _scored(dataset, models, options)
+    positive = [id for id, reference in scored.items() if reference.label != options.negative_label]
+    return [dataset.by_id[id] for id in sorted(positive, key=lambda id: not scored[id].rationale)[:most]]
 
 
 def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: AnalysisOptions) -> ModelComparison:
-    instances = [example.instance for example in _settled(dataset, options)]
-    truths = {instance.id: str(instance.label) for instance in instances}
+    """Return each measure of both models, on the labelled items that neither was trained on."""
+    scored, coverage = _scored(dataset, (before.model, after.model), options)
+    truths = {id: str(reference.label) for id, reference in scored.items()}
+    instances = [replace(dataset.by_id[id], label=label) for id, label in truths.items()]
     names = Names(instances)
     swapped = [edit.instance for i in instances[:_MOST_SWAPPED] if (edit := swap_entities(i, names))]
     explained = [dataset.by_id[id] for id in truths if id in before.explanations and id in after.explanations]
     terms: list[dict[Measure, Terms]] = []
     right, findings, summaries = [], [], []
-    for contender in (before, after):
-        if set(truths.values()).isdisjoint(contender.model.labels):
-            known = ", ".join(contender.model.labels)
-            raise InputError(f"No item has a label of version {contender.version} ({known}). Match them with --rename.")
-        answers, renamed = contender.answers(instances), contender.answers(swapped)
-        diagnosis = diagnose(
-            dataset.only(explained), contender.explanations, options.model_copy(update={"cut": Cut.GLOBAL})
-        )
+    for run in (before, after):
+        if set(truths.values()).isdisjoint(run.model.labels):
+            known = ", ".join(run.model.labels)
+            raise InputError(f"No item has a label of version {run.version} ({known}). Match them with --rename.")
+        answers, renamed = run.answers(instances), run.answers(swapped)
+        diagnosis = diagnose(dataset.only(explained), run.explanations, options.model_copy(update={"cut": Cut.GLOBAL}))
         terms.append(
             {
                 Measure.TASK_F1: f1_terms(answers, truths, options.negative_label),
                 **alignment_terms(diagnosis.items),
-                **faithfulness_terms(contender, explained),
+                **faithfulness_terms(run, explained),
                 Measure.SWAPPED_F1: f1_terms(renamed, truths, options.negative_label),
                 Measure.SWAP_STABILITY: {
                     id: (answer == answers[id], 1)
@@ -56,7 +66,7 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
             }
         )
         right.append({id for id, answer in answers.items() if answer == truths[id]})
-        findings.append(find(diagnosis.items, options, exhaustive=dataset.exhaustive, model=contender.model).ranked)
+        findings.append(find(diagnosis.items, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
         summaries.append(diagnosis.summary)
     paired = {
         measure: pair(first, terms[1][measure], dataset.by_id, higher_is_better=measure is not Measure.SUFFICIENCY)
@@ -67,7 +77,7 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
         after=after.version,
         explainer=", ".join(summaries[0].explainers),
         measures={measure: figures for measure, figures in paired.items() if figures},
-        yardsticks=Yardsticks(
+        yardsticks=ComparisonBaselines(
             floor_before=summaries[0].floor.context_f1,
             floor_after=summaries[1].floor.context_f1,
             ceiling=summaries[0].ceiling.context_f1,
@@ -75,15 +85,26 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
         findings=_changes(*findings),
         corrected=len(right[1] - right[0]),
         broken=len(right[0] - right[1]),
+        coverage=coverage,
     )
 
 
-def _settled(dataset: Dataset, options: AnalysisOptions) -> list[Example]:
-    """The items whose label is settled, in an order of which any first part is a fair sample."""
-    examples = sorted(from_people(dataset, options), key=lambda e: stable_fraction("compare", e.instance.id))
-    if not examples:
+def _scored(
+    dataset: Dataset, models: Sequence[Classifier], options: AnalysisOptions
+) -> tuple[dict[str, Reference], Coverage]:
+    """The scored items' references, in an order of which any first part is a fair sample."""
+    learnt, found = reduce(or_, map(training_texts_of, models)), references(dataset, options)
+    seen = {instance.id: learnt.has_seen(instance) for instance in dataset.instances}
+    reasons = {id: why_left_out(reference, predicted=True, trained_on=seen[id]) for id, reference in found.items()}
+    coverage = Coverage.of([(reasons[id], seen[id]) for id in found])
+    if coverage.left_out[TRAINED_ON] and not coverage.scored:
+        raise InputError(
+            f"No item is left to compare on: {coverage.reasons}. Give items that neither model learnt from."
+        )
+    if not coverage.scored:
         raise InputError("No item has a label to compare the models on. Give gold labels or judgments.")
-    return examples
+    ids = sorted((id for id in found if not reasons[id]), key=lambda id: stable_fraction("compare", id))
+    return {id: found[id] for id in ids}, coverage
 
 
 def _changes(before: Sequence[Finding], after: Sequence[Finding]) -> FindingChanges:
