@@ -39,7 +39,7 @@ class Sentence:
 def read_sentences(
     paths: Sequence[Path], split: Split, options: ReadOptions, *, out: Path | None = None
 ) -> Iterator[Sentence]:
-    """`out` is the file that an earlier run may have left in one of the folders."""
+    """Yield the sentences of the documents. `out` is a file that an earlier run may have left among them."""
     seen = SeenIds()
     for name, path in (found for given in paths for found in _files(given, out)):
         source, suffix = TextFile.read(path), path.suffix.lower()
@@ -52,7 +52,7 @@ def read_sentences(
 
 
 def _files(path: Path, out: Path | None) -> Iterator[tuple[str, Path]]:
-    """Each with a name that does not depend on where the folder lies."""
+    """Yield each file with a name that does not depend on where its folder lies."""
     if not path.is_dir():
         yield path.name, path
         return

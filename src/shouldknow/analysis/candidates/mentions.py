@@ -27,7 +27,7 @@ Recogniser = Callable[[Sequence[str]], Sequence[Sequence[Mention]]]
 
 
 def apart(*ranked: Iterable[Mention]) -> list[Mention]:
-    """Where mentions overlap, that of the earlier list stays, and then the longer."""
+    """Return mentions that do not overlap: those of the earlier list win, and then the longer."""
     kept, taken = [], set[int]()
     for mentions in ranked:
         for mention in sorted(mentions, key=lambda mention: (mention.start - mention.end, mention.start)):
@@ -67,7 +67,7 @@ def _words(text: str) -> tuple[tuple[int, int], ...]:
 
 
 def read_terms(path: Path) -> Iterator[tuple[str, str]]:
-    """A table with the columns `term` and `type`, or a term a line, its type after a tab or else the file's name."""
+    """Read a table of `term` and `type`, or a term a line, its type after a tab or else the file's name."""
     source = TextFile.read(path)
     table = find_table(source, lambda keys: any(key in _TERM for key in keys) and any(key in _TYPE for key in keys))
     if table is None and (source.is_json or path.suffix.lower() in (".csv", ".xlsx")):

@@ -57,7 +57,7 @@ class PairCounts:
 
 
 def whole_sentences(sentences: Iterable[Sentence], tally: PairCounts) -> Iterator[Instance]:
-    """For a project that classifies texts."""
+    """Make an instance of each sentence, for a project that classifies texts."""
     for id, sentence in _distinct(sentences, tally):
         tally.candidates += 1
         yield instance_from_text(id, sentence.text, group=sentence.document, meta=sentence.meta)
@@ -72,7 +72,7 @@ def find_pairs(
     names: TypeNames | None = None,
     most_entities: int = MOST_ENTITIES,
 ) -> Iterator[Instance]:
-    """An id depends on the document's id, the sentence's text and the two places in it, and on nothing else."""
+    """Make an instance of each pair. Its id depends only on the document's id, the sentence and the two places."""
     distinct, names = _distinct(sentences, tally), names or TypeNames()
     while batch := list(islice(distinct, _SENTENCES_AT_ONCE)):
         found = [recognise([sentence.text for _, sentence in batch]) for recognise in recognisers]

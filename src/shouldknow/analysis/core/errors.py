@@ -22,4 +22,5 @@ class ServiceError(ShouldKnowError):
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """Return the error for a name that is not among those `known`, which it lists."""
     return InputError(f"There is no {kind} called {name!r}. Choose from: {', '.join(known)}.")

@@ -17,6 +17,7 @@ def is_evaluation(instance: Instance) -> bool:
 
 
 def as_evaluation(instance: Instance) -> Instance:
+    """Return the item marked as part of the evaluation set."""
     return replace(instance, meta={**instance.meta, _MARK: True})
 
 

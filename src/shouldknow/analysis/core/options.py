@@ -44,7 +44,7 @@ class Targets(Target):
     labels: dict[str, Target] = {}
 
     def listed(self) -> list[tuple[str | None, str, float]]:
-        """Each target's label (None for overall), measure and value."""
+        """Return each target's label (None for overall), measure and value."""
         return [
             (label, measure, value)
             for label, target in ((None, self), *self.labels.items())

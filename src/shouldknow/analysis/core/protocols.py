@@ -15,10 +15,10 @@ class Classifier(Protocol):
     labels: tuple[str, ...]
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
-        """Probabilities, one row for each instance and one column for each label."""
+        """Return probabilities, one row for each instance and one column for each label."""
 
     def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
-        """Probabilities for each row of `keep`, which is False for the words to hide.
+        """Return probabilities for each row of `keep`, which is False for the words to hide.
 
         A hidden word becomes the unknown token or, with `remove`, disappears. Markers always stay.
         """

@@ -34,7 +34,7 @@ CharacterEntity = tuple[int, int, str]
 
 
 def split_words(text: str, *, boundaries: Iterable[int] = ()) -> tuple[Span, ...]:
-    """The offsets of the words of `text`. No word crosses one of `boundaries`."""
+    """Return the offsets of the words of `text`. No word crosses one of `boundaries`."""
     cuts = sorted({0, len(text), *boundaries})
     find = _WORD.finditer if _NOT_SIMPLE.search(text) else _SIMPLE_WORD.finditer
     return _shared([word.span() for start, end in pairwise(cuts) for word in find(text, start, end)])
@@ -55,7 +55,7 @@ def instance_from_text(
     object: CharacterEntity | None = None,
     **fields: Any,
 ) -> Instance:
-    """An instance from running text, its entities given as (start, end, type) in characters."""
+    """Return an instance from running text, its entities given as (start, end, type) in characters."""
     check_length(len(text))
     given = {role: entity for role, entity in (("subject", subject), ("object", object)) if entity}
     for role, (start, end, _) in given.items():
@@ -72,7 +72,7 @@ def instance_from_text(
 
 
 def instance_from_words(id: str, words: Sequence[str], *, lines: Iterable[int] = (), **fields: Any) -> Instance:
-    """An instance from words that a file gave. `lines` are the positions of those that start a line."""
+    """Return an instance from words that a file gave. `lines` are the positions of those that start a line."""
     if not words or not all(words):
         raise InputError("there are no words, or one of them is empty. Fill it in, or remove the item.")
     check_length(sum(map(len, words)) + len(words) - 1)
@@ -88,7 +88,7 @@ def instance_from_words(id: str, words: Sequence[str], *, lines: Iterable[int] =
 
 
 def line_starts(instance: Instance) -> list[int]:
-    """The positions of the words that follow a line break."""
+    """Return the positions of the words that follow a line break."""
     if "\n" not in instance.text:
         return []
     gaps = enumerate(pairwise(instance.offsets), 1)
@@ -96,6 +96,7 @@ def line_starts(instance: Instance) -> list[int]:
 
 
 def check_length(characters: int) -> None:
+    """Refuse a text that is longer than the limit."""
     if characters > limits.TEXT_CHARACTERS:
         raise InputError(
             f"the text has {characters:,} characters, and the limit is {limits.TEXT_CHARACTERS:,}. Split it into parts."
@@ -103,6 +104,7 @@ def check_length(characters: int) -> None:
 
 
 def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
+    """Refuse a span that is empty, runs backwards or lies outside the text."""
     start, end = span
     if start < 0 or end <= start:
         cause = "is empty" if end == start else "starts before the text" if start < 0 else "runs backwards"
@@ -114,13 +116,13 @@ def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
 
 
 def cuts_a_word(instance: Instance) -> bool:
-    """Whether an entity does, which is the usual sign of offsets counted another way."""
+    """Return whether an entity cuts a word, which is the usual sign of offsets counted another way."""
     edges = (edge for entity in instance.entities for edge in instance.characters(entity.start, entity.end))
     return any(_INSIDE_WORD.match(instance.text, edge) for edge in edges)
 
 
 def in_code_points(span: Span, text: str, stored: object) -> Span:
-    """Some programs count UTF-16 units. The text stored with a span shows when, and decides nothing else."""
+    """Return the span in code points, converting it if the text `stored` with it shows that it counts UTF-16 units."""
     start, end = span
     if isinstance(stored, str) and text[start:end] != stored:
         units = text.encode("utf-16-le")
@@ -132,7 +134,7 @@ def in_code_points(span: Span, text: str, stored: object) -> Span:
 
 
 def occurrences(phrase: str, text: str) -> list[Span]:
-    """Where `phrase` stands and cuts no word: as it is written or, failing that, in another case."""
+    """Return where `phrase` stands and cuts no word: as it is written or, failing that, in another case."""
     pattern = re.sub("['’]", "['’]", r"\s+".join(map(re.escape, phrase.split())))
     for flags in (0, re.IGNORECASE):
         spans = (match.span() for match in re.finditer(pattern, text, flags))
@@ -142,12 +144,12 @@ def occurrences(phrase: str, text: str) -> list[Span]:
 
 
 def words_in(instance: Instance, spans: Iterable[Span]) -> frozenset[int]:
-    """The words that character spans touch, less the punctuation that a drag caught at either end."""
+    """Return the words that character spans touch, less the punctuation that a drag caught at either end."""
     return frozenset(p for span in spans for p in _trim(instance, _touched(instance.offsets, span)))
 
 
 def spans_of(instance: Instance, positions: Iterable[int]) -> list[Span]:
-    """Character spans that `words_in` reads back as exactly `positions`."""
+    """Return character spans that `words_in` reads back as exactly `positions`."""
     spans: list[Span] = []
     for start, end in runs(positions):
         core = _trim(instance, range(start, end))
@@ -158,7 +160,7 @@ def spans_of(instance: Instance, positions: Iterable[int]) -> list[Span]:
 
 
 def runs(positions: Iterable[int]) -> list[Span]:
-    """Positions gathered into stretches of neighbours."""
+    """Return the positions as stretches of neighbours."""
     found: list[Span] = []
     for position in sorted(positions):
         if found and found[-1][1] == position:
@@ -169,6 +171,7 @@ def runs(positions: Iterable[int]) -> list[Span]:
 
 
 def phrases(instance: Instance, positions: Iterable[int]) -> list[str]:
+    """Return the text of each stretch of neighbouring positions."""
     return [instance.text[slice(*instance.characters(*run))] for run in runs(positions)]
 
 
@@ -197,12 +200,12 @@ def _trim(instance: Instance, covered: range) -> range:
 
 
 def split_sentences(text: str) -> list[Span]:
-    """In characters."""
+    """Return the spans of a text's sentences, in characters."""
     return [(found["start_index"], found["end_index"]) for found in get_sentence_boundaries("en", text)]
 
 
 def sentences_of(instance: Instance) -> list[Span]:
-    """Stretches of words that cover the text in order. A line break always ends one.
+    """Return stretches of words that cover the text in order. A line break always ends one.
 
     Words that came already set in lines, as ERASER's do, have one sentence a line.
     """

@@ -41,7 +41,7 @@ class Consensus:
 
 
 def voting(judgments: Iterable[Judgment]) -> list[Judgment]:
-    """The judgments that enter the scores, in an order that does not depend on the rows'."""
+    """Return the judgments that enter the scores, in an order that does not depend on the rows'."""
     kept = [judgment for judgment in judgments if judgment.counts and judgment.label not in ABSTENTIONS]
     by_name = {judgment.annotator: judgment for judgment in kept}
     if len(by_name) == len(kept):
@@ -50,11 +50,12 @@ def voting(judgments: Iterable[Judgment]) -> list[Judgment]:
 
 
 def has_own_rationale(judgment: Judgment, options: AnalysisOptions) -> bool:
-    """An untouched pre-fill agrees with the model by construction, so it is no evidence about it."""
+    """Return whether a judgment's words are evidence. An untouched pre-fill only repeats the model's."""
     return options.count_accepted or judgment.origin is not Origin.ACCEPTED
 
 
 def fit_crowd_skills(dataset: Dataset, options: AnalysisOptions) -> CrowdSkills:
+    """Fit each annotator's skill on labels and on words, if the aggregation weighs by skill."""
     if options.aggregation is not Aggregation.SKILL:
         return CrowdSkills()
     judgments = voting(dataset.judgments)
@@ -102,7 +103,7 @@ def aggregate(
 
 
 def crowd_label(voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills) -> str | None:
-    """None for a tie."""
+    """Return the label that wins the vote, or None for a tie."""
     top_labels = _vote(voters, options, skills)[1]
     return top_labels[0] if len(top_labels) == 1 else None
 

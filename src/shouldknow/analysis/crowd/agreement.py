@@ -69,7 +69,7 @@ class Agreement:
 
 
 def measure_agreement(dataset: Dataset, options: AnalysisOptions | None = None) -> Agreement:
-    """The quality of the judgments as people made them, before any verdict."""
+    """Measure the agreement of the judgments as people made them, before any verdict."""
     options = options or AnalysisOptions()
     judged = [(i, voters) for i in dataset.instances if (voters := voting(dataset.judgments_of(i.id)))]
     read = [(i, readers) for i, voters in judged if (readers := [j for j in voters if has_own_rationale(j, options)])]
@@ -115,7 +115,7 @@ def _marked(read: Judged, unit: Unit) -> list[tuple[int, list[str], list[frozens
 
 
 def _alpha(units: Mapping[tuple[int, ...], int]) -> float | None:
-    """Krippendorff's α, from how many units had each count of answers per value."""
+    """Return Krippendorff's α, from how many units had each count of answers per value."""
     # Unanimous units only add to the diagonal of the coincidences, so one row does for all that are alike.
     rows = [
         [np.multiply(unit, times)] if max(unit) == sum(unit) else np.tile(unit, (times, 1))
@@ -144,7 +144,7 @@ def _unit_alpha(items: _Marked) -> float | None:
 
 
 def _mean_kappa(tables: Iterable[Mapping[tuple[object, object], int]]) -> float | None:
-    """Cohen's κ for each pair of annotators, averaged by how much the pair has in common."""
+    """Return Cohen's κ for each pair of annotators, averaged by how much the pair has in common."""
     weighted = []
     for table in tables:
         total = sum(table.values())

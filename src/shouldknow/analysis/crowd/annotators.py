@@ -107,7 +107,7 @@ def _upper_bound(outcomes: list[float]) -> float:
 
 
 def annotator_figures(dataset: Dataset) -> list[AnnotatorFigures]:
-    """A row for everyone who judged, whether or not their judgments count; those of concern first."""
+    """Return a row for everyone who judged, whether or not their judgments count; those of concern first."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for instance in dataset.instances:
         judgments = dataset.judgments_of(instance.id)

@@ -21,7 +21,7 @@ class Skills(BaseModel):
     """Annotator, then true answer, then the answer given, to its probability."""
 
     def scores(self, answers: Iterable[tuple[str, str]]) -> dict[str, float]:
-        """For each answer that someone gave, its log posterior up to a constant."""
+        """Return the log posterior, up to a constant, of each answer that someone gave."""
         answers = list(answers)
         return {
             truth: math.log(self.priors.get(truth, min(self.priors.values(), default=1.0)))
@@ -39,6 +39,7 @@ def _assumed(truth: str, given: str, classes: int) -> float:
 
 
 def fit_skills(votes: Iterable[Vote]) -> Skills:
+    """Fit each annotator's confusion matrix (Dawid and Skene, 1979), smoothed for those with few votes."""
     # Slow to import, and only this aggregation needs them.
     import pandas as pd
     from crowdkit.aggregation import DawidSkene

@@ -60,7 +60,7 @@ def upholds(verdict: Verdict, kind: FlagKind, instance: Instance) -> bool:
 
 
 def _settles(verdict: Verdict, flag: Flag, item: Assessment) -> bool:
-    """A verdict stands until the model says something that the manager has not seen."""
+    """Return whether a verdict closes a flag. It does until the model says something that the manager has not seen."""
     if flag.kind in (FlagKind.LABEL_DOUBTFUL, FlagKind.PEOPLE_DISAGREE) or item.explanation is None:
         return True
     if item.explanation.label != verdict.model_label:

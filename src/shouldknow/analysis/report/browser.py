@@ -33,7 +33,7 @@ class _Numbers(dict[Hashable, int]):
 
 
 def pack(diagnosis: Diagnosis) -> Browser:
-    """The most urgent items first, as many as a browser holds with ease."""
+    """Pack the most urgent items first, and as many as a browser holds with ease."""
     findings = diagnosis.summary.findings.ranks_by_instance()
     places = {id: place for place, id in enumerate(diagnosis.flags)}
     everything = sorted(diagnosis.everything, key=lambda item: places.get(item.instance.id, len(places)))
@@ -48,7 +48,7 @@ def pack(diagnosis: Diagnosis) -> Browser:
 
 
 def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Numbers) -> list[Any]:
-    """In the order that browser.js unpacks. The pieces alternate: plain text, a look's number, its text."""
+    """Return the fields that browser.js unpacks. The pieces alternate: plain text, a look's number, its text."""
     instance, explanation, alignment = item.instance, item.explanation, item.alignment
     assert explanation is not None
     pieces: list[str | int] = []

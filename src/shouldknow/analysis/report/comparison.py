@@ -11,7 +11,7 @@ from shouldknow.analysis.report.sentence import templates
 
 
 def render_comparison(comparison: ModelComparison) -> Markup:
-    """For a page that has the report's styles."""
+    """Render a comparison as part of a page that has the report's styles."""
     part = templates.get_template("comparison_part.html")
     return Markup(part.render(comparison=comparison, columns=COLUMNS, number=number))
 

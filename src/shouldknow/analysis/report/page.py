@@ -29,13 +29,13 @@ def between(interval: Interval | None) -> str:
 
 
 def share(rate: Rate) -> str:
-    """With its interval."""
+    """Format a rate with its interval."""
     low, high = rate.interval.low, rate.interval.high
     return "–" if rate.value is None else f"{rate.value:.0%} ({100 * low:.0f}–{100 * high:.0f})"
 
 
 def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerRanking | None = None) -> str:
-    """The whole page. Its own policy lets only its one script run, and nothing load."""
+    """Render the whole page. Its own policy lets only its one script run, and nothing load."""
     by_id, script = {item.instance.id: item for item in diagnosis.items}, templates.get_template("browser.js").render()
     return templates.get_template("report.html").render(
         title=title,

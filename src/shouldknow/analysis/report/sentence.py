@@ -33,7 +33,7 @@ def render_sentence(instance: Instance, statuses: Sequence[WordStatus] | None = 
 
 
 def render_excerpt(instance: Instance, statuses: Sequence[WordStatus], *, around: int) -> Markup:
-    """A short text whole, and of a long one the words near the position `around`."""
+    """Render a short text whole, and of a long one the words near the position `around`."""
     size = len(instance.words)
     first = max(0, min(around - _EXCERPT_WORDS // 2, size - _EXCERPT_WORDS))
     last = min(size, first + _EXCERPT_WORDS)
@@ -42,7 +42,7 @@ def render_excerpt(instance: Instance, statuses: Sequence[WordStatus], *, around
 
 
 def pieces_of(instance: Instance, statuses: Sequence[WordStatus], window: range | None = None) -> Iterator[TextPiece]:
-    """The text, or the words in `window`, cut wherever its look changes."""
+    """Cut the text, or the words in `window`, wherever its look changes."""
     # An HTML parser drops NUL and folds CRLF into one character, which would shift every later offset.
     text, offsets = instance.text.replace("\r", " ").replace("\0", " "), instance.offsets
     looks: list[WordStatus | tuple[str, str]] = list(statuses)

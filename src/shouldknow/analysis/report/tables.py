@@ -23,6 +23,7 @@ def as_json(figures: object) -> str:
 
 
 def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
+    """Return an item's line of `items.jsonl`."""
     alignment, explanation = item.alignment, item.explanation
     return {
         "id": item.instance.id,
@@ -46,7 +47,7 @@ def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
 
 
 def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str, Any]]:
-    """One row per open flag, most urgent first."""
+    """Return one row per open flag, most urgent first."""
     rows = []
     for item, flags in flagged:
         alignment, predicted = item.alignment, item.explanation and item.explanation.label
@@ -77,7 +78,7 @@ def write_items(diagnosis: Diagnosis, path: Path) -> None:
 
 
 def write_risks(diagnosis: Diagnosis, path: Path) -> None:
-    """The riskiest first, in the form that `predict` writes."""
+    """Write the riskiest predictions first, in the form that `predict` writes."""
     scored = [
         (Prediction(item.instance, item.explanation), risk)
         for item in diagnosis.everything
@@ -95,7 +96,7 @@ def write_flags(diagnosis: Diagnosis, path: Path) -> None:
 
 
 def _cell(value: object) -> object:
-    """A value that a spreadsheet shows as it is, and never runs as a formula."""
+    """Return a value that a spreadsheet shows as it is, and never runs as a formula."""
     if isinstance(value, float):
         return round(value, 3)
     return guarded(value) if isinstance(value, str) else value
