@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.records import Origin
+from shouldknow.analysis.io.formats.label_studio.controls import ControlNames, find_controls
 from shouldknow.analysis.io.formats.label_studio.regions import read_span
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.ls_config.editor.codec import Answer, Codec
-from shouldknow.ls_config.editor.controls import ControlNames, find_controls
 from shouldknow.ls_config.editor.screen import labeling_config
 from shouldknow.ls_config.editor.spans import shown_text
 from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioTask

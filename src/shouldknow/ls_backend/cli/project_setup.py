@@ -154,11 +154,11 @@ def attach(
     token: Token = None,
 ) -> None:
     """Analyse a project that you made. Nothing in it changes without --prefill or --flags."""
+    from shouldknow.analysis.io.formats.label_studio.controls import ControlNames
     from shouldknow.ls_backend.project.lifecycle import attach_project
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.store.records import Attachment
-    from shouldknow.ls_config.editor.controls import ControlNames
     from shouldknow.ls_config.scheme import read_project_file
 
     number = id or project

@@ -6,7 +6,8 @@ from typing import Any
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import NO_RELATION
-from shouldknow.analysis.io.formats.label_studio.drawings import UNNAMED
+from shouldknow.analysis.io.formats.annotations.drawings import UNNAMED
+from shouldknow.analysis.io.formats.label_studio.controls import Controls, find_controls
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review, set_up_training
 from shouldknow.ls_backend.project.explanations import try_again
@@ -15,7 +16,6 @@ from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.versions import checked, note_use
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
 from shouldknow.ls_backend.store.records import Attachment, ProjectRecord
-from shouldknow.ls_config.editor.controls import Controls, find_controls
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
 from shouldknow.ls_config.payloads import StudioProject
 from shouldknow.ls_config.refusals import NotFoundError

@@ -11,13 +11,13 @@ from functools import cached_property
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.renaming import RenamedModel
+from shouldknow.analysis.io.formats.label_studio.controls import find_controls
 from shouldknow.ls_backend.models import Model, load_model
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
 from shouldknow.ls_backend.store.records import ProjectRecord, Role
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.editor.codec import Codec
-from shouldknow.ls_config.editor.controls import find_controls
 from shouldknow.ls_config.people import People
 from shouldknow.ls_config.scheme import ProjectFile
 from shouldknow.ls_config.tabs import FlagColumns

@@ -12,10 +12,10 @@ from shouldknow.analysis.core.records import Flag, FlagKind, Instance, Verdict
 from shouldknow.analysis.crowd.qualification import KnownAnswer, Qualifications
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.analysis.flags.pipeline import FittedState
+from shouldknow.analysis.io.formats.label_studio.controls import ControlNames
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_config.editor.codec import Answer, Submission
-from shouldknow.ls_config.editor.controls import ControlNames
 from shouldknow.ls_config.scheme import ProjectFile
 
 _FIRST_RETRY = timedelta(seconds=5)

@@ -8,8 +8,8 @@ from typing import Any
 
 from shouldknow.analysis.core.records import ABSTENTIONS, Instance, Judgment, Origin
 from shouldknow.analysis.core.text import words_in
+from shouldknow.analysis.io.formats.label_studio.controls import Controls, as_option, from_option
 from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
-from shouldknow.ls_config.editor.controls import Controls, as_option, from_option
 from shouldknow.ls_config.editor.spans import highlight_entries
 from shouldknow.ls_config.payloads import Result, StudioAnnotation, StudioTask
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from shouldknow.analysis.core.records import Instance, Judgment, Origin
 from shouldknow.analysis.core.text import instance_from_text
-from shouldknow.analysis.io.formats.label_studio.drawings import Drawing, drawn_instances
+from shouldknow.analysis.io.formats.annotations.drawings import Drawing, drawn_instances
+from shouldknow.analysis.io.formats.label_studio.controls import Controls
 from shouldknow.analysis.io.formats.label_studio.regions import Entry, span_labels, strings
 from shouldknow.ls_config.editor.codec import Submission
-from shouldknow.ls_config.editor.controls import Controls
 from shouldknow.ls_config.editor.spans import shown_text
 from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
 

@@ -9,9 +9,9 @@ from markupsafe import Markup, escape
 from shouldknow.analysis.core.records import CANT_TELL, ENTITIES_WRONG, Instance, Judgment, Span
 from shouldknow.analysis.core.text import instance_from_text, words_in
 from shouldknow.analysis.crowd.qualification import KnownAnswer
+from shouldknow.analysis.io.formats.label_studio.controls import as_option
 from shouldknow.analysis.metrics.alignment import WordStatus
 from shouldknow.analysis.report.sentence import render_sentence
-from shouldknow.ls_config.editor.controls import as_option
 from shouldknow.ls_config.rendering import templates
 from shouldknow.ls_config.scheme.model import GuidelineExample, ProjectFile
 

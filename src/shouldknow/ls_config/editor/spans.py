@@ -5,8 +5,8 @@ from typing import Any
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import spans_of
+from shouldknow.analysis.io.formats.label_studio.controls import Controls
 from shouldknow.analysis.io.formats.label_studio.regions import text_of_html
-from shouldknow.ls_config.editor.controls import Controls
 from shouldknow.ls_config.payloads import Result
 
 

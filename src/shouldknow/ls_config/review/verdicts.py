@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdict
 from shouldknow.analysis.core.text import words_in
+from shouldknow.analysis.io.formats.label_studio.controls import from_option
 from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
-from shouldknow.ls_config.editor.controls import from_option
 from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.review.cards import MEMBERS, Member
 

@@ -11,9 +11,9 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance, Judgment, Origin
 from shouldknow.analysis.core.text import instance_from_text, words_in
 from shouldknow.analysis.io.files import TextFile
+from shouldknow.analysis.io.formats.annotations.drawings import Drawing, drawn_instances
 from shouldknow.analysis.io.formats.base import Name, ReadOptions, SeenIds, check_entities, check_names
 from shouldknow.analysis.io.formats.jsonl import EntityRecord
-from shouldknow.analysis.io.formats.label_studio.drawings import Drawing, drawn_instances
 from shouldknow.analysis.io.formats.label_studio.regions import (
     EVIDENCE,
     Entry,

@@ -1,0 +1,1 @@
+"""What people marked on texts, in one shape for every annotation tool."""
