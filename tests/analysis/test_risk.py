@@ -13,7 +13,7 @@ from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, F
 from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates
 from shouldknow.analysis.report.tables import as_json
-from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, fit_risk, predict, predict_errors
+from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, RiskModel, predict, predict_errors
 from shouldknow.analysis.risk.benchmark import ranking
 from shouldknow.analysis.risk.benchmark.methods import Method
 from shouldknow.analysis.risk.extractions import extract
@@ -26,8 +26,8 @@ from tests.erring_model import Erring, explained, outcomes, pairs
 
 @pytest.fixture(scope="module")
 def foresight():
-    aids = RiskInputs(model=Erring(), embed=embed_spelling)
-    return predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), aids)
+    inputs = RiskInputs(model=Erring(), embed=embed_spelling)
+    return predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), inputs)
 
 
 def section(summary):
@@ -74,8 +74,8 @@ def test_negative_predictions_stand_apart_and_fall_back(foresight):
 
 
 def test_the_unseen_labels_never_reach_the_risks(foresight):
-    aids = RiskInputs(model=Erring(), embed=embed_spelling)
-    blind = predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), aids)
+    inputs = RiskInputs(model=Erring(), embed=embed_spelling)
+    blind = predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), inputs)
     assert blind.risks == foresight.risks
     assert blind.summary.positive.comparison.protocol == "cross_validation"
 
@@ -87,7 +87,7 @@ def test_errors_without_a_cause_are_not_foreseen_even_when_sentences_repeat():
         return LabelledPrediction(copied, truth, frozenset({1, 4}))
 
     known = [by_chance(p, copy) for p in explained(pairs(200, verbs=("joined",))) for copy in range(3)]
-    comparison = predict_errors(known, aids=RiskInputs(embed=embed_spelling)).summary.positive.comparison
+    comparison = predict_errors(known, inputs=RiskInputs(embed=embed_spelling)).summary.positive.comparison
     assert max(row.average_precision.value for row in comparison.methods) < 0.45
     assert not comparison.gain_over_confidence.above_zero
 
@@ -156,7 +156,7 @@ def test_a_stronger_claim_on_the_same_subject_is_named():
 def test_extractions_keep_the_order_of_the_file():
     instances = pairs(700)
     instances += [replace(instance, id=instance.id + "b") for instance in instances]
-    found = list(extract(Erring(), fit_risk([]), instances))
+    found = list(extract(Erring(), RiskModel.fit([], RiskInputs()), instances))
     assert [risk.instance_id for _, risk in found] == [instance.id for instance in instances]
 
 
@@ -200,7 +200,7 @@ def test_the_section_shows_every_method_and_keeps_text_as_text(foresight):
 )
 def test_unusual_data_still_gives_every_item_a_risk(change):
     known, unseen = ([change(n, i) for n, i in enumerate(pairs(100, prefix=prefix))] for prefix in "ku")
-    model = fit_risk(outcomes(explained(known)), RiskInputs(model=Erring(), embed=embed_spelling))
-    risks = model.score([*explained(unseen[:50]), *predict(Erring(), unseen[50:])])
+    model = RiskModel.fit(outcomes(explained(known)), RiskInputs(model=Erring(), embed=embed_spelling))
+    risks = model.predict([*explained(unseen[:50]), *predict(Erring(), unseen[50:])])
     assert [risk.instance_id for risk in risks] == [instance.id for instance in unseen]
     assert all(0 < risk.risk < 1 and "nan" not in risk.reason for risk in risks)

@@ -1,4 +1,4 @@
-"""A calibrated combination of the signals that help: a logistic regression on the odds of an error."""
+"""A calibrated combination of the features that help: a logistic regression on the odds of an error."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from shouldknow.analysis.risk.features.plain import Confidence
 from shouldknow.analysis.risk.folds import splits
 
 Values = Mapping[str, np.ndarray]
-"""By signal, one row for each prediction."""
+"""By feature, one row for each prediction."""
 
 _PENALTY = 10.0
 _FREER = 5.0
@@ -46,7 +46,7 @@ class Combination:
     intercept: float
 
     def terms(self, values: Values) -> dict[str, np.ndarray]:
-        """How far each signal moves the log-odds of an error from those of an average prediction."""
+        """How far each feature moves the log-odds of an error from those of an average prediction."""
         return {name: scale(values[name]) @ self.weights[name] for name, scale in self.scales.items()}
 
     def risk(self, values: Values) -> np.ndarray:
@@ -58,7 +58,7 @@ def rows_of(values: Values, rows: np.ndarray) -> Values:
 
 
 def helpful(values: Values, wrong: np.ndarray, folds: np.ndarray) -> list[str]:
-    """Confidence, and each signal that lowers the cross-validated log loss when it joins confidence."""
+    """Confidence, and each feature that lowers the cross-validated log loss when it joins confidence."""
 
     def loss(*names: str) -> float:
         risk = cross_validate({name: values[name] for name in names}, wrong, folds)

@@ -23,7 +23,7 @@ def extract(model: Classifier, risk: RiskModel, instances: Sequence[Instance]) -
         batch += numbers
         if len(batch) >= _AT_ONCE or count == len(rows):
             predictions = predict(model, [instances[number] for number in batch])
-            waiting.update(zip(batch, zip(predictions, risk.score(predictions), strict=True), strict=True))
+            waiting.update(zip(batch, zip(predictions, risk.predict(predictions), strict=True), strict=True))
             batch = []
         while written in waiting:
             yield waiting.pop(written)

@@ -8,7 +8,7 @@ import numpy as np
 from shouldknow.analysis.risk.combination import Combination, combine, helpful
 from shouldknow.analysis.risk.features.base import Feature, confidences
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
-from shouldknow.analysis.risk.features.registry import Sources
+from shouldknow.analysis.risk.features.registry import FeatureSources
 from shouldknow.analysis.risk.folds import fold_of, sample_groups
 from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs
 
@@ -22,10 +22,10 @@ _REMARKS = 2
 
 @dataclass(frozen=True)
 class RiskTrainingSet:
-    """The known outcomes of one kind of prediction, and what every signal reads in them."""
+    """The known outcomes of one kind of prediction, and what every feature reads in them."""
 
     known: Sequence[LabelledPrediction]
-    signals: Sequence[Feature]
+    features: Sequence[Feature]
     """Empty with too few errors to learn from."""
     values: dict[str, np.ndarray]
     wrong: np.ndarray
@@ -33,41 +33,41 @@ class RiskTrainingSet:
     should_knows: ShouldKnows
 
     @classmethod
-    def of(cls, sources: Sources, *, negative: bool) -> "RiskTrainingSet":
-        own = [o for o in sources.known if (o.prediction.label == sources.aids.negative_label) == negative]
+    def of(cls, sources: FeatureSources, *, negative: bool) -> "RiskTrainingSet":
+        own = [o for o in sources.known if (o.prediction.label == sources.inputs.negative_label) == negative]
         wrong, folds = np.array([o.wrong for o in own], bool), np.array([fold_of(o.instance) for o in own])
         enough = min(wrong.sum(), (~wrong).sum()) >= FEWEST and len(set(folds)) > 2
-        signals = sources.signals(own, negative=negative) if enough else []
-        values = {signal.name: signal.read([outcome.prediction for outcome in own]).values for signal in signals}
-        return cls(own, signals, values, wrong, folds, sources.should_knows)
+        features = sources.features(own, negative=negative) if enough else []
+        values = {feature.name: feature.read([outcome.prediction for outcome in own]).values for feature in features}
+        return cls(own, features, values, wrong, folds, sources.should_knows)
 
-    def learn(self) -> "Scorer":
+    def fit(self) -> "Scorer":
         rate = float((self.wrong.sum() + 0.5) / (len(self.wrong) + 2))
-        if not self.signals:
+        if not self.features:
             return Scorer((), None, rate)
         names = helpful(self.values, self.wrong, self.folds)
         combination = combine({name: self.values[name] for name in names}, self.wrong)
-        return Scorer([signal for signal in self.signals if signal.name in names], combination, rate)
+        return Scorer([feature for feature in self.features if feature.name in names], combination, rate)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    signals: Sequence[Feature]
+    features: Sequence[Feature]
     combination: Combination | None
     """None falls back to the model's confidence."""
     error_rate: float
 
-    def score(self, predictions: Sequence[Prediction]) -> Iterator[Risk]:
+    def predict(self, predictions: Sequence[Prediction]) -> Iterator[Risk]:
         if self.combination is None:
             yield from map(self._by_confidence, predictions, confidences(predictions).clip(0, 1).tolist())
             return
-        readings = {signal.name: signal.read(predictions) for signal in self.signals}
-        values = {name: reading.values for name, reading in readings.items()}
+        read = {feature.name: feature.read(predictions) for feature in self.features}
+        values = {name: found.values for name, found in read.items()}
         terms = self.combination.terms(values)
         names, table = list(terms), np.array(list(terms.values())).T
         ranked, risks = np.argsort(-table, axis=1).tolist(), self.combination.risk(values).tolist()
         for n, (prediction, risk, row) in enumerate(zip(predictions, risks, table.tolist(), strict=True)):
-            remarks = (readings[names[k]].remarks[n] for k in ranked[n] if row[k] > _WORTH_A_REMARK)
+            remarks = (read[names[k]].remarks[n] for k in ranked[n] if row[k] > _WORTH_A_REMARK)
             why = ", and ".join([remark for remark in remarks if remark][:_REMARKS]) or "no single sign stands out"
             reason = f"The model says {prediction.label}, with {_chance(risk)} of being wrong: {why}."
             yield Risk(prediction.instance.id, prediction.label, risk, reason)
@@ -94,36 +94,35 @@ class RiskModel:
     negative: Scorer
     negative_label: str
 
+    @classmethod
+    def fit(
+        cls, known: Sequence[LabelledPrediction], inputs: RiskInputs, *, others: Sequence[Prediction] = ()
+    ) -> "RiskModel":
+        """Learn what the model's errors look like. `others` are further predictions on the same texts."""
+        positive, negative = training_sets(known, others, inputs)
+        return cls(positive.fit(), negative.fit(), inputs.negative_label)
+
     @property
     def learned(self) -> bool:
         """False if every risk is just the model's own doubt."""
         return bool(self.positive.combination or self.negative.combination)
 
-    def score(self, predictions: Sequence[Prediction]) -> list[Risk]:
+    def predict(self, predictions: Sequence[Prediction]) -> list[Risk]:
         """In the order given. Give the pairs of one text together, since each says something about the others."""
         risks: dict[int, Risk] = {}
         for scorer, negative in ((self.positive, False), (self.negative, True)):
             rows = [n for n, p in enumerate(predictions) if (p.label == self.negative_label) == negative]
             if rows:
-                risks.update(zip(rows, scorer.score([predictions[n] for n in rows]), strict=True))
+                risks.update(zip(rows, scorer.predict([predictions[n] for n in rows]), strict=True))
         return [risks[n] for n in range(len(predictions))]
 
 
-def fit_risk(
-    known: Sequence[LabelledPrediction], aids: RiskInputs | None = None, *, others: Sequence[Prediction] = ()
-) -> RiskModel:
-    """Learn what the model's errors look like. `others` are further predictions on the same texts."""
-    aids = aids or RiskInputs()
-    positive, negative = lessons(known, others, aids)
-    return RiskModel(positive.learn(), negative.learn(), aids.negative_label)
-
-
-def lessons(
-    known: Sequence[LabelledPrediction], others: Sequence[Prediction], aids: RiskInputs
+def training_sets(
+    known: Sequence[LabelledPrediction], others: Sequence[Prediction], inputs: RiskInputs
 ) -> list[RiskTrainingSet]:
     """For the predictions of any other label, then for those of the negative one."""
     sample = sample_groups(known, MOST_KNOWN, lambda outcome: outcome.instance)
     texts = {item.instance.text for items in (sample, others) for item in items}
     context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
-    sources = Sources(sample, context, aids)
+    sources = FeatureSources(sample, context, inputs)
     return [RiskTrainingSet.of(sources, negative=negative) for negative in (False, True)]

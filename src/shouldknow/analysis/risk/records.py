@@ -48,9 +48,9 @@ class LabelledPrediction:
     """A prediction whose right answer is known. The model must not have been trained on it."""
 
     prediction: Prediction
-    truth: str
+    reference_label: str
     rationale: frozenset[int] = frozenset()
-    """The words for which people chose `truth`."""
+    """The words for which people chose that label."""
 
     @classmethod
     def of(cls, item: "Assessment") -> "LabelledPrediction | None":
@@ -66,12 +66,12 @@ class LabelledPrediction:
 
     @property
     def wrong(self) -> bool:
-        return self.prediction.label != self.truth
+        return self.prediction.label != self.reference_label
 
 
 @dataclass(frozen=True, kw_only=True)
 class RiskInputs:
-    """What else error prediction may use. Each one that is given adds signals."""
+    """What else error prediction may use. Each one that is given adds features."""
 
     model: Classifier | None = None
     """To see whether a prediction survives changes to its text."""

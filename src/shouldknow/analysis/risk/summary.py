@@ -7,7 +7,7 @@ from heapq import nlargest
 from shouldknow.analysis.core.records import Flag
 from shouldknow.analysis.risk.benchmark.scores import RiskBenchmark, compare
 from shouldknow.analysis.risk.folds import sample_groups
-from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, RiskModel, RiskTrainingSet, Scorer, lessons
+from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, RiskModel, RiskTrainingSet, Scorer, training_sets
 from shouldknow.analysis.risk.records import LIKELY, LabelledPrediction, Prediction, Risk, RiskInputs
 
 _LISTED = 10
@@ -29,7 +29,7 @@ class RiskPart:
     known: int
     errors: int
     signals: tuple[str, ...]
-    """What the risk is built from. Empty when it falls back to confidence."""
+    """The features that the risk is built from. Empty when it falls back to confidence."""
     comparison: RiskBenchmark | None
     statement: str
     scored: int
@@ -62,45 +62,47 @@ class ErrorPredictions:
 
 
 def predict_errors(
-    known: Sequence[LabelledPrediction], unseen: Sequence[Prediction] = (), aids: RiskInputs | None = None
+    known: Sequence[LabelledPrediction], unseen: Sequence[Prediction] = (), inputs: RiskInputs | None = None
 ) -> ErrorPredictions:
     """Learn from `known` and score `unseen`. Gold labels in `unseen` serve only to compare the methods."""
-    aids = aids or RiskInputs()
-    both = lessons(known, unseen, aids)
-    model = RiskModel(both[0].learn(), both[1].learn(), aids.negative_label)
-    scored = list(zip(unseen, model.score(unseen), strict=True))
+    inputs = inputs or RiskInputs()
+    both = training_sets(known, unseen, inputs)
+    model = RiskModel(both[0].fit(), both[1].fit(), inputs.negative_label)
+    scored = list(zip(unseen, model.predict(unseen), strict=True))
     seen = {outcome.instance.text for outcome in known}
     parts = []
-    for lesson, scorer, negative in zip(both, (model.positive, model.negative), (False, True), strict=True):
-        own = [pair for pair in scored if (pair[0].label == aids.negative_label) == negative]
+    for training_set, scorer, negative in zip(both, (model.positive, model.negative), (False, True), strict=True):
+        own = [pair for pair in scored if (pair[0].label == inputs.negative_label) == negative]
         answered = [
             LabelledPrediction(p, p.instance.label) for p, _ in own if p.instance.label and p.instance.text not in seen
         ]
-        parts.append(_part(lesson, scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance)))
+        parts.append(
+            _part(training_set, scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance))
+        )
     summary = RiskSummary(
         positive=parts[0],
         negative=parts[1] if parts[1].known or parts[1].scored else None,
-        negative_label=aids.negative_label,
+        negative_label=inputs.negative_label,
         sampled=len(known) > MOST_KNOWN,
-        embedder=aids.embed is not None,
+        embedder=inputs.embed is not None,
     )
     return ErrorPredictions(model, {risk.instance_id: risk for _, risk in scored}, summary)
 
 
 def _part(
-    lesson: RiskTrainingSet,
+    training_set: RiskTrainingSet,
     scorer: Scorer,
     scored: Sequence[tuple[Prediction, Risk]],
     answered: Sequence[LabelledPrediction],
 ) -> RiskPart:
-    comparison = compare(lesson, answered) if lesson.signals else None
+    comparison = compare(training_set, answered) if training_set.features else None
     riskiest = nlargest(_LISTED, scored, key=lambda pair: pair[1].risk)
     return RiskPart(
-        known=len(lesson.known),
-        errors=int(lesson.wrong.sum()),
-        signals=tuple(signal.name for signal in scorer.signals),
+        known=len(training_set.known),
+        errors=int(training_set.wrong.sum()),
+        signals=tuple(feature.name for feature in scorer.features),
         comparison=comparison,
-        statement=_statement(comparison) if comparison else _fallback(lesson),
+        statement=_statement(comparison) if comparison else _fallback(training_set),
         scored=len(scored),
         likely_errors=sum(risk.risk >= LIKELY for _, risk in scored),
         riskiest=tuple(
@@ -112,8 +114,8 @@ def _part(
     )
 
 
-def _fallback(lesson: RiskTrainingSet) -> str:
-    errors, items = int(lesson.wrong.sum()), len(lesson.known)
+def _fallback(training_set: RiskTrainingSet) -> str:
+    errors, items = int(training_set.wrong.sum()), len(training_set.known)
     return (
         f"Too little to learn from: {errors} wrong and {items - errors} right predictions are known, and it takes "
         f"{FEWEST} of each, from several texts. The risk falls back to the model's own confidence."

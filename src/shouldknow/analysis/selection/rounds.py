@@ -11,7 +11,7 @@ from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.risk import Risk, RiskInputs, check, fit_risk, predict
+from shouldknow.analysis.risk import Risk, RiskInputs, RiskModel, check, predict
 from shouldknow.analysis.risk.features.encoding import between, embed_spelling, place
 from shouldknow.analysis.selection.eligibility import eligible
 from shouldknow.analysis.selection.seeds import Offered, seed_matches
@@ -131,9 +131,9 @@ def _risks(
 ) -> tuple[list[Risk], set[str]]:
     """The risk of each listed item, and the ids of the known unknowns."""
     outcomes = check(model, guidance.labelled, sent, guidance.options)
-    aids = RiskInputs(negative_label=guidance.options.negative_label)
+    inputs = RiskInputs(negative_label=guidance.options.negative_label)
     wrong = {outcome.instance.id for outcome in outcomes if outcome.wrong}
-    return fit_risk(outcomes, aids).score(predict(model, listed)), wrong | set(guidance.unknowns)
+    return RiskModel.fit(outcomes, inputs).predict(predict(model, listed)), wrong | set(guidance.unknowns)
 
 
 def _by_model(

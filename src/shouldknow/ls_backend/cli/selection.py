@@ -171,7 +171,7 @@ def predict(
     allow_remote_code: AllowRemoteCode = False,
 ) -> None:
     """Write each item's entities, relation, confidence and risk. Explains nothing, so it is quick."""
-    from shouldknow.analysis.risk import RiskInputs, check, fit_risk
+    from shouldknow.analysis.risk import RiskInputs, RiskModel, check
     from shouldknow.analysis.risk.extractions import extract, extraction_record
 
     if training and not checked:
@@ -185,10 +185,10 @@ def predict(
         outcomes = check(loaded, known, unseen_in(trained_on, known.instances), options)
         if checked and not outcomes:
             raise InputError("no item has an answer and is new to the model. Give held-out labels.", path=checked)
-        aids = RiskInputs(
+        inputs = RiskInputs(
             model=loaded if interventions else None, training=trained_on, negative_label=options.negative_label
         )
-        risk = fit_risk(outcomes, aids)
+        risk = RiskModel.fit(outcomes, inputs)
         if not risk.positive.combination:
             log.warning("Too few known errors, so risk is 1 minus confidence. Give more items with --checked.")
         found = track(extract(loaded, risk, instances), "Predicting", total=len(instances))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.records import Dataset, Flag
-from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, fit_risk
+from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, RiskModel
 from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
 from shouldknow.ls_backend.project.flags import assess_all
@@ -39,7 +39,7 @@ def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[ErrorPredict
     learnt = {instance.id for instance in trained_on(workspace, record, tasks)}
     judged = dataset.only(i for i in explained if dataset.judgments_of(i.id) and i.id not in learnt)
     checked = assess_all(record, judged, explanations)
-    model = fit_risk(
+    model = RiskModel.fit(
         list(filter(None, map(LabelledPrediction.of, checked))), RiskInputs(negative_label=options.negative_label)
     )
     contradictions = rule_flags(dataset, unseen, options.negative_label)
@@ -47,7 +47,7 @@ def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[ErrorPredict
         ErrorPrediction(
             instance_id=risk.instance_id, risk=risk.risk, flags=sorted(flags, key=lambda flag: -flag.priority)
         )
-        for risk in model.score(unseen)
+        for risk in model.predict(unseen)
         if (flags := [flag for flag in (risk.flag, contradictions.get(risk.instance_id)) if flag])
     ]
     return sorted(forecasts, key=lambda found: (-found.flags[0].priority, -(found.risk or 0), found.instance_id))

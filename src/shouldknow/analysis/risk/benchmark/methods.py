@@ -34,34 +34,34 @@ class Method(StrEnum):
 class Contest:
     """The known outcomes, then the unseen ones, as each method reads them. Thresholds maximise F1 in training."""
 
-    def __init__(self, lesson: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> None:
-        self.outcomes, self._lesson = [*lesson.known, *unseen], lesson
-        predictions, known = [outcome.prediction for outcome in self.outcomes], np.arange(len(lesson.known))
+    def __init__(self, training_set: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> None:
+        self.outcomes, self._training_set = [*training_set.known, *unseen], training_set
+        predictions, known = [outcome.prediction for outcome in self.outcomes], np.arange(len(training_set.known))
         self._values = {
-            s.name: np.vstack([lesson.values[s.name], s.read(predictions[len(known) :]).values])
+            s.name: np.vstack([training_set.values[s.name], s.read(predictions[len(known) :]).values])
             if unseen
-            else lesson.values[s.name]
-            for s in lesson.signals
+            else training_set.values[s.name]
+            for s in training_set.features
         }
         self._plain: dict[Method, np.ndarray] = {}
         self._encodings = {Method.TREE_WITHOUT_EXPLANATIONS: Encodings(predictions, known, None)}
         self._whole_trees: dict[Method, Tree] = {}
         if not np.isnan(doubts := 1 - confidences(predictions)).all():
             self._plain[Method.CONFIDENCE] = np.nan_to_num(doubts, nan=np.nanmean(doubts))
-        if lesson.should_knows and FROM_EXPLANATIONS & self._values.keys():
-            self._plain[Method.SIMILARITY] = 1 - lesson.should_knows.similarity(predictions)
-            self._encodings[Method.TREE] = Encodings(predictions, known, lesson.should_knows)
+        if training_set.should_knows and FROM_EXPLANATIONS & self._values.keys():
+            self._plain[Method.SIMILARITY] = 1 - training_set.should_knows.similarity(predictions)
+            self._encodings[Method.TREE] = Encodings(predictions, known, training_set.should_knows)
         self._random = np.random.default_rng(0).random(len(predictions))
 
     def run(self, train: np.ndarray, test: np.ndarray) -> dict[Method, Answer]:
-        wrong = self._lesson.wrong[train]
+        wrong = self._training_set.wrong[train]
         scored = {Method.RANDOM: (self._random[test], 1 - float(wrong.mean()))}
         for method, scores in self._plain.items():
             scored[method] = scores[test], best_threshold(scores[train], wrong)[0]
         for method in self._encodings:
             tree = self._tree(method, train)
             scored[method] = tree.score(test), tree.threshold
-        names = helpful(rows_of(self._values, train), wrong, self._lesson.folds[train])
+        names = helpful(rows_of(self._values, train), wrong, self._training_set.folds[train])
         scored[Method.COMBINED] = self._combined(names, train, test)
         if FROM_EXPLANATIONS & self._values.keys():
             without = [name for name in names if name not in FROM_EXPLANATIONS]
@@ -73,25 +73,25 @@ class Contest:
     def whole_tree(self) -> Tree:
         """Grown on every known outcome, with explanations if there are any."""
         method = Method.TREE if Method.TREE in self._encodings else Method.TREE_WITHOUT_EXPLANATIONS
-        return self._tree(method, np.arange(len(self._lesson.known)))
+        return self._tree(method, np.arange(len(self._training_set.known)))
 
     def t_sim(self, train: np.ndarray) -> float | None:
         """The similarity up to which a prediction is called an error."""
         scores = self._plain.get(Method.SIMILARITY)
-        return None if scores is None else 1 - best_threshold(scores[train], self._lesson.wrong[train])[0]
+        return None if scores is None else 1 - best_threshold(scores[train], self._training_set.wrong[train])[0]
 
     def _tree(self, method: Method, train: np.ndarray) -> Tree:
-        whole = len(train) == len(self._lesson.known)
+        whole = len(train) == len(self._training_set.known)
         if whole and method in self._whole_trees:
             return self._whole_trees[method]
-        tree = self._encodings[method].fit(train, self._lesson.wrong, self._lesson.folds)
+        tree = self._encodings[method].fit(train, self._training_set.wrong, self._training_set.folds)
         if whole:
             self._whole_trees[method] = tree
         return tree
 
     def _combined(self, names: Sequence[str], train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, float]:
-        values, wrong = {name: self._values[name] for name in names}, self._lesson.wrong[train]
+        values, wrong = {name: self._values[name] for name in names}, self._training_set.wrong[train]
         seen = rows_of(values, train)
-        _, f1 = best_threshold(cross_validate(seen, wrong, self._lesson.folds[train]), wrong)
+        _, f1 = best_threshold(cross_validate(seen, wrong, self._training_set.folds[train]), wrong)
         # For calibrated chances the best threshold is half the best F1, and that is steadier than a searched one.
         return combine(seen, wrong).risk(rows_of(values, test)), f1 / 2

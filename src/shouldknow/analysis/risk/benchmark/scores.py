@@ -65,12 +65,12 @@ class RiskBenchmark:
         return next((scores for scores in self.methods if scores.method == method), None)
 
 
-def compare(lesson: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> RiskBenchmark:
+def compare(training_set: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> RiskBenchmark:
     """On `unseen` if it holds enough errors. Otherwise by cross-validation, with all tuning inside each fold."""
     direct = sum(outcome.wrong for outcome in unseen) >= _FEWEST_UNSEEN_ERRORS
-    contest, known = Contest(lesson, unseen if direct else ()), np.arange(len(lesson.known))
+    contest, known = Contest(training_set, unseen if direct else ()), np.arange(len(training_set.known))
     rounds = [(known, len(known) + np.arange(len(unseen)))] if direct else []
-    for train, test in () if direct else splits(lesson.folds):
+    for train, test in () if direct else splits(training_set.folds):
         if sum(len(rows) for _, rows in rounds) < _ENOUGH_TESTED:
             rounds.append((train, test))
     answers = [contest.run(train, test) for train, test in rounds]

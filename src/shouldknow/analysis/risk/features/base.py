@@ -1,4 +1,4 @@
-"""What every signal of risk offers."""
+"""What every feature of risk offers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ Example = tuple[Instance, str]
 @dataclass(frozen=True)
 class FeatureValues:
     values: np.ndarray
-    """One row for each prediction. NaN where the signal cannot be read."""
+    """One row for each prediction. NaN where the feature cannot be read."""
     remarks: Sequence[str]
     """For each prediction, a clause that says what looks wrong with it, or nothing."""
 
 
 class Feature(Protocol):
-    """A signal never reads the answer for a prediction's own sentence or document."""
+    """A feature never reads the answer for a prediction's own sentence or document."""
 
     name: str
 

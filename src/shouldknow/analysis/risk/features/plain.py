@@ -1,4 +1,4 @@
-"""Signals that cost nothing: how sure the model is, which label it gave, and how the pair lies."""
+"""Features that cost nothing: how sure the model is, which label it gave, and how the pair lies."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -22,9 +22,9 @@ class ShouldKnows:
         self._rows: dict[str, np.ndarray] = {}
         for outcome in known:
             if outcome.rationale:
-                self._judged[outcome.truth].append(outcome)
+                self._judged[outcome.reference_label].append(outcome)
             for position in outcome.rationale:
-                for label in (outcome.truth, None):
+                for label in (outcome.reference_label, None):
                     self._marked_in[label, outcome.instance.words[position].casefold()].add(outcome.instance.group_key)
 
     def __bool__(self) -> bool:

@@ -1,12 +1,12 @@
-"""The signals that a risk can be built from. A new one is one class and one line in `Sources`."""
+"""The features that a risk can be built from. A new one is one class and one line in `FeatureSources`."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 from shouldknow.analysis.risk.features.base import Feature
+from shouldknow.analysis.risk.features.interventions import OtherNames, WithoutEvidence
 from shouldknow.analysis.risk.features.neighbours import Neighbours
 from shouldknow.analysis.risk.features.plain import Confidence, Layout, TrackRecord
-from shouldknow.analysis.risk.features.probes import OtherNames, WithoutEvidence
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.reasons import Rationales, Weights
 from shouldknow.analysis.risk.features.rivals import Rivals
@@ -18,24 +18,24 @@ FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name, WithoutEvidence.na
 _MOST_EXAMPLES = 10_000
 
 
-class Sources:
-    """What the signals are made from. Those that both kinds of prediction use are made once."""
+class FeatureSources:
+    """What the features are made from. Those that both kinds of prediction use are made once."""
 
-    def __init__(self, known: Sequence[LabelledPrediction], others: Sequence[Prediction], aids: RiskInputs) -> None:
-        self.known, self.aids, self._others = known, aids, others
+    def __init__(self, known: Sequence[LabelledPrediction], others: Sequence[Prediction], inputs: RiskInputs) -> None:
+        self.known, self.inputs, self._others = known, inputs, others
 
     @cached_property
     def should_knows(self) -> ShouldKnows:
-        return ShouldKnows(self.known, self.aids.embed)
+        return ShouldKnows(self.known, self.inputs.embed)
 
-    def signals(self, own: Sequence[LabelledPrediction], *, negative: bool) -> list[Feature]:
-        """Those that the data and the aids allow for `own`: the predictions of the negative label, or the rest.
+    def features(self, own: Sequence[LabelledPrediction], *, negative: bool) -> list[Feature]:
+        """Those that the data and the inputs allow for `own`: the predictions of the negative label, or the rest.
 
         The explanation of a negative prediction means little, and such predictions are too many to intervene on.
         """
         named = not negative and any(outcome.instance.entities for outcome in own)
-        explained, model = not negative and any(outcome.prediction.explained for outcome in own), self.aids.model
-        signals = (
+        explained, model = not negative and any(outcome.prediction.explained for outcome in own), self.inputs.model
+        features = (
             *self._shared,
             None if negative else TrackRecord(own),
             OtherNames(model, [outcome.instance for outcome in self.known]) if model and named else None,
@@ -43,20 +43,20 @@ class Sources:
             Weights() if explained else None,
             Rationales(self.should_knows) if explained and self.should_knows else None,
         )
-        return [signal for signal in signals if signal]
+        return [feature for feature in features if feature]
 
     @cached_property
     def _shared(self) -> list[Feature | None]:
-        known, aids = self.known, self.aids
+        known, inputs = self.known, self.inputs
         texts = {outcome.instance.text for outcome in known}
-        examples = [(i, i.label) for i in aids.training if i.label is not None and i.text not in texts]
+        examples = [(i, i.label) for i in inputs.training if i.label is not None and i.text not in texts]
         examples = sample_groups(examples, _MOST_EXAMPLES, lambda example: example[0])
-        examples += [(outcome.instance, outcome.truth) for outcome in known]
+        examples += [(outcome.instance, outcome.reference_label) for outcome in known]
         pairs = any(outcome.instance.types for outcome in known)
         return [
             Confidence(),
             Layout() if pairs else None,
-            Rivals(self._others, aids.negative_label) if pairs else None,
-            SecondOpinion(examples, [prediction.instance for prediction in self._others], aids.negative_label),
-            Neighbours(examples, aids.embed) if aids.embed else None,
+            Rivals(self._others, inputs.negative_label) if pairs else None,
+            SecondOpinion(examples, [prediction.instance for prediction in self._others], inputs.negative_label),
+            Neighbours(examples, inputs.embed) if inputs.embed else None,
         ]
