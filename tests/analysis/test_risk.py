@@ -20,7 +20,7 @@ from shouldknow.analysis.risk.extractions import extract
 from shouldknow.analysis.risk.features.encoding import embed_spelling
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.rivals import Rivals
-from shouldknow.analysis.risk.folds import sample_groups
+from shouldknow.analysis.stats.sampling import sample_groups
 from tests.erring_model import Erring, explained, outcomes, pairs
 
 

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
-from math import sqrt
 from statistics import median
 
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Origin
 from shouldknow.analysis.crowd.aggregation import voting
 from shouldknow.analysis.metrics.overlap import f1_of, mean
+from shouldknow.analysis.stats.intervals import wilson_bounds
 
 _ENOUGH = 10
 """Judgments before anything is held against someone."""
@@ -16,7 +16,6 @@ _LOW_AGREEMENT = 0.5
 _MOST_OF_THE_TEXT = 0.7
 _TIMES_THE_PEERS = 1.5
 _NEARLY_ALL = 0.95
-_Z = 1.645
 
 
 class Concern(StrEnum):
@@ -79,8 +78,10 @@ class _Tally:
         accepted = [j.origin is Origin.ACCEPTED for j in self.judgments if j.origin in prefilled]
         seconds = [j.seconds for j in self.judgments if j.seconds is not None]
         wide = max(_MOST_OF_THE_TEXT, min(_NEARLY_ALL, _TIMES_THE_PEERS * (mean(self.peer_shares) or 0)))
+        # An upper bound, so that a short run of bad luck names nobody.
+        at_most = wilson_bounds(round(sum(self.agreeing)), len(self.agreeing), risk=0.05).high
         raised = {
-            Concern.DISAGREES: len(self.agreeing) >= _ENOUGH and _upper_bound(self.agreeing) < _LOW_AGREEMENT,
+            Concern.DISAGREES: len(self.agreeing) >= _ENOUGH and at_most < _LOW_AGREEMENT,
             Concern.HIGHLIGHTS_EVERYTHING: len(self.shares) >= _ENOUGH and median(self.shares) >= wide,
             Concern.ACCEPTS_EVERYTHING: len(accepted) >= _ENOUGH and sum(accepted) >= _NEARLY_ALL * len(accepted),
         }
@@ -96,14 +97,6 @@ class _Tally:
             accepted_share=mean(accepted),
             concerns=tuple(concern for concern, holds in raised.items() if holds),
         )
-
-
-def _upper_bound(outcomes: list[float]) -> float:
-    """Wilson's one-sided 95% bound on a rate, so that a short run of bad luck names nobody."""
-    n = len(outcomes)
-    rate = sum(outcomes) / n
-    spread = _Z * sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n**2))
-    return (rate + _Z**2 / (2 * n) + spread) / (1 + _Z**2 / n)
 
 
 def annotator_figures(dataset: Dataset) -> list[AnnotatorFigures]:

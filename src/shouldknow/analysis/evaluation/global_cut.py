@@ -8,18 +8,13 @@ from shouldknow.analysis.core.options import Cut, Unit
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.metrics.alignment import Alignment, Scope, align
 from shouldknow.analysis.metrics.cuts import CutRule
-from shouldknow.analysis.stats.sampling import group_digest, sample_key
+from shouldknow.analysis.stats.sampling import sample_key
 
-FOLDS = 5
 _CANDIDATE_CUTS = 60
 _FITTED_ON = 5000
 _SCORED = 20_000
 
 Marked = tuple[Instance, frozenset[int], Explanation]
-
-
-def fold_of(instance: Instance) -> int:
-    return int.from_bytes(group_digest(instance)[-4:]) % FOLDS
 
 
 def thresholds_for(scopes: Sequence[Scope]) -> list[float]:

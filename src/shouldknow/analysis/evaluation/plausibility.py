@@ -9,14 +9,14 @@ import numpy as np
 from shouldknow.analysis.core.options import AnalysisOptions, Cut, Unit
 from shouldknow.analysis.core.records import Dataset, Explanation
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
-from shouldknow.analysis.evaluation.global_cut import best_outside, counts_at, fold_of, thresholds_for
+from shouldknow.analysis.evaluation.global_cut import best_outside, counts_at, thresholds_for
 from shouldknow.analysis.metrics.alignment import Scope
 from shouldknow.analysis.metrics.cuts import CutRule, EvidenceRule, Ranking
 from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.metrics.units import has_sentences, in_unit, units_marked
 from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Interval
-from shouldknow.analysis.stats.sampling import sample_key
+from shouldknow.analysis.stats.sampling import fold_of, sample_key
 
 _SAMPLE = 2000
 _ENOUGH_GROUPS = 30

@@ -9,7 +9,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import is_punctuation
-from shouldknow.analysis.stats.sampling import sample_key
+from shouldknow.analysis.stats.sampling import one_per_group
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +66,6 @@ def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dic
     return dict(sorted(found.items()))
 
 
-def one_per_group(cases: Iterable[Case], most: int) -> list[Case]:
-    """A sample of independent cases that does not depend on their order."""
-    chosen: dict[str, Case] = {}
-    for case in sorted(cases, key=lambda case: sample_key(case.instance)):
-        if len(chosen) == most:
-            break
-        chosen.setdefault(case.group, case)
-    return list(chosen.values())
+def independent(cases: Iterable[Case], most: int) -> list[Case]:
+    """Return a sample with one case to a group."""
+    return one_per_group(cases, most, lambda case: case.instance)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from random import Random
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import insert_word, remove_words
-from shouldknow.analysis.findings.cases import Case, one_per_group
+from shouldknow.analysis.findings.cases import Case, independent
 from shouldknow.analysis.findings.probing import Probe, ProbeResult
 from shouldknow.analysis.findings.records import Finding, FindingKind, FindingStatus, Intervention
 from shouldknow.analysis.stats.intervals import mean_bounds
-from shouldknow.analysis.stats.sampling import sample_key
+from shouldknow.analysis.stats.sampling import one_per_group
 
 _ITEMS = 20
 _RISK = 0.05
@@ -20,7 +19,7 @@ _MATTERS = 0.1
 
 def confirm(finding: Finding, cases: Sequence[Case], items: Sequence[Assessment], probe: Probe) -> Finding:
     """The finding with its status and effects. `cases` show it, and `items` are all that were explained."""
-    cases = one_per_group(cases, _ITEMS)
+    cases = independent(cases, _ITEMS)
     if finding.kind is FindingKind.ENTITY_NAMES:
         swapped, removed = probe.swap_names(cases), probe.remove_rationale(cases)
         outcomes = [swapped, removed, probe.keep_rationale(cases)]
@@ -67,11 +66,8 @@ def _insert(
     """A model that is sure twice over hides a shortcut from removal, but still follows it where it is added."""
     types = {case.instance.types for case in cases}
     others = (i.instance for i in items if i.explanation and i.explanation.label != finding.label)
-    by_group: dict[str, Instance] = {}
-    for instance in sorted((i for i in others if i.types in types), key=sample_key):
-        if len(by_group) < _ITEMS and finding.words[0] not in map(str.lower, instance.words):
-            by_group.setdefault(instance.group_key, instance)
-    hosts, rng = list(by_group.values()), Random(0)
+    lacking = (i for i in others if i.types in types and finding.words[0] not in map(str.lower, i.words))
+    hosts, rng = one_per_group(lacking, _ITEMS, lambda instance: instance), Random(0)
     places = [rng.randint(0, len(host.words)) for host in hosts]
     unmarked = [c.words[p] for c in cases for p in c.context if p not in c.marked and c.words[p] not in finding.words]
 

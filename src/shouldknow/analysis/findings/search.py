@@ -7,7 +7,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions, Unit
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.text import phrases
-from shouldknow.analysis.findings.cases import Case, cases_by_label, one_per_group
+from shouldknow.analysis.findings.cases import Case, cases_by_label, independent
 from shouldknow.analysis.findings.confirmation import confirm
 from shouldknow.analysis.findings.patterns import Pattern, missed_phrases, reliance_on_names, spurious_words
 from shouldknow.analysis.findings.probing import Probe
@@ -65,7 +65,7 @@ def find(
         for n in testable[:_TESTED]:
             found[n] = confirm(*found[n], items, probe), found[n][1]
         for name, correct in (("correct", True), ("incorrect", False)):
-            sample = one_per_group((c for c in everything if c.marked and c.item.correct is correct), options.sample)
+            sample = independent((c for c in everything if c.marked and c.item.correct is correct), options.sample)
             if sample:
                 interventions[name] = _intervene(sample, probe)
     ranked = sorted((finding for finding, _ in found), key=lambda finding: list(FindingStatus).index(finding.status))
@@ -101,10 +101,11 @@ def _discover(
 
 
 def _beyond_chance(patterns: Sequence[Pattern]) -> list[Pattern]:
-    """Those that hold, and pass Benjamini and Hochberg's limit on false discoveries."""
-    chances = sorted(pattern.chance for pattern in patterns)
-    limit = max((p for n, p in enumerate(chances, 1) if p <= _FALSE_DISCOVERIES * n / len(chances)), default=-1)
-    return [pattern for pattern in patterns if pattern.holds and pattern.chance <= limit]
+    """Return those that hold, and pass Benjamini and Hochberg's limit on false discoveries."""
+    from scipy.stats import false_discovery_control
+
+    adjusted = false_discovery_control([pattern.chance for pattern in patterns])
+    return [pattern for pattern, q in zip(patterns, adjusted, strict=True) if pattern.holds and q <= _FALSE_DISCOVERIES]
 
 
 def _cost(pattern: Pattern) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from shouldknow.analysis.findings.cases import Case, one_per_group
+from shouldknow.analysis.findings.cases import Case, independent
 from shouldknow.analysis.stats.intervals import mean_bounds
 
 _SAMPLE = 2000
@@ -17,7 +17,7 @@ def marks_are_informative(cases: Iterable[Case]) -> bool:
 
     Shuffled marks do neither. Real ones need only do one, so a model that is all wrong can still be found out.
     """
-    sample = one_per_group((case for case in cases if 0 < len(case.marked) < len(case.words)), _SAMPLE)
+    sample = independent((case for case in cases if 0 < len(case.marked) < len(case.words)), _SAMPLE)
     seen: Counter[str] = Counter()
     surplus: dict[str, float] = defaultdict(float)
     recurring, weighed = [], []

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from shouldknow.analysis.risk.features.plain import Confidence
-from shouldknow.analysis.risk.folds import splits
+from shouldknow.analysis.stats.sampling import splits
 
 Values = Mapping[str, np.ndarray]
 """By feature, one row for each prediction."""

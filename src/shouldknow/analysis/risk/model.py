@@ -9,8 +9,8 @@ from shouldknow.analysis.risk.combination import Combination, combine, helpful
 from shouldknow.analysis.risk.features.base import Feature, confidences
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.registry import FeatureSources
-from shouldknow.analysis.risk.folds import fold_of, sample_groups
 from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs
+from shouldknow.analysis.stats.sampling import fold_of, sample_groups
 
 MOST_KNOWN = 2000
 FEWEST = 20

@@ -6,9 +6,9 @@ from heapq import nlargest
 
 from shouldknow.analysis.core.records import Flag
 from shouldknow.analysis.risk.benchmark.scores import RiskBenchmark, compare
-from shouldknow.analysis.risk.folds import sample_groups
 from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, RiskModel, RiskTrainingSet, Scorer, training_sets
 from shouldknow.analysis.risk.records import LIKELY, LabelledPrediction, Prediction, Risk, RiskInputs
+from shouldknow.analysis.stats.sampling import sample_groups
 
 _LISTED = 10
 

@@ -1,14 +1,13 @@
 """The flag for a confident rule that contradicts the model."""
 
-import math
 from collections.abc import Iterable
 
 from shouldknow.analysis.core.records import NO_RELATION, Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.rules.labelling import Matcher, decide
 from shouldknow.analysis.rules.rule import Rule, Tally, sentence_keys
+from shouldknow.analysis.stats.intervals import wilson_bounds
 
 _SURE_PRECISION = 0.7
-_ONE_SIDED_90 = 1.28
 _QUOTED_CHARACTERS = 200
 
 
@@ -46,8 +45,4 @@ class RuleCheck:
 
 
 def _lower_bound(tally: Tally) -> float:
-    """Wilson's."""
-    if not tally.labelled:
-        return 0.0
-    right, items, z = tally.right, tally.labelled, _ONE_SIDED_90
-    return (right + z**2 / 2 - z * math.sqrt(right * (items - right) / items + z**2 / 4)) / (items + z**2)
+    return wilson_bounds(tally.right, tally.labelled, risk=0.1).low

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -47,6 +48,14 @@ def exact_bounds(rate: float, items: float, *, risk: float) -> Interval:
         float(betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0,
         float(betaincinv(hits + 1, misses, 1 - risk)) if misses > 0 else 1.0,
     )
+
+
+@lru_cache(1024)
+def wilson_bounds(hits: int, items: int, *, risk: float) -> Interval:
+    """Return Wilson's bounds on a rate, each wrong about `risk` of the time."""
+    from scipy.stats import binomtest
+
+    return Interval(*map(float, binomtest(hits, items).proportion_ci(1 - 2 * risk, "wilson") if items else (0, 1)))
 
 
 def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:

@@ -1,15 +1,53 @@
-"""Samples that are the same in every run, whatever the order of the rows."""
+"""Samples and folds that are the same in every run, and that cut no group apart."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from typing import TypeVar
+
+import numpy as np
 
 from shouldknow.analysis.core.records import Instance
 
+T = TypeVar("T")
+FOLDS = 5
+
 
 def sample_key(instance: Instance) -> bytes:
-    """Sort by this, and any first part is a fair sample."""
+    """Return a key to sort by, so that any first part is a fair sample, whatever the order of the rows."""
     return blake2b(instance.id.encode(), digest_size=8).digest()
 
 
-def group_digest(instance: Instance) -> bytes:
-    """The same for all the instances of a group."""
-    return blake2b(instance.group_key.encode(), digest_size=8).digest()
+def fold_of(instance: Instance) -> int:
+    """Return the fold of the item's group."""
+    return int.from_bytes(blake2b(instance.group_key.encode(), digest_size=8).digest()[-4:]) % FOLDS
+
+
+def one_per_group(items: Iterable[T], most: int, instance: Callable[[T], Instance]) -> list[T]:
+    """Return a sample of at most `most` independent items."""
+    chosen: dict[str, T] = {}
+    for item in sorted(items, key=lambda item: sample_key(instance(item))):
+        chosen.setdefault(instance(item).group_key, item)
+    return list(chosen.values())[:most]
+
+
+def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield, for each fold, the rows outside it and the rows in it."""
+    for fold in np.unique(folds):
+        yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def sample_groups(items: Sequence[T], most: int, instance: Callable[[T], Instance]) -> list[T]:
+    """Return at most `most` items: whole groups in a fixed random order, and a part of the last."""
+    if len(items) <= most:
+        return list(items)
+    groups: dict[str, list[T]] = defaultdict(list)
+    for item in items:
+        groups[instance(item).group_key].append(item)
+    keys, kept = sorted(groups), list[T]()
+    for number in np.random.default_rng(0).permutation(len(keys)):
+        # A few huge documents would otherwise fill the sample, and leave nothing to fold.
+        kept += groups[keys[number]][: max(most // (4 * FOLDS), most // len(keys))]
+        if len(kept) >= most:
+            break
+    return kept[:most]

@@ -9,10 +9,10 @@ import numpy as np
 from shouldknow.analysis.risk.benchmark import ranking
 from shouldknow.analysis.risk.benchmark.methods import Contest, Method
 from shouldknow.analysis.risk.benchmark.tree import TreeRule
-from shouldknow.analysis.risk.folds import splits
 from shouldknow.analysis.risk.model import RiskTrainingSet
 from shouldknow.analysis.risk.records import LabelledPrediction
 from shouldknow.analysis.stats.bootstrap import Estimate, resample
+from shouldknow.analysis.stats.sampling import splits
 
 _ENOUGH_TESTED = 800
 """Cross-validation stops at the fold that brings it to this many items."""

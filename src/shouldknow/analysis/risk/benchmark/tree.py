@@ -9,8 +9,8 @@ import numpy as np
 from shouldknow.analysis.risk.benchmark.ranking import best_threshold
 from shouldknow.analysis.risk.features.encoding import Fact, instance_facts
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
-from shouldknow.analysis.risk.folds import splits
 from shouldknow.analysis.risk.records import Prediction
+from shouldknow.analysis.stats.sampling import splits
 
 _DEPTHS = (2, 3, 5, 8, 12, 20, 50, 100, 350)
 _WEIGHT_QUANTILES = (0.95, 0.85, 0.7)

@@ -11,8 +11,8 @@ from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.reasons import Rationales, Weights
 from shouldknow.analysis.risk.features.rivals import Rivals
 from shouldknow.analysis.risk.features.second_opinion import SecondOpinion
-from shouldknow.analysis.risk.folds import sample_groups
 from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, RiskInputs
+from shouldknow.analysis.stats.sampling import sample_groups
 
 FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name, WithoutEvidence.name})
 _MOST_EXAMPLES = 10_000

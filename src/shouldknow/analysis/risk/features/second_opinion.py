@@ -10,8 +10,8 @@ import numpy as np
 from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.analysis.risk.features.base import Example, FeatureValues, log_odds
 from shouldknow.analysis.risk.features.encoding import between
-from shouldknow.analysis.risk.folds import fold_of
 from shouldknow.analysis.risk.records import Prediction
+from shouldknow.analysis.stats.sampling import fold_of
 
 _MOST_WORDS = 200
 _NO_FOLD = -1
