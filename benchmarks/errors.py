@@ -67,14 +67,20 @@ def main() -> None:
     with remembered(arguments.data) as model:
         known = dev_outcomes(model, arguments.data)
         unseen = [] if arguments.dev else explained(model, conll04.split(arguments.data, "test", negatives=True))
-        aids = RiskInputs(
-            model=model, embed=model.embed, training=conll04.split(arguments.data, "train", negatives=True)
+        inputs = RiskInputs(
+            negative_label=NO_RELATION,
+            model=model,
+            embed=model.embed,
+            training=conll04.split(arguments.data, "train", negatives=True),
         )
-        summary = predict_errors(known, unseen, aids).summary
+        summary = predict_errors(known, unseen, inputs).summary
         print_part("Relations", summary.positive)
         print_part(NO_RELATION, summary.negative)
         rows = []
-        for name, fewer in (("no training data", replace(aids, training=())), ("explanations alone", RiskInputs())):
+        for name, fewer in (
+            ("no training data", replace(inputs, training=())),
+            ("explanations alone", RiskInputs(negative_label=NO_RELATION)),
+        ):
             found = predict_errors(known, unseen, fewer).summary.positive.comparison
             rows.append((name, found.of("combination").average_precision.value, shown(found.gain_over_confidence, "+")))
         print_table(("With", "Average precision", "Over confidence"), rows)

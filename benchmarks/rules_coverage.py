@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.semeval_data import cached_embed
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Rule, RuleCheck, collect_rules, label_instances, measure_rules
@@ -29,8 +30,8 @@ def _set(data: Path, name: str) -> tuple[Dataset, Sequence[Instance]]:
 
 
 def _print_flags(data: Path, rules: Sequence[Rule], test: Sequence[Instance]) -> None:
-    check, model = RuleCheck(rules), conll04.model(data)
-    labels = label_instances(filter(is_confident, rules), test)
+    check, model = RuleCheck(rules, NO_RELATION), conll04.model(data)
+    labels = label_instances(filter(is_confident, rules), test, negative_label=NO_RELATION)
     covered = [item for item, label in zip(test, labels, strict=True) if label.rule]
     predicted = [model.labels[column] for column in model.predict(covered).argmax(axis=1)]
     pairs = zip(covered, predicted, strict=True)
@@ -45,7 +46,7 @@ def main() -> None:
     arguments, rows = parser.parse_args(), []
     for name in arguments.sets:
         judged, test = _set(arguments.data, name)
-        rules = measure_rules(collect_rules(judged).rules, judged)
+        rules = measure_rules(collect_rules(judged, AnalysisOptions()).rules, judged, options=AnalysisOptions())
         own = {sentence_key(instance) for instance in judged.instances}
         test = [instance for instance in test if sentence_key(instance) not in own]
         ways = {"strict": (rules, None), "soft": (rules, cached_embed)}
@@ -55,7 +56,7 @@ def main() -> None:
             _print_flags(arguments.data, rules, test)
         for way, (used, embed) in ways.items():
             start = time.process_time()
-            labels = label_instances(used, test, embed=embed)
+            labels = label_instances(used, test, embed=embed, negative_label=NO_RELATION)
             milliseconds = 1000 * (time.process_time() - start) / len(test)
             right = [label.label == item.label for label, item in zip(labels, test, strict=True) if label.rule]
             precision = sum(right) / len(right) if right else None

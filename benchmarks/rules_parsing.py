@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.printing import print_table
 from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Written, collect_rules
 
@@ -24,7 +25,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds next/")
     data = parser.parse_args().data
     start = time.process_time()
-    parts = {name: list(collect_rules(read_data(data / "next" / f"{name}.json")).written) for name in SETS}
+    parts = {
+        name: list(collect_rules(read_data(data / "next" / f"{name}.json"), AnalysisOptions()).written) for name in SETS
+    }
     seconds, everything = time.process_time() - start, [entry for part in parts.values() for entry in part]
     parts |= {"all": everything, "the held-out third": list(filter(held_out, everything))}
     print_table(

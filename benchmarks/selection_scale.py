@@ -13,10 +13,10 @@ from benchmarks.printing import print_table
 from benchmarks.selection import PHRASES
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.records import Explanation, Instance, Judgment
+from shouldknow.analysis.core.records import NO_RELATION, Explanation, Instance, Judgment
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.label_quality.issues import find_label_issues
-from shouldknow.analysis.risk import LabelledPrediction, predict_errors
+from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, predict_errors
 from shouldknow.analysis.selection import Guidance, select
 
 SENTENCES = 40_000
@@ -60,7 +60,9 @@ def time_errors(train: list[Instance]) -> list[tuple[str, str]]:
         (f"label issues in {ITEMS:,} items", seconds(lambda: find_label_issues(items))),
         (
             f"error prediction from {ITEMS:,} items",
-            seconds(lambda: predict_errors([*map(LabelledPrediction.of, items)])),
+            seconds(
+                lambda: predict_errors([*map(LabelledPrediction.of, items)], (), RiskInputs(negative_label=NO_RELATION))
+            ),
         ),
     ]
 

@@ -60,7 +60,9 @@ class Experiment:
         path = FOLDER / f"labels-{threshold}.json"
         if not path.exists():
             hidden = [replace(instance, label=None) for instance in self.splits.pool]
-            labels = label_instances(self.splits.rules, hidden, embed=_embed(threshold), threshold=threshold)
+            labels = label_instances(
+                self.splits.rules, hidden, embed=_embed(threshold), threshold=threshold, negative_label=NO_RELATION
+            )
             path.write_text(json.dumps({x.instance_id: (x.label, x.confidence) for x in labels if x.rule}))
         return json.loads(path.read_text())
 
@@ -99,7 +101,9 @@ def _f1_by_cut(model: Model, instances: Sequence[Instance], cuts: Sequence[float
 def _print_rules_alone(splits: Splits) -> None:
     gold, rows = [instance.label for instance in splits.dev], []
     for threshold in (1.0, 0.7, 0.6):
-        labels = label_instances(splits.rules, splits.dev, embed=_embed(threshold), threshold=threshold)
+        labels = label_instances(
+            splits.rules, splits.dev, embed=_embed(threshold), threshold=threshold, negative_label=NO_RELATION
+        )
         right = [label.label == truth for label, truth in zip(labels, gold, strict=True) if label.rule]
         rows.append((threshold, len(right), np.mean(right), official_f1(gold, [label.label for label in labels])))
     print_table(("Threshold", f"Covered of {len(gold)} in dev", "Precision", "Macro-F1 of the rules alone"), rows)

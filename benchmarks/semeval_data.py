@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.conll04 import CACHE
 from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.metrics.classification import unseen_in
@@ -44,7 +45,7 @@ def relation_splits(data: Path) -> Splits:
     own = {sentence_key(masked) for masked in written.instances}
     rest = sorted((i for i in train if keys[i.id] not in own), key=lambda i: stable_fraction("semeval", i.id))
     dev = rest[:_DEV_ITEMS]
-    rules = measure_rules(collect_rules(written).rules, written)
+    rules = measure_rules(collect_rules(written, AnalysisOptions()).rules, written, options=AnalysisOptions())
     unseen = [i for i in unseen_in(train, test) if sentence_keys(i)[1] not in own]
     return Splits(explained, rules, dev, unseen_in(dev, rest[_DEV_ITEMS:]), unseen)
 

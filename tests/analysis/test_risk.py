@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
 from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, FlagKind, Instance
 from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates
@@ -23,10 +25,12 @@ from shouldknow.analysis.risk.features.rivals import Rivals
 from shouldknow.analysis.stats.sampling import sample_groups
 from tests.erring_model import Erring, explained, outcomes, pairs
 
+given_inputs = partial(RiskInputs, negative_label=NO_RELATION)
+
 
 @pytest.fixture(scope="module")
 def foresight():
-    inputs = RiskInputs(model=Erring(), embed=embed_spelling)
+    inputs = given_inputs(model=Erring(), embed=embed_spelling)
     return predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), inputs)
 
 
@@ -74,7 +78,7 @@ def test_negative_predictions_stand_apart_and_fall_back(foresight):
 
 
 def test_the_unseen_labels_never_reach_the_risks(foresight):
-    inputs = RiskInputs(model=Erring(), embed=embed_spelling)
+    inputs = given_inputs(model=Erring(), embed=embed_spelling)
     blind = predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), inputs)
     assert blind.risks == foresight.risks
     assert blind.summary.positive.comparison.protocol == "cross_validation"
@@ -87,7 +91,7 @@ def test_errors_without_a_cause_are_not_foreseen_even_when_sentences_repeat():
         return LabelledPrediction(copied, truth, frozenset({1, 4}))
 
     known = [by_chance(p, copy) for p in explained(pairs(200, verbs=("joined",))) for copy in range(3)]
-    comparison = predict_errors(known, inputs=RiskInputs(embed=embed_spelling)).summary.positive.comparison
+    comparison = predict_errors(known, (), given_inputs(embed=embed_spelling)).summary.positive.comparison
     assert max(row.average_precision.value for row in comparison.methods) < 0.45
     assert not comparison.gain_over_confidence.above_zero
 
@@ -99,7 +103,7 @@ def test_explanations_get_the_credit_when_only_they_show_the_errors():
         return LabelledPrediction(Prediction(p.instance, explanation), "other" if wrong else p.label, frozenset({1}))
 
     known = [case(p) for p in explained(pairs(150, verbs=("joined",)))]
-    found = predict_errors(known, [next(o.prediction for o in known if o.wrong)])
+    found = predict_errors(known, [next(o.prediction for o in known if o.wrong)], given_inputs())
     assert found.summary.positive.statement.endswith("The explanations help.")
     assert "it leans on “in”, which people did not mark" in found.flags[0].reason
 
@@ -113,7 +117,9 @@ def test_a_rationale_is_never_matched_with_its_own_sentence():
 
 def test_predictions_alone_are_enough():
     found = predict_errors(
-        outcomes(predict(Erring(), pairs(200))), predict(Erring(), pairs(20, prefix="u", verbs=("visited",)))
+        outcomes(predict(Erring(), pairs(200))),
+        predict(Erring(), pairs(20, prefix="u", verbs=("visited",))),
+        given_inputs(),
     )
     assert len(found.flags) == 20
     assert found.summary.positive.comparison.of(Method.TREE) is None
@@ -126,7 +132,9 @@ def test_explanations_without_probabilities_are_enough(known):
         return [replace(p, explanation=replace(p.explanation, probabilities={})) for p in predictions]
 
     found = predict_errors(
-        outcomes(bare(explained(pairs(known)))), bare(explained(pairs(5, prefix="u", verbs=("visited",))))
+        outcomes(bare(explained(pairs(known)))),
+        bare(explained(pairs(5, prefix="u", verbs=("visited",)))),
+        given_inputs(),
     )
     assert len(found.flags) == (5 if known == 200 else 0)
     assert "NaN" not in as_json(found.summary)
@@ -137,7 +145,9 @@ def test_texts_without_entities_are_enough():
     def plain(count, prefix):
         return explained([replace(i, subject=None, object=None) for i in pairs(count, prefix=prefix)])
 
-    found = predict_errors(outcomes(plain(200, "k")), plain(60, "u"), RiskInputs(model=Erring(), embed=embed_spelling))
+    found = predict_errors(
+        outcomes(plain(200, "k")), plain(60, "u"), given_inputs(model=Erring(), embed=embed_spelling)
+    )
     assert found.summary.positive.comparison.of(Method.COMBINED).f1.value == 1
 
 
@@ -156,7 +166,7 @@ def test_a_stronger_claim_on_the_same_subject_is_named():
 def test_extractions_keep_the_order_of_the_file():
     instances = pairs(700)
     instances += [replace(instance, id=instance.id + "b") for instance in instances]
-    found = list(extract(Erring(), RiskModel.fit([], RiskInputs()), instances))
+    found = list(extract(Erring(), RiskModel.fit([], given_inputs()), instances))
     assert [risk.instance_id for _, risk in found] == [instance.id for instance in instances]
 
 
@@ -200,7 +210,18 @@ def test_the_section_shows_every_method_and_keeps_text_as_text(foresight):
 )
 def test_unusual_data_still_gives_every_item_a_risk(change):
     known, unseen = ([change(n, i) for n, i in enumerate(pairs(100, prefix=prefix))] for prefix in "ku")
-    model = RiskModel.fit(outcomes(explained(known)), RiskInputs(model=Erring(), embed=embed_spelling))
+    model = RiskModel.fit(outcomes(explained(known)), given_inputs(model=Erring(), embed=embed_spelling))
     risks = model.predict([*explained(unseen[:50]), *predict(Erring(), unseen[50:])])
     assert [risk.instance_id for risk in risks] == [instance.id for instance in unseen]
     assert all(0 < risk.risk < 1 and "nan" not in risk.reason for risk in risks)
+
+
+@pytest.mark.parametrize("told_by", ["model", "training data"])
+def test_risk_is_not_learnt_from_what_the_model_was_trained_on(told_by):
+    learnt, held_out, model = pairs(100, prefix="t"), pairs(30), Erring()
+    copies = [replace(instance, text=instance.text.upper()) for instance in learnt]
+    if told_by == "model":
+        model.training_texts = TrainingTexts.of(copies)
+    inputs = given_inputs(training=() if told_by == "model" else copies)
+    summary = predict_errors(outcomes(predict(model, learnt + held_out)), (), inputs).summary
+    assert (summary.positive.known + summary.negative.known, summary.trained_on) == (30, 100)

@@ -29,19 +29,18 @@ def verbs(choices, ground=None):
 
 
 @settings(max_examples=40)
-@given(picks, picks, picks, picks, st.integers(1, 70), st.booleans())
-def test_the_budget_is_met_from_what_is_allowed(done, evaluation, excluded, avoided, budget, with_model):
+@given(picks, picks, picks, st.integers(1, 70), st.booleans())
+def test_the_budget_is_met_from_what_is_allowed(done, evaluation, excluded, budget, with_model):
     guidance = Guidance(
         labelled=Dataset(
             tuple(replace(POOL[n], id=f"other{n}", label="works_for") for n in done - evaluation)
             + tuple(as_evaluation(POOL[n]) for n in evaluation)
         ),
         excluded=[POOL[n] for n in excluded],
-        avoid={POOL[n].group for n in avoided},
         model=Erring() if with_model else None,
         phrases={"works_for": ["joined"], "quit": ["left"]},
     )
-    closed = {n // 3 for n in evaluation | excluded | avoided}
+    closed = {n // 3 for n in evaluation | excluded}
     allowed = {instance.id for n, instance in enumerate(POOL) if n not in done and n // 3 not in closed}
     chosen = [choice.instance.id for choice in select(POOL, budget, guidance)]
     assert len(chosen) == len(set(chosen)) == min(budget, len(allowed))

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from benchmarks.semeval_data import official_f1
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import (
     ENTITIES_MASKED,
     NO_RELATION,
@@ -15,10 +17,13 @@ from shouldknow.analysis.core.records import (
     Verdict,
 )
 from shouldknow.analysis.core.text import phrases
-from shouldknow.analysis.rules import RuleCheck, collect_rules, label_instances, measure_rules
+from shouldknow.analysis.rules import RuleCheck, collecting, labelling, measuring
 from tests.analysis.rules.items import FILM, FOUNDING, SOUP, embed, item
 from tests.records import judged
 
+collect_rules = partial(collecting.collect_rules, options=AnalysisOptions())
+measure_rules = partial(measuring.measure_rules, options=AnalysisOptions())
+label_instances = partial(labelling.label_instances, negative_label=NO_RELATION)
 WHY = "'founded' is between SUBJ and OBJ, and there are at most 2 words between them, and SUBJ precedes OBJ"
 
 
@@ -120,7 +125,7 @@ def test_an_imprecise_rule_labels_nothing():
 
 
 def flag(rules, instance, predicted="Owner", **options):
-    return RuleCheck(rules).flag(instance, Explanation(instance.id, predicted, ()), **options)
+    return RuleCheck(rules, NO_RELATION).flag(instance, Explanation(instance.id, predicted, ()), **options)
 
 
 @pytest.mark.parametrize(
@@ -133,11 +138,11 @@ def test_only_a_proven_rule_flags(right, wrong, flags):
 
 def test_when_a_confident_rule_flags():
     rules, new = measure_rules(rules_from(), evidence(5)), pair("Bo founded Zed")
-    raised = flag(rules, new, known_label="Founder")
+    raised = flag(rules, new, reference_label="Founder")
     assert raised.kind is FlagKind.RULE_DISAGREES
     assert "right on 5 of 5 labelled items says Founder: “founded” is between" in raised.reason
     assert flag(rules, new, "Founder") is None
-    assert flag(rules, new, known_label=NO_RELATION) is None
+    assert flag(rules, new, reference_label=NO_RELATION) is None
     assert flag(rules, replace(OWN, id="copy")) is None
     assert flag([*rules, rules[0].model_copy(update={"label": "Rival", "exact": rules[0].exact})], new) is None
 
@@ -170,8 +175,9 @@ def test_highlights_that_give_no_rule():
     assert highlighted(FOUNDING, "founded", counts=False) == []
     assert highlighted(replace(FOUNDING, label="Gold"), "founded") == []
     assert highlighted(FOUNDING, "founded", verdicts=(Verdict("a", Decision.RATIONALE_WRONG),)) == []
-    overruled = (Verdict("a", Decision.LABEL_WRONG, label="M"),)
-    assert highlighted(FOUNDING, "founded", why="'founded' is between them", verdicts=overruled) == []
+    for label in ("M", None):
+        overruled = (Verdict("a", Decision.LABEL_WRONG, label=label),)
+        assert highlighted(FOUNDING, "founded", why="'founded' is between them", verdicts=overruled) == []
 
 
 def test_equal_rules_merge_and_vouch_for_each_other():

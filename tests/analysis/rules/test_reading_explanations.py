@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Rule, collect_rules, read_explanation
 from shouldknow.analysis.rules.labelling import Matcher
@@ -246,6 +247,6 @@ def test_odd_texts(why):
 @pytest.mark.slow
 def test_nexts_public_explanations_fire(public_data):
     files = (public_data / "next" / f"{name}.json" for name in ("semeval", "restaurant", "laptop"))
-    written = [entry for path in files for entry in collect_rules(read_data(path)).written]
+    written = [entry for path in files for entry in collect_rules(read_data(path), AnalysisOptions()).written]
     assert len(written) == 348
     assert sum(entry.reading.fires for entry in written) >= 0.95 * 348

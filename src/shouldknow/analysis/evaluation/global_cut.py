@@ -8,7 +8,7 @@ from shouldknow.analysis.core.options import Cut, Unit
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.metrics.alignment import Alignment, Scope, align
 from shouldknow.analysis.metrics.cuts import CutRule
-from shouldknow.analysis.stats.sampling import sample_key
+from shouldknow.analysis.stats.sampling import FOLDS, fold_of, sample_key
 
 _CANDIDATE_CUTS = 60
 _FITTED_ON = 5000

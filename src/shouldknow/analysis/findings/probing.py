@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 
-from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.counterfactuals.edits import Edit, Names, keep_words, remove_words, swap_entities
+from shouldknow.analysis.counterfactuals.edits import Edit, keep_words, remove_words, swap_entities
+from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.findings.cases import Case
 from shouldknow.analysis.findings.records import Effect, Intervention
 from shouldknow.analysis.stats.intervals import Rate
@@ -21,13 +21,8 @@ class ProbeResult:
     """By instance id."""
 
 
-class Probe:
-    """A model that answers each distinct question once."""
-
-    def __init__(self, model: Classifier, instances: Sequence[Instance]) -> None:
-        self.labels = model.labels
-        self._model, self._names = model, Names(instances)
-        self._answers: dict[str, np.ndarray] = {}
+class Probe(EditRunner):
+    """The interventions that test findings."""
 
     def run(
         self,
@@ -41,7 +36,7 @@ class Probe:
         pairs = [(instance, edit.instance) for instance, edit in zip(instances, edits, strict=True) if edit]
         if not pairs:
             return None
-        before, after = (self._predict(side) for side in zip(*pairs, strict=True))
+        before, after = (self.predict(side) for side in zip(*pairs, strict=True))
         followed = before.argmax(axis=1) if towards is None else self.labels.index(towards)
         moved = (after.argmax(axis=1) == followed) != (before.argmax(axis=1) == followed)
         shifts = (after - before)[np.arange(len(pairs)), followed]
@@ -55,7 +50,7 @@ class Probe:
         return self.run(intervention, [case.instance for case in cases], [change(case) for case in cases])
 
     def swap_names(self, cases: Sequence[Case]) -> ProbeResult | None:
-        return self.edit(Intervention.SWAP_NAMES, cases, lambda case: swap_entities(case.instance, self._names))
+        return self.edit(Intervention.SWAP_NAMES, cases, lambda case: swap_entities(case.instance, self.names))
 
     def remove_rationale(self, cases: Sequence[Case]) -> ProbeResult | None:
         marked = [case for case in cases if case.marked]
@@ -73,9 +68,3 @@ class Probe:
             return remove_words(case.instance, set(chosen)) if chosen else None
 
         return self.edit(Intervention.REMOVE_OTHER, cases, change)
-
-    def _predict(self, instances: Sequence[Instance]) -> np.ndarray:
-        new = {instance.content_key: instance for instance in instances if instance.content_key not in self._answers}
-        if new:
-            self._answers.update(zip(new, self._model.predict(list(new.values())), strict=True))
-        return np.array([self._answers[instance.content_key] for instance in instances])

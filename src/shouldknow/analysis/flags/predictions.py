@@ -10,7 +10,7 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Flag
 from shouldknow.analysis.flags.policy import awaits_judgment
 from shouldknow.analysis.risk import ErrorPredictions, LabelledPrediction, Prediction, RiskInputs, predict_errors
-from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules
+from shouldknow.analysis.rules import RuleCheck
 
 
 def predict_flags(
@@ -54,5 +54,5 @@ def _contradictions(
 ) -> Iterator[Flag]:
     answered = (item.instance for item in items if item.judgments or item.reference.label)
     taught = dataset.only(instance for instance in answered if not is_evaluation(instance))
-    check = RuleCheck(measure_rules(collect_rules(taught, negative_label=options.negative_label).rules, taught))
-    return filter(None, (check.flag(p.instance, p.explanation, known_label=label) for p, label in waiting))
+    check = RuleCheck.fit(taught, options)
+    return filter(None, (check.flag(p.instance, p.explanation, reference_label=label) for p, label in waiting))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.repair.examples import Example, ExampleOrigin
@@ -15,12 +16,15 @@ _REHEARSAL_WEIGHT = 0.3
 """Beside 1 for a person's label, which must win where the two pull apart."""
 
 
-def from_rules(dataset: Dataset, pool: Sequence[Instance], *, embed: Embed | None, negative: str) -> list[Example]:
+def from_rules(
+    dataset: Dataset, pool: Sequence[Instance], *, embed: Embed | None, options: AnalysisOptions
+) -> list[Example]:
     """The items that a rule covers, each weighted by that rule's confidence."""
-    rules = collect_rules(dataset, negative_label=negative).rules if pool else ()
+    rules = collect_rules(dataset, options).rules if pool else ()
     if not rules:
         return []
-    labels = label_instances(measure_rules(rules, dataset, embed=embed), pool, embed=embed, negative_label=negative)
+    measured = measure_rules(rules, dataset, options=options, embed=embed)
+    labels = label_instances(measured, pool, embed=embed, negative_label=options.negative_label)
     return [
         Example(replace(instance, label=given.label), ExampleOrigin.RULE, given.confidence)
         for instance, given in zip(pool, labels, strict=True)

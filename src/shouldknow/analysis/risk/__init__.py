@@ -1,7 +1,7 @@
 """Which predictions are probably wrong, before anyone has checked them."""
 
 from shouldknow.analysis.risk.model import RiskModel
-from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs, check, predict
+from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs, predict
 from shouldknow.analysis.risk.summary import ErrorPredictions, RiskSummary, predict_errors
 
 __all__ = [
@@ -12,7 +12,6 @@ __all__ = [
     "RiskInputs",
     "RiskModel",
     "RiskSummary",
-    "check",
     "predict",
     "predict_errors",
 ]

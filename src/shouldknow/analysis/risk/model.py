@@ -102,11 +102,6 @@ class RiskModel:
         positive, negative = training_sets(known, others, inputs)
         return cls(positive.fit(), negative.fit(), inputs.negative_label)
 
-    @property
-    def learned(self) -> bool:
-        """False if every risk is just the model's own doubt."""
-        return bool(self.positive.combination or self.negative.combination)
-
     def predict(self, predictions: Sequence[Prediction]) -> list[Risk]:
         """In the order given. Give the pairs of one text together, since each says something about the others."""
         risks: dict[int, Risk] = {}
@@ -120,8 +115,9 @@ class RiskModel:
 def training_sets(
     known: Sequence[LabelledPrediction], others: Sequence[Prediction], inputs: RiskInputs
 ) -> list[RiskTrainingSet]:
-    """For the predictions of any other label, then for those of the negative one."""
-    sample = sample_groups(known, MOST_KNOWN, lambda outcome: outcome.instance)
+    """Return the set for predictions of any other label, then for the negative one. Neither has a text trained on."""
+    held_out = [outcome for outcome in known if not inputs.trained_on(outcome.prediction)]
+    sample = sample_groups(held_out, MOST_KNOWN, lambda outcome: outcome.instance)
     texts = {item.instance.text for items in (sample, others) for item in items}
     context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
     sources = FeatureSources(sample, context, inputs)

@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-import numpy as np
-
-from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.leakage import TrainingTexts, training_texts_of
 from shouldknow.analysis.core.protocols import Classifier, Embed
-from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Flag, FlagKind, Instance
-from shouldknow.analysis.crowd.aggregation import aggregate, fit_crowd_skills
+from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.metrics.cuts import evidence
-
-if TYPE_CHECKING:
-    from shouldknow.analysis.assessment import Assessment
 
 LIKELY = 0.5
 """From this risk on, a prediction is more likely wrong than right."""
@@ -45,7 +39,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class LabelledPrediction:
-    """A prediction whose right answer is known. The model must not have been trained on it."""
+    """A prediction whose right answer is known."""
 
     prediction: Prediction
     reference_label: str
@@ -53,12 +47,11 @@ class LabelledPrediction:
     """The words for which people chose that label."""
 
     @classmethod
-    def of(cls, item: "Assessment") -> "LabelledPrediction | None":
-        """None for an item with no prediction or no known answer."""
+    def of(cls, item: Assessment) -> "LabelledPrediction | None":
+        """Return the item's prediction with its reference, or None if it lacks either."""
         if item.explanation is None or item.reference.label is None:
             return None
-        rationale = item.consensus.rationale if item.reference.label in item.consensus.top_labels else frozenset()
-        return cls(Prediction(item.instance, item.explanation), item.reference.label, rationale)
+        return cls(Prediction(item.instance, item.explanation), item.reference.label, item.reference.rationale)
 
     @property
     def instance(self) -> Instance:
@@ -71,15 +64,23 @@ class LabelledPrediction:
 
 @dataclass(frozen=True, kw_only=True)
 class RiskInputs:
-    """What else error prediction may use. Each one that is given adds features."""
+    """What else error prediction uses. Each optional input adds features."""
 
+    negative_label: str
     model: Classifier | None = None
     """To see whether a prediction survives changes to its text."""
     embed: Embed | None = None
     """Without it, phrases are compared by their spelling."""
     training: Sequence[Instance] = field(default=(), repr=False)
     """The labelled items that the model was trained on."""
-    negative_label: str = NO_RELATION
+
+    def trained_on(self, prediction: Prediction) -> bool:
+        """Return whether the model learnt this text. If so, being right says nothing of its errors elsewhere."""
+        return bool(prediction.explanation.trained_on or self._learnt.has_seen(prediction.instance))
+
+    @cached_property
+    def _learnt(self) -> TrainingTexts:
+        return TrainingTexts.of(self.training)
 
 
 @dataclass(frozen=True)
@@ -99,24 +100,10 @@ class Risk:
 
 
 def predict(model: Classifier, instances: Sequence[Instance]) -> list[Prediction]:
-    """The model's predictions, unexplained."""
-    rows = model.predict(instances) if instances else np.empty((0, len(model.labels)))
-    return [
-        Prediction(
-            i, Explanation(i.id, model.labels[row.argmax()], (), dict(zip(model.labels, row.tolist(), strict=True)))
-        )
-        for i, row in zip(instances, rows, strict=True)
-    ]
-
-
-def check(
-    model: Classifier, dataset: Dataset, instances: Sequence[Instance], options: AnalysisOptions
-) -> list[LabelledPrediction]:
-    """The model's outcomes on those of `instances` for which a manager, a gold label or the crowd has an answer."""
-    skills, answers = fit_crowd_skills(dataset, options), {}
-    for instance in instances:
-        crowd = aggregate(dataset.judgments_of(instance.id), options=options, skills=skills).label
-        if answer := dataset.known_label(instance.id) or crowd:
-            answers[instance.id] = answer
-    predictions = predict(model, [instance for instance in instances if instance.id in answers])
-    return [LabelledPrediction(prediction, answers[prediction.instance.id]) for prediction in predictions]
+    """Return the model's predictions, unexplained, with those marked that it records having been trained on."""
+    learnt, found = training_texts_of(model), []
+    for instance, row in zip(instances, model.predict(instances) if instances else (), strict=True):
+        chances = dict(zip(model.labels, row.tolist(), strict=True))
+        label, trained_on = model.labels[row.argmax()], learnt.has_seen(instance)
+        found.append(Prediction(instance, Explanation(instance.id, label, (), chances, trained_on=trained_on)))
+    return found

@@ -43,6 +43,8 @@ class RiskSummary:
     negative: RiskPart | None
     """Predictions of `negative_label`. None if there are none."""
     negative_label: str
+    trained_on: int
+    """Labelled items that were left out because the model was trained on them."""
     sampled: bool
     """There were more known outcomes than are needed, and a random part of them was used."""
     embedder: bool
@@ -62,19 +64,21 @@ class ErrorPredictions:
 
 
 def predict_errors(
-    known: Sequence[LabelledPrediction], unseen: Sequence[Prediction] = (), inputs: RiskInputs | None = None
+    known: Sequence[LabelledPrediction], unseen: Sequence[Prediction], inputs: RiskInputs
 ) -> ErrorPredictions:
     """Learn from `known` and score `unseen`. Gold labels in `unseen` serve only to compare the methods."""
-    inputs = inputs or RiskInputs()
     both = training_sets(known, unseen, inputs)
     model = RiskModel(both[0].fit(), both[1].fit(), inputs.negative_label)
     scored = list(zip(unseen, model.predict(unseen), strict=True))
-    seen = {outcome.instance.text for outcome in known}
+    seen = {outcome.instance.text_key for outcome in known}
+    trained_on = sum(inputs.trained_on(outcome.prediction) for outcome in known)
     parts = []
     for training_set, scorer, negative in zip(both, (model.positive, model.negative), (False, True), strict=True):
         own = [pair for pair in scored if (pair[0].label == inputs.negative_label) == negative]
         answered = [
-            LabelledPrediction(p, p.instance.label) for p, _ in own if p.instance.label and p.instance.text not in seen
+            LabelledPrediction(p, p.instance.label)
+            for p, _ in own
+            if p.instance.label and p.instance.text_key not in seen and not inputs.trained_on(p)
         ]
         parts.append(
             _part(training_set, scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance))
@@ -83,7 +87,8 @@ def predict_errors(
         positive=parts[0],
         negative=parts[1] if parts[1].known or parts[1].scored else None,
         negative_label=inputs.negative_label,
-        sampled=len(known) > MOST_KNOWN,
+        trained_on=trained_on,
+        sampled=len(known) - trained_on > MOST_KNOWN,
         embedder=inputs.embed is not None,
     )
     return ErrorPredictions(model, {risk.instance_id: risk for _, risk in scored}, summary)

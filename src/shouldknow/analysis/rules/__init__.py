@@ -4,7 +4,7 @@ from shouldknow.analysis.rules.collecting import Collected, Written, collect_rul
 from shouldknow.analysis.rules.contradictions import RuleCheck
 from shouldknow.analysis.rules.labelling import RuleLabel, label_instances
 from shouldknow.analysis.rules.language.parsing import Reading, read_explanation
-from shouldknow.analysis.rules.measuring import measure_rules, settled_labels
+from shouldknow.analysis.rules.measuring import measure_rules
 from shouldknow.analysis.rules.rule import Rule
 
 __all__ = [
@@ -18,5 +18,4 @@ __all__ = [
     "label_instances",
     "measure_rules",
     "read_explanation",
-    "settled_labels",
 ]

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier, Embed
-from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Flag
+from shouldknow.analysis.core.records import Dataset, Explanation, Flag
+from shouldknow.analysis.crowd.reference import references
 from shouldknow.analysis.rules.collecting import Collected, collect_rules
 from shouldknow.analysis.rules.contradictions import RuleCheck
 from shouldknow.analysis.rules.labelling import MIN_PRECISION, THRESHOLD, RuleLabel, label_instances
-from shouldknow.analysis.rules.measuring import measure_rules, settled_labels
+from shouldknow.analysis.rules.measuring import measure_rules
 
 
 @dataclass(frozen=True)
@@ -27,22 +29,22 @@ def apply_rules(
     judged: Dataset,
     items: Dataset | None = None,
     *,
+    options: AnalysisOptions,
     labelled: Sequence[Dataset] = (),
     highlights: bool = True,
     embed: Embed | None = None,
     threshold: float = THRESHOLD,
     min_precision: float = MIN_PRECISION,
-    negative_label: str = NO_RELATION,
     model: Classifier | None = None,
 ) -> Application:
     """Label `items`, or else the items of `judged` that nobody has judged, with the rules that `judged` gives."""
-    collected = collect_rules(judged, highlights=highlights, negative_label=negative_label)
+    collected = collect_rules(judged, options, highlights=highlights)
     if not collected.rules:
         cause = "`shouldknow rules parse` says why." if collected.written else 'Add "why" texts or highlights.'
         raise InputError(f"No judgment gives a rule. {cause}")
     if items is None:
-        items = replace(judged, instances=tuple(i for i in judged.instances if not judged.judgments_of(i.id)))
-    rules = measure_rules(collected.rules, items, judged, *labelled, embed=embed, threshold=threshold)
+        items = judged.only(i for i in judged.instances if not judged.judgments_of(i.id))
+    rules = measure_rules(collected.rules, items, judged, *labelled, options=options, embed=embed, threshold=threshold)
     rules.sort(key=lambda rule: -rule.exact.covered - rule.soft.covered)
     labels = label_instances(
         rules,
@@ -50,24 +52,24 @@ def apply_rules(
         embed=embed,
         threshold=threshold,
         min_precision=min_precision,
-        negative_label=negative_label,
+        negative_label=options.negative_label,
     )
     application = Application(replace(collected, rules=tuple(rules)), items, labels)
     if model is None:
         return application
-    flags = sorted(_contradictions(application, model), key=lambda flag: -flag.priority)
+    flags = sorted(_contradictions(application, model, options), key=lambda flag: -flag.priority)
     return replace(application, contradictions=flags)
 
 
-def _contradictions(application: Application, model: Classifier) -> Iterator[Flag]:
+def _contradictions(application: Application, model: Classifier, options: AnalysisOptions) -> Iterator[Flag]:
     rules, instances = application.collected.rules, application.items.instances
     if {rule.label for rule in rules}.isdisjoint(model.labels):
         raise InputError(
             f"The model's labels ({', '.join(model.labels)}) are not the rules' (such as {rules[0].label}). "
             "Match them with --rename OLD=NEW."
         )
-    check, known = RuleCheck(rules), settled_labels(application.items)
+    check, known = RuleCheck(rules, options.negative_label), references(application.items, options)
     for instance, row in zip(instances, model.predict(instances) if instances else (), strict=True):
         prediction = Explanation(instance.id, model.labels[row.argmax()], weights=())
-        if flag := check.flag(instance, prediction, known_label=known.get(instance.id)):
+        if flag := check.flag(instance, prediction, reference_label=known[instance.id].label):
             yield flag

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shouldknow.analysis.core.records import NO_RELATION, Dataset, Decision, Instance, Judgment, Origin
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Origin
+from shouldknow.analysis.crowd.reference import LabelSource, Missing, overruled, references
 from shouldknow.analysis.rules.execution import holds
 from shouldknow.analysis.rules.forms import Condition
 from shouldknow.analysis.rules.highlights import conditions_from_highlights
 from shouldknow.analysis.rules.language.parsing import Reading, read_explanation
-from shouldknow.analysis.rules.measuring import settled_labels
 from shouldknow.analysis.rules.passage import Passage
 from shouldknow.analysis.rules.rule import Rule, RuleOrigin, sentence_key
+
+_VOIDING = (Missing.DISPUTED, Missing.ENTITIES_WRONG)
 
 
 @dataclass(frozen=True)
@@ -33,26 +36,26 @@ class Collected:
         return [entry for entry in self.written if not entry.reading.fires]
 
 
-def collect_rules(dataset: Dataset, *, highlights: bool = True, negative_label: str = NO_RELATION) -> Collected:
-    """A rule for each explanation that fires on its own item and, with `highlights`, for each rationale.
+def collect_rules(dataset: Dataset, options: AnalysisOptions, *, highlights: bool = True) -> Collected:
+    """Return a rule for each explanation that fires on its own item and, with `highlights`, for each rationale.
 
     Judgments that do not count or that a manager overruled give none. Equal rules are merged.
     """
     sources: dict[tuple[str, Condition], list[RuleOrigin]] = defaultdict(list)
-    written, settled = [], settled_labels(dataset)
+    written, by_id = [], references(dataset, options)
     for judgment in dataset.judgments:
         if judgment.abstains or not judgment.counts:
             continue
-        instance, verdicts = dataset.by_id[judgment.instance_id], dataset.verdicts_of(judgment.instance_id)
+        instance, reference = dataset.by_id[judgment.instance_id], by_id[judgment.instance_id]
         found: list[tuple[Condition, str]] = []
         if judgment.why.strip():
             reading = read_explanation(judgment.why, instance)
             written.append(Written(judgment, reading))
             found += [(reading.condition, judgment.why)] if reading.condition and reading.fires else []
-        stands = settled.get(instance.id) == judgment.label
-        if highlights and stands and judgment.label != negative_label:
+        stands = reference.label == judgment.label
+        if highlights and stands and judgment.label != options.negative_label:
             found += [(condition, "") for condition in _highlighted(dataset, instance, judgment)]
-        if stands or all(verdict.label is None for verdict in verdicts):
+        if stands or not (reference.source is LabelSource.VERDICT or reference.missing in _VOIDING):
             for condition, why in found:
                 key = sentence_key(instance)
                 source = RuleOrigin(instance_id=instance.id, sentence=key, annotator=judgment.annotator, why=why)
@@ -64,9 +67,6 @@ def collect_rules(dataset: Dataset, *, highlights: bool = True, negative_label: 
 def _highlighted(dataset: Dataset, instance: Instance, judgment: Judgment) -> Iterator[Condition]:
     # An untouched pre-fill holds the model's reasons, not a person's.
     words = frozenset() if judgment.origin is Origin.ACCEPTED else judgment.highlights
-    for verdict in dataset.verdicts_of(instance.id):
-        if verdict.highlights is not None or verdict.decision is Decision.RATIONALE_WRONG:
-            words = verdict.highlights or frozenset()
-    if words:
+    if words := overruled(words, dataset.verdicts_of(instance.id), judgment.label):
         passage = Passage(instance)
         yield from (c for c in conditions_from_highlights(instance, words) if holds(c, passage))

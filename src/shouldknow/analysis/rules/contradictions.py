@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 
-from shouldknow.analysis.core.records import NO_RELATION, Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.records import Dataset, Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.core.wording import shortened
+from shouldknow.analysis.rules.collecting import collect_rules
 from shouldknow.analysis.rules.labelling import Matcher, decide
+from shouldknow.analysis.rules.measuring import measure_rules
 from shouldknow.analysis.rules.rule import Rule, Tally, sentence_keys
 from shouldknow.analysis.stats.intervals import wilson_bounds
 
@@ -12,30 +16,42 @@ _QUOTED_CHARACTERS = 200
 
 
 def is_confident(rule: Rule) -> bool:
-    """Whether its precision on other sentences is above 70% with 90% confidence: 4 of 4, 9 of 10, 17 of 20."""
+    """Return whether its precision elsewhere is above 70% with 90% confidence: 4 of 4, 9 of 10, 17 of 20."""
     return _lower_bound(rule.exact) >= _SURE_PRECISION
 
 
 class RuleCheck:
-    """Build it once from measured rules, and ask it about each prediction."""
+    """Holds predictions against the confident ones among some measured rules."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self._matcher = Matcher(filter(is_confident, rules))
+    def __init__(self, rules: Iterable[Rule], negative_label: str) -> None:
+        self.rules, self._negative = tuple(filter(is_confident, rules)), negative_label
+        self._matcher = Matcher(self.rules)
 
-    def flag(self, instance: Instance, explanation: Explanation, *, known_label: str | None = None) -> Flag | None:
-        """A flag if confident rules from other sentences hold strictly, agree, and contradict the model.
+    @classmethod
+    def fit(cls, dataset: Dataset, options: AnalysisOptions) -> "RuleCheck":
+        """Collect the rules that the judgments give, and measure them on the same data."""
+        rules = collect_rules(dataset, options).rules
+        return cls(measure_rules(rules, dataset, options=options) if rules else (), options.negative_label)
 
-        `known_label` is what people settled on, if they have. Where it overrules the rule, there is no flag.
+    def flag(self, instance: Instance, explanation: Explanation, *, reference_label: str | None = None) -> Flag | None:
+        """Return a flag if confident rules from other sentences hold strictly, agree, and contradict the model.
+
+        There is none where the item's `reference_label` overrules the rule.
         """
         matches = self._matcher.match(instance)
         own = sentence_keys(instance) if matches else ()
-        ruled = decide(instance, [m for m in matches if not any(source.sentence in own for source in m.rule.sources)])
-        if not ruled.rule or ruled.rivals or ruled.label == explanation.label or known_label not in (None, ruled.label):
+        matches = [m for m in matches if not any(source.sentence in own for source in m.rule.sources)]
+        ruled = decide(instance, matches, self._negative)
+        if (
+            not ruled.rule
+            or ruled.rivals
+            or ruled.label == explanation.label
+            or reference_label not in (None, ruled.label)
+        ):
             return None
-        if explanation.label == NO_RELATION and not ruled.rule.met_negatives:
+        if explanation.label == self._negative and not ruled.rule.met_negatives:
             return None
-        tally, text = ruled.rule.exact, ruled.rule.text
-        text = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"
+        tally, text = ruled.rule.exact, shortened(ruled.rule.text, _QUOTED_CHARACTERS)
         reason = (
             f"The model says {explanation.label}, but a rule that was right on {tally.right} of {tally.labelled} "
             f"labelled items says {ruled.label}: {text}."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.core.protocols import Embed
-from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.rules.execution import Execution
 from shouldknow.analysis.rules.forms import Phrase, needed_phrases, phrases_of
 from shouldknow.analysis.rules.paraphrases import Lexicon, ParaphraseFinder
@@ -88,12 +88,12 @@ def label_instances(
     rules: Iterable[Rule],
     instances: Sequence[Instance],
     *,
+    negative_label: str,
     embed: Embed | None = None,
     threshold: float = THRESHOLD,
     min_precision: float = MIN_PRECISION,
-    negative_label: str = NO_RELATION,
 ) -> list[RuleLabel]:
-    """The most confident rule's label for each instance. Execution is soft with `embed`, and strict without."""
+    """Return the most confident rule's label for each instance. Execution is soft with `embed`, and strict without."""
     matches = Matcher(rules, embed=embed, threshold=threshold).match_all(instances)
     return [
         decide(instance, [match for match in found if match.precision >= min_precision], negative_label)
@@ -101,8 +101,8 @@ def label_instances(
     ]
 
 
-def decide(instance: Instance, matches: Sequence[Match], negative_label: str = NO_RELATION) -> RuleLabel:
-    """The best match wins. Rules that are level and disagree abstain."""
+def decide(instance: Instance, matches: Sequence[Match], negative_label: str) -> RuleLabel:
+    """Return the best match's label. Rules that are level and disagree abstain."""
     ranked = sorted(matches, key=_rank, reverse=True)
     labels = tuple(dict.fromkeys(match.rule.label for match in ranked))
     if not ranked or len({match.rule.label for match in ranked if _rank(match) == _rank(ranked[0])}) > 1:

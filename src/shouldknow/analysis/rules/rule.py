@@ -49,7 +49,7 @@ class Rule(Frozen):
     soft: Tally = Tally()
     """The further matches that soft execution found."""
     met_negatives: bool = False
-    """It was measured on data with `no_relation` items. If not, nothing shows that it leaves such pairs alone."""
+    """It was measured on items of the negative label. If not, nothing shows that it leaves such pairs alone."""
 
     @property
     def id(self) -> str:

@@ -25,12 +25,12 @@ def read_labelled(pool: Dataset, paths: Sequence[Path], *, negatives: bool = Fal
     owners: dict[str, tuple[Instance, Dataset]] = {
         instance.id: (instance, pool)
         for instance in pool.instances
-        if pool.judgments_of(instance.id) or (pool.known_label(instance.id) is not None and not benchmark)
+        if pool.judgments_of(instance.id) or pool.verdicts_of(instance.id) or (instance.label and not benchmark)
     }
     for path in paths:
         dataset = read_data(path, negatives=negatives)
         for instance in dataset.instances:
-            if instance.id in owners and owners[instance.id][0].text != instance.text:
+            if instance.id in owners and owners[instance.id][0].text_key != instance.text_key:
                 cause = f"the id {instance.id!r} stands for another labelled text too. Give each item an id of its own."
                 raise InputError(cause, path=path)
             owners[instance.id] = instance, dataset

@@ -11,7 +11,8 @@ from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.risk import Risk, RiskInputs, RiskModel, check, predict
+from shouldknow.analysis.crowd.reference import references
+from shouldknow.analysis.risk import LabelledPrediction, Risk, RiskInputs, RiskModel, predict
 from shouldknow.analysis.risk.features.encoding import between, embed_spelling, place
 from shouldknow.analysis.selection.eligibility import eligible
 from shouldknow.analysis.selection.seeds import Offered, seed_matches
@@ -61,10 +62,8 @@ class Guidance:
 
     labelled: Dataset = field(default_factory=lambda: Dataset(()))
     """Items that were sent out already, answered or not. None is chosen again."""
-    avoid: Collection[str] = ()
-    """Groups to choose nothing from. Those of items marked as evaluation are always avoided."""
     excluded: Sequence[Instance] = ()
-    """Items held back, such as a test set. Nothing is chosen from their texts or their groups."""
+    """Items held back, beside those marked as evaluation. Nothing is chosen from their texts or their groups."""
     model: Classifier | None = None
     embed: Embed | None = None
     phrases: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -89,7 +88,7 @@ def select(
     Seed phrases search the whole pool. The model and the embedder read a random `shortlist` of it.
     """
     guidance, random = guidance or Guidance(), np.random.default_rng(seed)
-    open_ = eligible(pool, guidance.labelled.instances, guidance.excluded, guidance.avoid)
+    open_ = eligible(pool, guidance.labelled.instances, guidance.excluded)
     open_ = [open_[n] for n in random.permutation(len(open_))]
     sent = [instance for instance in guidance.labelled.instances if not is_evaluation(instance)]
     sent = [sent[n] for n in random.permutation(len(sent))]
@@ -130,7 +129,8 @@ def _risks(
     listed: Sequence[Instance], sent: Sequence[Instance], model: Classifier, guidance: Guidance
 ) -> tuple[list[Risk], set[str]]:
     """The risk of each listed item, and the ids of the known unknowns."""
-    outcomes = check(model, guidance.labelled, sent, guidance.options)
+    found = references(guidance.labelled, guidance.options)
+    outcomes = [LabelledPrediction(p, label) for p in predict(model, sent) if (label := found[p.instance.id].label)]
     inputs = RiskInputs(negative_label=guidance.options.negative_label)
     wrong = {outcome.instance.id for outcome in outcomes if outcome.wrong}
     return RiskModel.fit(outcomes, inputs).predict(predict(model, listed)), wrong | set(guidance.unknowns)

@@ -37,8 +37,8 @@ def seed_matches(
     queues = [_in_turn([sorted(m, key=_distance) for m in by_phrase.values()]) for by_phrase in found.values()]
     texts: set[str] = set()
     for match in _in_turn(queues):
-        if match[0].text not in texts:
-            texts.add(match[0].text)
+        if match[0].text_key not in texts:
+            texts.add(match[0].text_key)
             yield match
 
 

@@ -10,6 +10,7 @@ import typer
 
 import shouldknow
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
@@ -55,7 +56,9 @@ def parse(file: Judged, judgments: Judgments = None, column: Columns = None, as_
     from shouldknow.analysis.rules import collect_rules
     from shouldknow.analysis.rules.listings import parsing_record
 
-    collected = collect_rules(read_data(file, judgments=judgments, columns=named_columns(column)), highlights=False)
+    collected = collect_rules(
+        read_data(file, judgments=judgments, columns=named_columns(column)), AnalysisOptions(), highlights=False
+    )
     record = parsing_record(collected.written)
     if as_json:
         print(json.dumps(record))
@@ -126,7 +129,7 @@ def apply(
             embed=None if strict else load_embedder(embedder),
             threshold=threshold or labelling.THRESHOLD,
             min_precision=labelling.MIN_PRECISION if min_precision is None else min_precision,
-            negative_label=analysis_options(project_file).negative_label,
+            options=analysis_options(project_file),
             model=load_model(spec) if spec else None,
         )
         if stream:

@@ -17,7 +17,6 @@ from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -171,7 +170,9 @@ def predict(
     allow_remote_code: AllowRemoteCode = False,
 ) -> None:
     """Write each item's entities, relation, confidence and risk. Explains nothing, so it is quick."""
-    from shouldknow.analysis.risk import RiskInputs, RiskModel, check
+    from shouldknow.analysis.crowd.reference import references
+    from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, RiskModel
+    from shouldknow.analysis.risk import predict as predict_all
     from shouldknow.analysis.risk.extractions import extract, extraction_record
 
     if training and not checked:
@@ -182,12 +183,16 @@ def predict(
     trained_on = read_data(training, negatives=negatives).instances if training else ()
     with _output(out) as stream:
         loaded = load_model(spec)
-        outcomes = check(loaded, known, unseen_in(trained_on, known.instances), options)
-        if checked and not outcomes:
-            raise InputError("no item has an answer and is new to the model. Give held-out labels.", path=checked)
         inputs = RiskInputs(
             model=loaded if interventions else None, training=trained_on, negative_label=options.negative_label
         )
+        labels = {id: reference.label for id, reference in references(known, options).items() if reference.label}
+        labelled = predict_all(loaded, [known.by_id[id] for id in labels])
+        outcomes = [LabelledPrediction(p, labels[p.instance.id]) for p in labelled if not inputs.trained_on(p)]
+        if checked and not outcomes:
+            raise InputError("no item has an answer and is new to the model. Give held-out labels.", path=checked)
+        if left_out := len(labelled) - len(outcomes):
+            log.warning("Risk is not learnt from the %d checked items that the model was trained on.", left_out)
         risk = RiskModel.fit(outcomes, inputs)
         if not risk.positive.combination:
             log.warning("Too few known errors, so risk is 1 minus confidence. Give more items with --checked.")

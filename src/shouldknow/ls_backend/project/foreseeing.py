@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Flag
 from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, RiskModel
-from shouldknow.analysis.rules import RuleCheck, collect_rules, measure_rules
+from shouldknow.analysis.rules import RuleCheck
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
 from shouldknow.ls_backend.project.flags import assess_all
 from shouldknow.ls_backend.project.push import publish_flags
@@ -42,7 +43,7 @@ def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[ErrorPredict
     model = RiskModel.fit(
         list(filter(None, map(LabelledPrediction.of, checked))), RiskInputs(negative_label=options.negative_label)
     )
-    contradictions = rule_flags(dataset, unseen, options.negative_label)
+    contradictions = rule_flags(dataset, unseen, options)
     forecasts = [
         ErrorPrediction(
             instance_id=risk.instance_id, risk=risk.risk, flags=sorted(flags, key=lambda flag: -flag.priority)
@@ -53,8 +54,8 @@ def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[ErrorPredict
     return sorted(forecasts, key=lambda found: (-found.flags[0].priority, -(found.risk or 0), found.instance_id))
 
 
-def rule_flags(dataset: Dataset, predictions: Sequence[Prediction], negative_label: str) -> dict[str, Flag]:
+def rule_flags(dataset: Dataset, predictions: Sequence[Prediction], options: AnalysisOptions) -> dict[str, Flag]:
     """Where a rule from people's explanations, which has proved itself on other items, contradicts the model."""
     taught = dataset.only(i for i in dataset.instances if dataset.judgments_of(i.id) and not is_evaluation(i))
-    check = RuleCheck(measure_rules(collect_rules(taught, negative_label=negative_label).rules, taught))
+    check = RuleCheck.fit(taught, options)
     return {p.instance.id: flag for p in predictions if (flag := check.flag(p.instance, p.explanation))}

@@ -31,7 +31,7 @@ def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
         model=workspace.model_of(record),
         training=trained_on(workspace, record, tasks),
         evaluation={instance.id for instance in dataset.instances if is_evaluation(instance)},
-        extra_flags=rule_flags(dataset, unjudged, options.negative_label).values() if unjudged else (),
+        extra_flags=rule_flags(dataset, unjudged, options).values() if unjudged else (),
     )
 
 

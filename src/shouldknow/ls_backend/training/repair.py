@@ -107,7 +107,7 @@ def _from_pool(
 ) -> list[Example]:
     examples = []
     if options.rules:
-        examples += from_rules(dataset, pool, embed=load_embedder(), negative=analysis.negative_label)
+        examples += from_rules(dataset, pool, embed=load_embedder(), options=analysis)
     if options.rehearsal and model:
         covered = {example.instance.content_key for example in examples}
         examples += from_model(model, [instance for instance in pool if instance.content_key not in covered])

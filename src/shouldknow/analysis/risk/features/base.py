@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.wording import shortened
 from shouldknow.analysis.risk.records import Prediction
 
 _LEAST = 1e-6
@@ -40,5 +41,5 @@ def confidences(predictions: Sequence[Prediction]) -> np.ndarray:
     return np.array([np.nan if p.confidence is None else p.confidence for p in predictions], float)
 
 
-def quoted(text: str, longest: int = 50) -> str:
-    return f"“{text}”" if len(text) <= longest else f"“{text[:longest]}…”"
+def quoted(text: str) -> str:
+    return f"“{shortened(text, 50)}”"

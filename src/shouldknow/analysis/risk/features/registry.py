@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.risk.features.base import Feature
 from shouldknow.analysis.risk.features.interventions import OtherNames, WithoutEvidence
 from shouldknow.analysis.risk.features.neighbours import Neighbours
@@ -34,12 +35,13 @@ class FeatureSources:
         The explanation of a negative prediction means little, and such predictions are too many to intervene on.
         """
         named = not negative and any(outcome.instance.entities for outcome in own)
-        explained, model = not negative and any(outcome.prediction.explained for outcome in own), self.inputs.model
+        explained = not negative and any(outcome.prediction.explained for outcome in own)
+        runner = self.inputs.model and EditRunner(self.inputs.model, (outcome.instance for outcome in self.known))
         features = (
             *self._shared,
             None if negative else TrackRecord(own),
-            OtherNames(model, [outcome.instance for outcome in self.known]) if model and named else None,
-            WithoutEvidence(model) if model and explained else None,
+            OtherNames(runner) if runner and named else None,
+            WithoutEvidence(runner) if runner and explained else None,
             Weights() if explained else None,
             Rationales(self.should_knows) if explained and self.should_knows else None,
         )
@@ -48,8 +50,7 @@ class FeatureSources:
     @cached_property
     def _shared(self) -> list[Feature | None]:
         known, inputs = self.known, self.inputs
-        texts = {outcome.instance.text for outcome in known}
-        examples = [(i, i.label) for i in inputs.training if i.label is not None and i.text not in texts]
+        examples = [(i, i.label) for i in inputs.training if i.label is not None]
         examples = sample_groups(examples, _MOST_EXAMPLES, lambda example: example[0])
         examples += [(outcome.instance, outcome.reference_label) for outcome in known]
         pairs = any(outcome.instance.types for outcome in known)

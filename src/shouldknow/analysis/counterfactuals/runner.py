@@ -1,0 +1,35 @@
+"""Running edits on a model, which answers each distinct input once."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.counterfactuals.edits import Edit, Names
+
+_MOST_CACHED = 20_000
+
+
+class EditRunner:
+    """A model behind a cache, with the entity names of `instances` to swap in."""
+
+    def __init__(self, model: Classifier, instances: Iterable[Instance]) -> None:
+        self.labels, self.names = model.labels, Names(instances)
+        self._model = model
+        self._answers: dict[str, np.ndarray] = {}
+
+    def predict(self, instances: Sequence[Instance]) -> np.ndarray:
+        """Return the probabilities as (instances, labels)."""
+        if len(self._answers) > _MOST_CACHED:
+            self._answers.clear()
+        if new := {i.content_key: i for i in instances if i.content_key not in self._answers}:
+            self._answers.update(zip(new, self._model.predict(list(new.values())), strict=True))
+        return np.array([self._answers[i.content_key] for i in instances]).reshape(-1, len(self.labels))
+
+    def chances(self, edits: Sequence[Edit | None], labels: Sequence[str]) -> np.ndarray:
+        """Return each label's probability after its edit. NaN without an edit, or for a label that the model lacks."""
+        made = {n: edit.instance for n, edit in enumerate(edits) if edit and labels[n] in self.labels}
+        chances, columns = np.full(len(edits), np.nan), [self.labels.index(labels[n]) for n in made]
+        chances[list(made)] = self.predict(list(made.values()))[range(len(made)), columns]
+        return chances
