@@ -42,20 +42,20 @@ class RiskTrainingSet:
         return cls(own, features, values, wrong, folds, sources.should_knows)
 
     def fit(self) -> "Scorer":
-        rate = float((self.wrong.sum() + 0.5) / (len(self.wrong) + 2))
+        """Choose the features that help, and combine them."""
         if not self.features:
-            return Scorer((), None, rate)
+            return Scorer(self, (), None)
         names = helpful(self.values, self.wrong, self.folds)
         combination = combine({name: self.values[name] for name in names}, self.wrong)
-        return Scorer([feature for feature in self.features if feature.name in names], combination, rate)
+        return Scorer(self, [feature for feature in self.features if feature.name in names], combination)
 
 
 @dataclass(frozen=True)
 class Scorer:
+    training_set: RiskTrainingSet
     features: Sequence[Feature]
     combination: Combination | None
     """None falls back to the model's confidence."""
-    error_rate: float
 
     def predict(self, predictions: Sequence[Prediction]) -> Iterator[Risk]:
         if self.combination is None:
@@ -75,7 +75,9 @@ class Scorer:
     def _by_confidence(self, prediction: Prediction, confidence: float) -> Risk:
         if prediction.confidence is None:
             # With nothing to tell one item from another, none is called a likely error.
-            risk, ground = min(self.error_rate, 0.49), "gives no confidence; the risk is a guess from its error rate"
+            wrong = self.training_set.wrong
+            rate = float((wrong.sum() + 0.5) / (len(wrong) + 2))
+            risk, ground = min(rate, 0.49), "gives no confidence; the risk is a guess from its error rate"
         else:
             risk, ground = 1 - confidence, f"is {confidence:.0%} sure; the risk rests on that alone"
         reason = f"The model says {prediction.label} and {ground}, as too few errors are known to learn from."
@@ -98,9 +100,17 @@ class RiskModel:
     def fit(
         cls, known: Sequence[LabelledPrediction], inputs: RiskInputs, *, others: Sequence[Prediction] = ()
     ) -> "RiskModel":
-        """Learn what the model's errors look like. `others` are further predictions on the same texts."""
-        positive, negative = training_sets(known, others, inputs)
-        return cls(positive.fit(), negative.fit(), inputs.negative_label)
+        """Learn what the model's errors look like, from the texts that it was not trained on.
+
+        `others` are further predictions on the same texts.
+        """
+        held_out = [outcome for outcome in known if not inputs.trained_on(outcome.prediction)]
+        sample = sample_groups(held_out, MOST_KNOWN, lambda outcome: outcome.instance)
+        texts = {item.instance.text for items in (sample, others) for item in items}
+        context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
+        sources = FeatureSources(sample, context, inputs)
+        positive, negative = (RiskTrainingSet.of(sources, negative=negative).fit() for negative in (False, True))
+        return cls(positive, negative, inputs.negative_label)
 
     def predict(self, predictions: Sequence[Prediction]) -> list[Risk]:
         """In the order given. Give the pairs of one text together, since each says something about the others."""
@@ -110,15 +120,3 @@ class RiskModel:
             if rows:
                 risks.update(zip(rows, scorer.predict([predictions[n] for n in rows]), strict=True))
         return [risks[n] for n in range(len(predictions))]
-
-
-def training_sets(
-    known: Sequence[LabelledPrediction], others: Sequence[Prediction], inputs: RiskInputs
-) -> list[RiskTrainingSet]:
-    """Return the set for predictions of any other label, then for the negative one. Neither has a text trained on."""
-    held_out = [outcome for outcome in known if not inputs.trained_on(outcome.prediction)]
-    sample = sample_groups(held_out, MOST_KNOWN, lambda outcome: outcome.instance)
-    texts = {item.instance.text for items in (sample, others) for item in items}
-    context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
-    sources = FeatureSources(sample, context, inputs)
-    return [RiskTrainingSet.of(sources, negative=negative) for negative in (False, True)]

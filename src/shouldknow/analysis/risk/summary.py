@@ -1,12 +1,13 @@
 """Error prediction from end to end: learn, compare the methods, and score the unseen predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import nlargest
 
 from shouldknow.analysis.core.records import Flag
 from shouldknow.analysis.risk.benchmark.scores import RiskBenchmark, compare
-from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, RiskModel, RiskTrainingSet, Scorer, training_sets
+from shouldknow.analysis.risk.model import FEWEST, MOST_KNOWN, RiskModel, RiskTrainingSet, Scorer
 from shouldknow.analysis.risk.records import LIKELY, LabelledPrediction, Prediction, Risk, RiskInputs
 from shouldknow.analysis.stats.sampling import sample_groups
 
@@ -53,10 +54,14 @@ class RiskSummary:
 
 @dataclass(frozen=True)
 class ErrorPredictions:
-    model: RiskModel
     risks: Mapping[str, Risk]
     """By instance id, for every unseen prediction."""
-    summary: RiskSummary
+    _summarise: Callable[[], RiskSummary]
+
+    @cached_property
+    def summary(self) -> RiskSummary:
+        """The figures, made on first use since the benchmark is slow."""
+        return self._summarise()
 
     @property
     def flags(self) -> list[Flag]:
@@ -67,39 +72,34 @@ def predict_errors(
     known: Sequence[LabelledPrediction], unseen: Sequence[Prediction], inputs: RiskInputs
 ) -> ErrorPredictions:
     """Learn from `known` and score `unseen`. Gold labels in `unseen` serve only to compare the methods."""
-    both = training_sets(known, unseen, inputs)
-    model = RiskModel(both[0].fit(), both[1].fit(), inputs.negative_label)
-    scored = list(zip(unseen, model.predict(unseen), strict=True))
-    seen = {outcome.instance.text_key for outcome in known}
-    trained_on = sum(inputs.trained_on(outcome.prediction) for outcome in known)
-    parts = []
-    for training_set, scorer, negative in zip(both, (model.positive, model.negative), (False, True), strict=True):
-        own = [pair for pair in scored if (pair[0].label == inputs.negative_label) == negative]
-        answered = [
-            LabelledPrediction(p, p.instance.label)
-            for p, _ in own
-            if p.instance.label and p.instance.text_key not in seen and not inputs.trained_on(p)
-        ]
-        parts.append(
-            _part(training_set, scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance))
+    model = RiskModel.fit(known, inputs, others=unseen)
+    risks = model.predict(unseen)
+
+    def part(scorer: Scorer, *, negative: bool) -> RiskPart:
+        own = [pair for pair in zip(unseen, risks, strict=True) if (pair[0].label == inputs.negative_label) == negative]
+        seen = {outcome.instance.text_key for outcome in known}
+        fresh = (p for p, _ in own if p.instance.text_key not in seen and not inputs.trained_on(p))
+        answered = [LabelledPrediction(p, p.instance.label) for p in fresh if p.instance.label]
+        return _part(scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance))
+
+    def summarise() -> RiskSummary:
+        negative, trained_on = part(model.negative, negative=True), sum(inputs.trained_on(o.prediction) for o in known)
+        return RiskSummary(
+            positive=part(model.positive, negative=False),
+            negative=negative if negative.known or negative.scored else None,
+            negative_label=inputs.negative_label,
+            trained_on=trained_on,
+            sampled=len(known) - trained_on > MOST_KNOWN,
+            embedder=inputs.embed is not None,
         )
-    summary = RiskSummary(
-        positive=parts[0],
-        negative=parts[1] if parts[1].known or parts[1].scored else None,
-        negative_label=inputs.negative_label,
-        trained_on=trained_on,
-        sampled=len(known) - trained_on > MOST_KNOWN,
-        embedder=inputs.embed is not None,
-    )
-    return ErrorPredictions(model, {risk.instance_id: risk for _, risk in scored}, summary)
+
+    return ErrorPredictions({risk.instance_id: risk for risk in risks}, summarise)
 
 
 def _part(
-    training_set: RiskTrainingSet,
-    scorer: Scorer,
-    scored: Sequence[tuple[Prediction, Risk]],
-    answered: Sequence[LabelledPrediction],
+    scorer: Scorer, scored: Sequence[tuple[Prediction, Risk]], answered: Sequence[LabelledPrediction]
 ) -> RiskPart:
+    training_set = scorer.training_set
     comparison = compare(training_set, answered) if training_set.features else None
     riskiest = nlargest(_LISTED, scored, key=lambda pair: pair[1].risk)
     return RiskPart(
