@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
+from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.stats.intervals import Rate
 
 
@@ -66,13 +67,19 @@ class Finding(BaseModel):
     occurrences: int
     """The items that could have: people marked the phrase, the word occurs, or people marked any context."""
     errors: Rate
-    """Among the items that show it."""
+    """Among the items that show it, less those that the model was trained on."""
     class_errors: Rate
     """Among all predictions of the class."""
     examples: tuple[str, ...]
     instance_ids: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
     status: FindingStatus = FindingStatus.UNTESTED
     effects: tuple[Effect, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def id(self) -> str:
+        """A hash that is the same in every report and for every model that shows this finding."""
+        return digest(self.kind, self.label, self.words)[:12]
 
     @computed_field  # type: ignore[prop-decorator]
     @property

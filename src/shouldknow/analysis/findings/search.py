@@ -7,6 +7,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions, Unit
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.text import phrases
+from shouldknow.analysis.evaluation.sample import Sample
 from shouldknow.analysis.findings.cases import Case, cases_by_label, independent
 from shouldknow.analysis.findings.confirmation import confirm
 from shouldknow.analysis.findings.patterns import Pattern, missed_phrases, reliance_on_names, spurious_words
@@ -122,7 +123,8 @@ def _repeats(finding: Finding, earlier: Finding) -> bool:
 
 
 def _errors(cases: Sequence[Case]) -> Rate:
-    return Rate.of((not correct, case.group) for case in cases if (correct := case.item.correct) is not None)
+    scored = Sample.of(case.item for case in cases).scored
+    return Rate.of((item.predicted != item.reference, item.group) for item in scored)
 
 
 def _finding(pattern: Pattern, class_errors: Rate) -> Finding:
