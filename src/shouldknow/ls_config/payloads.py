@@ -1,5 +1,6 @@
 """The parts of Label Studio's JSON that we read."""
 
+import math
 from datetime import datetime
 from typing import Any
 
@@ -38,6 +39,12 @@ class StudioAnnotation(_WithResult):
     parent_prediction: int | None = None
     created_at: datetime
     updated_at: datetime
+
+    @field_validator("lead_time")
+    @classmethod
+    def _duration(cls, seconds: float) -> float | None:
+        """A clock that was set back gives a negative one."""
+        return seconds if 0 <= seconds < math.inf else None
 
     @field_validator("completed_by", mode="before")
     @classmethod

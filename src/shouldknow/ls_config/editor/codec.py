@@ -31,6 +31,8 @@ class Submission:
     annotation_id: int
     at: datetime
     imported: bool = False
+    starred: bool = False
+    """It is marked as ground truth, which makes its label the gold label."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Codec:
     negative_label: str
 
     def encode(self, instance: Instance, answer: Answer, *, prefix: str = _PREFILL) -> Result:
+        """Return the result that shows `answer` in the editor."""
         choice = {
             "id": prefix,
             "from_name": self.controls.choices,
@@ -49,14 +52,15 @@ class Codec:
         return [choice, *highlight_entries(instance, answer.words, self.controls, prefix=prefix)]
 
     def decode(self, instance: Instance, result: Result) -> Answer | None:
-        """The label and the words exactly as marked. None if no label was chosen."""
-        labels = strings(result, self.controls.choices, "choices")
+        """Return the label and the words exactly as marked, or None if no label was chosen."""
+        labels = [label for label in strings(result, self.controls.choices, "choices") if label.strip()]
         regions = (entry for entry in result if entry.get("from_name") == self.controls.highlights)
         return (
             Answer(from_option(labels[0]), words_in(instance, read_spans(regions, instance.text))) if labels else None
         )
 
     def imported_annotation(self, instance: Instance, judgment: Judgment, user: int) -> dict[str, Any]:
+        """Return a judgment as an annotation to import."""
         # Region ids are the one thing that the editor keeps and does not show, so they carry the origin.
         prefix = f"imported-{judgment.origin}" + ("" if judgment.counts else "-uncounted")
         result = self.encode(instance, Answer(judgment.label, judgment.highlights), prefix=prefix)
@@ -75,7 +79,10 @@ class Codec:
         *,
         warned: bool = False,
     ) -> Submission | None:
-        """`served` are the pre-fills that we gave out. A task that `warned` of a likely error is never blind."""
+        """Return an annotation as a submission, or None if it has no label.
+
+        `served` are the pre-fills that we gave out. A task that `warned` of a likely error is never blind.
+        """
         answer = self.decode(instance, annotation.result)
         if answer is None:
             return None
@@ -97,10 +104,10 @@ class Codec:
             seconds=annotation.lead_time,
             counts=not (mark and mark[2]),
         )
-        return Submission(judgment, annotation.id, annotation.created_at, imported=bool(mark))
+        return Submission(judgment, annotation.id, annotation.created_at, bool(mark), annotation.ground_truth)
 
     def _as_seen(self, instance: Instance, answer: Answer) -> Answer:
-        """The editor shows the entities as marked, and submits highlights even when it has hidden them."""
+        """Return the answer as the editor showed it: with the entities marked, and without hidden highlights."""
         if answer.label == self.negative_label or answer.label in ABSTENTIONS:
             return Answer(answer.label, frozenset())
         return Answer(answer.label, answer.words | instance.entity_words)
