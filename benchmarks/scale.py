@@ -73,7 +73,7 @@ def _explain_at_once(workspace: Workspace, data: Dataset) -> None:
     use_model(workspace, workspace.find(None).id, ModelSpec(source=f"{MODELS}:predict"))
     record = workspace.find(None)
     explanations = explain_all(workspace.models.get(record), get_explainer(record.explainer), data.instances)
-    workspace.store.save_explanations(zip(data.instances, explanations, strict=True), record.method)
+    workspace.store.save_explanations(zip(data.instances, explanations, strict=True), record.explanation_key)
 
 
 def _written(site: Site, *projects: int) -> list[object]:

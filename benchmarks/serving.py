@@ -63,7 +63,7 @@ def memory(site: Site, instances: Sequence[Instance]) -> Iterator[list[object]]:
     with tempfile.TemporaryDirectory() as home, up_beside(site, Path(home)) as up:
         worker, project = child(up, "worker", "bulk"), project_of(Site(home), instances)
         workspace = Workspace(Settings.load(home=home))
-        method, store = workspace.find(project.id).method, workspace.store.of(project.id)
+        method, store = workspace.find(project.id).explanation_key, workspace.store.of(project.id)
         for done in np.linspace(0, len(instances), 6)[1:].astype(int):
             eventually(lambda n=done: len(store.unexplained(method)) <= len(instances) - n, seconds=7200, pause=3)
             yield [done, round(psutil.Process(worker.pid).memory_info().rss / 2**20)]

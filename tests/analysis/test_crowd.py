@@ -123,15 +123,15 @@ def day(number):
 def test_a_pass_is_kept_when_training_grows():
     tries = [Attempt(name, right, day(at)) for name, at in (("early", 2), ("late", 4)) for right in (1, 1, 1, 0, 0)]
     standings = rate_annotators(QualificationAttempts([day(1)] * 5 + [day(3)] * 5, tries), QualityOptions())
-    assert standings.barred("early", QualityOptions()) is None
-    assert standings.barred("late", QualityOptions()) == "has not passed training (3 of 10 right)"
-    assert standings.barred("from a file", QualityOptions(), imported=True) is None
+    assert standings.exclusion_reason("early", QualityOptions()) is None
+    assert standings.exclusion_reason("late", QualityOptions()) == "has not passed training (3 of 10 right)"
+    assert standings.exclusion_reason("from a file", QualityOptions(), imported=True) is None
 
 
 @pytest.mark.parametrize(("outcomes", "barred"), [("0000", False), ("11100", True), ("111001", False)])
 def test_honeypot_accuracy_must_be_above_the_mark(outcomes, barred):
     record = QualificationAttempts(honeypots=[Attempt("a", outcome == "1", day(1)) for outcome in outcomes])
-    assert bool(rate_annotators(record, QualityOptions()).barred("a", QualityOptions())) == barred
+    assert bool(rate_annotators(record, QualityOptions()).exclusion_reason("a", QualityOptions())) == barred
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ from shouldknow.ls_backend.serving.app import create_app
 from shouldknow.ls_backend.serving.manage import login
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_backend.settings import Settings
-from shouldknow.ls_backend.store.records import Attachment, ProjectRecord
+from shouldknow.ls_backend.store.projects import Attachment, ProjectConfig
+from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT
 from shouldknow.ls_config.ml_backend import USER
 from shouldknow.ls_config.scheme import ProjectFile
 from tests.e2e.harness import MODELS
@@ -31,7 +32,7 @@ CONFIG = """<View><Text name="t" value="$text"/><Labels name="l" toName="t"><Lab
 @pytest.fixture
 def client(tmp_path):
     workspace, spec = Workspace(Settings.given(home=tmp_path)), ModelSpec(source=f"{MODELS}:sentiment")
-    record = ProjectRecord(
+    record = ProjectConfig(
         id=1,
         created_at=datetime.now(UTC),
         file=ProjectFile(title="Moods", task="classification", labels=["Good", "Bad"], blind_share=0),
@@ -39,7 +40,7 @@ def client(tmp_path):
         model_version=load_model(spec).version,
         attachment=Attachment(prefill=True),
     )
-    workspace.store.of(1).save_project(record)
+    workspace.store.of(1).add_project(record)
     client = TestClient(create_app(Service(workspace)))
     client.workspace = workspace
     client.auth = (USER, workspace.settings.secrets().backend)
@@ -143,8 +144,8 @@ def test_training_that_keeps_being_cut_short_is_given_up_and_never_waited_for(cl
     with workspace.store.lock("train-1"), ThreadPoolExecutor() as pool:
         pool.submit(training.train_if_requested, workspace, 1).result(60)
     for _ in range(3):
-        assert workspace.find(1).training_asked_at
+        assert workspace.store.of(1).get(TRAINING_ASKED_AT)
         with pytest.raises(ServiceError):
             training.train_if_requested(workspace, 1)
     training.train_if_requested(workspace, 1)
-    assert (len(runs), workspace.find(1).training_asked_at) == (3, None)
+    assert (len(runs), workspace.store.of(1).get(TRAINING_ASKED_AT)) == (3, None)

@@ -30,7 +30,7 @@ from shouldknow.ls_backend.project.watching import sync_everything
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
-from shouldknow.ls_backend.store.records import Role
+from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.scheme import ProjectFile, read_project_file
 
 Data = Dataset | Path | str
@@ -146,7 +146,7 @@ class Project:
 
     def _sync_soon(self) -> None:
         """Take the earlier model's flags down now, and leave explaining to a worker or the next sync."""
-        syncing.settle(self._workspace, self.id)
+        syncing.recompute(self._workspace, self.id)
         if self._workspace.settings.redis_url:
             with suppress(RedisError):
                 RedisQueue(self._workspace.settings).submit(Job("sync_project", (self.id,)))

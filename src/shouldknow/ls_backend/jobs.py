@@ -11,14 +11,15 @@ from shouldknow.ls_backend.project import explanations, foreseeing, prefills, re
 from shouldknow.ls_backend.project import sync as syncing
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, JobQueue
+from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT
 
 _BATCH = 256
 _BATCH_SECONDS = 3
-"""How long explaining ahead keeps a worker from a more urgent job, beyond the items in hand."""
-_SETTLE_SECONDS = 10
+"""How long explaining ahead keeps a worker from a more urgent job, beyond the leased items."""
+_RECOMPUTE_SECONDS = 10
 """Between passes over a project while it is being explained. The last batch always gets one."""
-_FORESEEN_A_SECOND = 100
-"""Forecasts read the whole project, so a large one gets them less often."""
+_PREDICTED_A_SECOND = 100
+"""Error predictions read the whole project, so a large one gets them less often."""
 _TICK_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -49,17 +50,17 @@ def explain_ahead(workspace: Workspace, jobs: JobQueue, project: int) -> None:
         jobs.submit(Job(explain_ahead.__name__, (project,)))
         if time.monotonic() > deadline:
             break
-    if not waiting or jobs.take_turn(f"settle {project}", _SETTLE_SECONDS):
-        syncing.settle(workspace, project)
+    if not waiting or jobs.throttle(f"recompute {project}", _RECOMPUTE_SECONDS):
+        syncing.recompute(workspace, project)
         prefills.push_prefills(workspace, project)
     if not waiting:
         explanations.drop_settled_failures(workspace, record)
-        if jobs.take_turn(f"foresee {project}", workspace.store.of(project).count_work() // _FORESEEN_A_SECOND):
+        if jobs.throttle(f"foresee {project}", workspace.store.of(project).count_work() // _PREDICTED_A_SECOND):
             jobs.submit(Job(foresee.__name__, (project,)))
 
 
 def foresee(workspace: Workspace, jobs: JobQueue, project: int) -> None:
-    foreseeing.foresee(workspace, project)
+    foreseeing.update_error_predictions(workspace, project)
 
 
 def write_report(workspace: Workspace, jobs: JobQueue, project: int) -> None:
@@ -113,21 +114,19 @@ def start_sweeping(workspace: Workspace, jobs: JobQueue) -> None:
 
 def _queue_what_is_due(workspace: Workspace, jobs: JobQueue) -> None:
     # The turn is kept in Redis, so one that was emptied or restarted brings a sweep at once.
-    sweeping = jobs.take_turn("sweep", workspace.settings.sweep_seconds)
-    if not (jobs.take_turn("retry", _TICK_SECONDS) or sweeping):
+    sweeping = jobs.throttle("sweep", workspace.settings.sweep_seconds)
+    if not (jobs.throttle("retry", _TICK_SECONDS) or sweeping):
         return
     for project in workspace.store.project_ids():
         failures, sync = workspace.store.of(project).failures(), Job(sync_project.__name__, (project,))
         due = [sync] * (sweeping and str(sync) not in failures)
-        due += [Job(train.__name__, (project,))] * (sweeping and workspace.find(project).training_asked_at is not None)
+        due += [Job(train.__name__, (project,))] * (
+            sweeping and workspace.store.of(project).get(TRAINING_ASKED_AT) is not None
+        )
         for subject, failure in failures.items():
             name = subject.partition(" ")[0]
-            if (
-                name != train.__name__
-                and failure.due
-                and jobs.take_turn(f"{project} {subject} {failure.retry_at}", 600)
-            ):
-                # A sync covers a task, and leads on to the explanations and the forecasts.
+            if name != train.__name__ and failure.due and jobs.throttle(f"{project} {subject} {failure.retry_at}", 600):
+                # A sync covers a task, and leads on to the explanations and the error predictions.
                 due.append(Job(name, (project,)) if name == write_report.__name__ else sync)
         for job in dict.fromkeys(due):
             jobs.submit(job)

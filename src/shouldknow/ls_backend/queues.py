@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from redis import Redis, RedisError
 from rq import Queue
@@ -37,7 +37,7 @@ class QueueName(StrEnum):
     TRAIN = "train"
 
 
-_LANES = {"sync_task": QueueName.ALIGN, "train": QueueName.TRAIN}
+_QUEUE_OF = {"sync_task": QueueName.ALIGN, "train": QueueName.TRAIN}
 _JOB_SECONDS = {QueueName.ALIGN: 3600, QueueName.BULK: 6 * 3600, QueueName.TRAIN: 72 * 3600}
 
 
@@ -48,8 +48,8 @@ class Job:
     """The project's number comes first."""
 
     @property
-    def lane(self) -> QueueName:
-        return _LANES.get(self.name, QueueName.BULK)
+    def queue_name(self) -> QueueName:
+        return _QUEUE_OF.get(self.name, QueueName.BULK)
 
     def __str__(self) -> str:
         return " ".join(map(str, (self.name, *self.arguments)))
@@ -59,7 +59,7 @@ class JobQueue(Protocol):
     def submit(self, job: Job, *, wait: float = 0) -> None:
         """Queue a job, unless it is not an alignment and its twin is waiting. Give it `wait` seconds to end."""
 
-    def take_turn(self, name: str, seconds: float) -> bool:
+    def throttle(self, name: str, seconds: float) -> bool:
         """True for one caller in each stretch of `seconds`, however many processes ask."""
 
 
@@ -88,8 +88,8 @@ class RedisQueue:
         # Project numbers mean something only within one installation, and several may share a Redis.
         self._prefix = f"shouldknow-{settings.secrets().install}"
         self.queues = {
-            lane: Queue(f"{self._prefix}-{lane}", connection=self.redis, serializer=JSONSerializer)
-            for lane in QueueName
+            queue_name: Queue(f"{self._prefix}-{queue_name}", connection=self.redis, serializer=JSONSerializer)
+            for queue_name in QueueName
         }
 
     def check(self) -> None:
@@ -99,44 +99,45 @@ class RedisQueue:
             raise ServiceError(f"Redis cannot be reached ({error}). Start it, or correct REDIS_URL.") from None
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.lane is not QueueName.ALIGN and not self.take_turn(str(job), _WAITING_SECONDS):
+        if job.queue_name is not QueueName.ALIGN and not self.throttle(str(job), _WAITING_SECONDS):
             return
-        queued = self.queues[job.lane].enqueue(
+        queued = self.queues[job.queue_name].enqueue(
             "shouldknow.ls_backend.worker.perform",
             job.name,
             *job.arguments,
             description=str(job),
-            job_timeout=_JOB_SECONDS[job.lane],
+            job_timeout=_JOB_SECONDS[job.queue_name],
             failure_ttl=_FAILURE_KEPT_SECONDS,
         )
         deadline = time.monotonic() + wait
         while time.monotonic() < deadline and not (queued.is_finished or queued.is_failed):
             time.sleep(_POLL_SECONDS)
 
-    def take_turn(self, name: str, seconds: float) -> bool:
+    def throttle(self, name: str, seconds: float) -> bool:
         return bool(self.redis.set(f"{self._prefix}:turn:{name}", 1, nx=True, px=max(int(1000 * seconds), 1)))
 
-    def end_turn(self, name: str) -> None:
+    def reset_throttle(self, name: str) -> None:
         self.redis.delete(f"{self._prefix}:turn:{name}")
 
-    def beat(self, worker: str, lanes: Collection[QueueName]) -> None:
+    def beat(self, worker: str, queue_names: Collection[QueueName]) -> None:
         """RQ's own register keeps a killed worker for minutes, and loses a live one when Redis is emptied."""
         now = self._now()
-        for lane in lanes:
-            self.redis.zadd(f"{self._prefix}:alive:{lane}", {worker: now})
-            self.redis.zremrangebyscore(f"{self._prefix}:alive:{lane}", 0, now - _SILENT_SECONDS)
+        for queue_name in queue_names:
+            self.redis.zadd(self._alive(queue_name), {worker: now})
+            self.redis.zremrangebyscore(self._alive(queue_name), 0, now - _SILENT_SECONDS)
 
     def leave(self, worker: str) -> None:
-        for lane in QueueName:
-            self.redis.zrem(f"{self._prefix}:alive:{lane}", worker)
+        for queue_name in QueueName:
+            self.redis.zrem(self._alive(queue_name), worker)
 
     def state(self) -> QueueState:
         since = self._now() - _SILENT_SECONDS
-        alive = {
-            lane: set(self.redis.zrangebyscore(f"{self._prefix}:alive:{lane}", since, "inf")) for lane in QueueName
-        }  # type: ignore[arg-type]
+        alive: dict[QueueName, Any] = {n: self.redis.zrangebyscore(self._alive(n), since, "inf") for n in QueueName}
         waiting = sum(map(len, self.queues.values()))
         return QueueState("redis", waiting, len(set().union(*alive.values())), [n for n in QueueName if not alive[n]])
+
+    def _alive(self, queue_name: QueueName) -> str:
+        return f"{self._prefix}:alive:{queue_name}"
 
     def _now(self) -> int:
         return self.redis.time()[0]  # type: ignore[index]
@@ -144,28 +145,28 @@ class RedisQueue:
 
 class ProcessQueue:
     def __init__(self, run: Callable[[Job, JobQueue], None]) -> None:
-        self._jobs = {lane: queue.SimpleQueue[tuple[Job, threading.Event]]() for lane in QueueName}
+        self._jobs = {queue_name: queue.SimpleQueue[tuple[Job, threading.Event]]() for queue_name in QueueName}
         self._waiting: set[Job] = set()
         self._turns: dict[str, float] = {}
-        for lane in QueueName:
-            threading.Thread(target=self._work, args=(lane, run), daemon=True, name=lane).start()
+        for queue_name in QueueName:
+            threading.Thread(target=self._work, args=(queue_name, run), daemon=True, name=queue_name).start()
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.lane is QueueName.ALIGN or job not in self._waiting:
+        if job.queue_name is QueueName.ALIGN or job not in self._waiting:
             self._waiting.add(job)
             done = threading.Event()
-            self._jobs[job.lane].put((job, done))
+            self._jobs[job.queue_name].put((job, done))
             done.wait(wait)
 
-    def take_turn(self, name: str, seconds: float) -> bool:
+    def throttle(self, name: str, seconds: float) -> bool:
         free = self._turns.get(name, 0) <= time.monotonic()
         if free:
             self._turns[name] = time.monotonic() + seconds
         return free
 
-    def _work(self, lane: QueueName, run: Callable[[Job, JobQueue], None]) -> None:
+    def _work(self, queue_name: QueueName, run: Callable[[Job, JobQueue], None]) -> None:
         while True:
-            job, done = self._jobs[lane].get()
+            job, done = self._jobs[queue_name].get()
             self._waiting.discard(job)
             try:
                 run(job, self)

@@ -32,7 +32,9 @@ class _Worker(SimpleWorker):
         super().request_stop(signum, frame)
 
 
-def run_worker(workspace: Workspace, lanes: Collection[QueueName] = tuple(QueueName), *, burst: bool = False) -> None:
+def run_worker(
+    workspace: Workspace, queue_names: Collection[QueueName] = tuple(QueueName), *, burst: bool = False
+) -> None:
     """Work until stopped, or with `burst` until the queues are empty."""
     global _running
     if workspace.settings.redis_url is None:
@@ -44,14 +46,14 @@ def run_worker(workspace: Workspace, lanes: Collection[QueueName] = tuple(QueueN
     _running = workspace, queue
     name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
     if not burst:
-        threading.Thread(target=_beat, args=(queue, name, lanes), daemon=True, name="beat").start()
+        threading.Thread(target=_beat, args=(queue, name, queue_names), daemon=True, name="beat").start()
         # A worker that was killed took its job with it.
-        queue.end_turn("sweep")
+        queue.reset_throttle("sweep")
         jobs.start_sweeping(workspace, queue)
-    own = [queue.queues[lane] for lane in QueueName if lane in lanes]
+    served = [queue.queues[own] for own in QueueName if own in queue_names]
     while True:
         with suppress(RedisError):
-            _Worker(own, connection=queue.redis, serializer=JSONSerializer).work(burst=burst)
+            _Worker(served, connection=queue.redis, serializer=JSONSerializer).work(burst=burst)
         if burst or _Worker.told_to_stop:
             break
         # RQ gives up when Redis goes away in the middle of a job.
@@ -60,10 +62,10 @@ def run_worker(workspace: Workspace, lanes: Collection[QueueName] = tuple(QueueN
         queue.leave(name)
 
 
-def _beat(queue: RedisQueue, name: str, lanes: Collection[QueueName]) -> None:
+def _beat(queue: RedisQueue, name: str, queue_names: Collection[QueueName]) -> None:
     while True:
         with suppress(RedisError):
-            queue.beat(name, lanes)
+            queue.beat(name, queue_names)
         time.sleep(BEAT_SECONDS)
 
 
@@ -71,5 +73,5 @@ def perform(name: str, *arguments: int) -> None:
     assert _running is not None, "start workers with `shouldknow worker`"
     workspace, queue = _running
     job = Job(name, arguments)
-    queue.end_turn(str(job))
+    queue.reset_throttle(str(job))
     jobs.run(workspace, job, queue)

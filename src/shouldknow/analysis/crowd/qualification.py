@@ -62,7 +62,7 @@ class Qualifications(BaseModel):
     training_tasks: int = 0
     annotators: dict[str, Qualification] = {}
 
-    def barred(self, annotator: str, options: QualityOptions, *, imported: bool = False) -> str | None:
+    def exclusion_reason(self, annotator: str, options: QualityOptions, *, imported: bool = False) -> str | None:
         """Why someone's judgments do not count, or None if they do."""
         standing = self.annotators.get(annotator, Qualification())
         right, answered = standing.honeypots_correct, standing.honeypots_answered

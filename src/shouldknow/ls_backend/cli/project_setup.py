@@ -31,7 +31,7 @@ from shouldknow.ls_backend.models import Markers
 
 if TYPE_CHECKING:
     from shouldknow.ls_backend.project.workspace import Workspace
-    from shouldknow.ls_backend.store.records import ProjectRecord
+    from shouldknow.ls_backend.store.projects import ProjectRecord
 
 app = typer.Typer(help="Set up a Label Studio project.", no_args_is_help=True)
 
@@ -158,7 +158,7 @@ def attach(
     from shouldknow.ls_backend.project.lifecycle import attach_project
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
-    from shouldknow.ls_backend.store.records import Attachment
+    from shouldknow.ls_backend.store.projects import Attachment
     from shouldknow.ls_config.scheme import read_project_file
 
     number = id or project

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from shouldknow.ls_backend.project.pull import read_tasks, roles_in, unreadable_tasks
 from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
-from shouldknow.ls_backend.store.records import Cursor
+from shouldknow.ls_backend.store.state import CURSORS, Cursor
 from shouldknow.ls_config.payloads import StudioTask
 
 _IN_FLIGHT = timedelta(seconds=20)
@@ -19,7 +19,7 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
     """Without `upkeep` the place reached is not kept, so that the next reading with it sees the same tasks."""
     started = datetime.now(UTC)
     with workspace.open(project_id) as project:
-        before, file = project.record.cursors.get(studio_project), project.file
+        before, file = project.store.get(CURSORS).get(studio_project), project.file
         newest, total = project.studio.last_change(studio_project)
     if before and newest and newest < before.newest:
         # The server may have been restored from a backup.
@@ -53,8 +53,7 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
             count = count if present is None else sum(id <= last_id for id in present)
             cursor = Cursor(since=since, newest=newest, noticed_at=noticed, tasks=count, last_id=last_id)
             if cursor != before:
-                project.record.cursors[studio_project] = cursor
-                project.save()
+                project.store.put(CURSORS, project.store.get(CURSORS) | {studio_project: cursor})
 
 
 def _take_up(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:

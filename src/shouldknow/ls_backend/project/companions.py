@@ -15,10 +15,10 @@ HINT_VERSION = "hint"
 log = logging.getLogger(__name__)
 
 
-def set_up_review(project: OpenProject) -> int:
+def set_up_review(project: OpenProject) -> None:
     """Make the review project, or bring it up to date."""
     record = project.record
-    record.review_id = _create_or_update(
+    id = _create_or_update(
         project,
         record.review_id,
         title=f"{project.file.title}: review",
@@ -26,14 +26,13 @@ def set_up_review(project: OpenProject) -> int:
         label_config=review_config(reusable=record.attachment is None),
         expert_instruction=review_instructions(record.manager_page),
     )
-    project.save()
-    add_review_tabs(project.studio, record.review_id)
-    return record.review_id
+    project.update(review_id=id)
+    add_review_tabs(project.studio, id)
 
 
-def set_up_training(project: OpenProject) -> int:
+def set_up_training(project: OpenProject) -> None:
     record = project.record
-    record.training_id = _create_or_update(
+    id = _create_or_update(
         project,
         record.training_id,
         title=f"{project.file.title}: training",
@@ -45,9 +44,8 @@ def set_up_training(project: OpenProject) -> int:
         sampling="Uncertainty sampling",
         model_version=HINT_VERSION,
     )
-    project.save()
-    add_training_tabs(project.studio, record.training_id)
-    return record.training_id
+    project.update(training_id=id)
+    add_training_tabs(project.studio, id)
 
 
 def exists(project: OpenProject, studio_project: int | None) -> bool:
@@ -62,9 +60,8 @@ def connect_backend(project: OpenProject) -> None:
     settings, record = project.workspace.settings, project.record
     if settings.backend_url is None:
         return
-    record.connected = _connect(project, settings.backend_url)
-    page, record.manager_page = record.manager_page, settings.manager_link(f"/{record.id}")
-    project.save()
+    page = settings.manager_link(f"/{record.id}")
+    project.update(connected=_connect(project, settings.backend_url), manager_page=page)
     if page != record.manager_page:
         set_up_review(project)
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from shouldknow.analysis.core.leakage import HoldoutSplit, is_evaluation
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import ProjectRecord, Role, TaskRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Submission
 
 
@@ -15,7 +16,7 @@ def judgments_of(record: ProjectRecord, task: TaskRecord) -> list[Judgment]:
     latest = {s.annotation_id if s.imported else s.judgment.annotator: s for s in task.submissions}
     return [
         replace(s.judgment, counts=False)
-        if task.role is Role.RETIRED or record.barred(s.judgment.annotator, imported=s.imported)
+        if task.role is Role.RETIRED or record.exclusion_reason(s.judgment.annotator, imported=s.imported)
         else s.judgment
         for s in sorted(latest.values(), key=lambda submission: submission.annotation_id)
     ]
@@ -46,7 +47,7 @@ def explanations_of(
     workspace: Workspace, record: ProjectRecord, instances: Iterable[Instance]
 ) -> dict[str, Explanation]:
     """Those of the model version in use, and of no other."""
-    renaming, stored = record.file.renaming, workspace.store.explanations(instances, record.method)
+    renaming, stored = record.file.renaming, workspace.store.explanations(instances, record.explanation_key)
     return {id: renaming.explanation(explanation) for id, explanation in stored.items()}
 
 
@@ -57,7 +58,7 @@ def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:
 
 def trained_on(workspace: Workspace, record: ProjectRecord, tasks: Iterable[TaskRecord]) -> list[Instance]:
     """Those of `tasks` that the model in use has learnt from, if the project trained it."""
-    model = next((m for m in workspace.store.of(record.id).models() if m.version == record.model_version), None)
+    model = workspace.store.of(record.id).model(record.model_version)
     if model is None or model.learnt_until is None:
         return []
     until, others = model.learnt_until, (task for task in tasks if not is_evaluation(task.instance))

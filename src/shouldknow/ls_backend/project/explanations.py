@@ -3,33 +3,29 @@
 import logging
 import os
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers import explain_all, get_explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import Failure, ProjectRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
 
 BATCH = min(4 * (os.cpu_count() or 1), 32)
 _SUBJECT = "explain item "
-_LEASE = timedelta(seconds=60)
-_STOPPED = "a worker stopped, or took very long, while explaining it"
 
 log = logging.getLogger(__name__)
 
 
 def pending(
-    workspace: Workspace, record: ProjectRecord, *, limit: int | None = None, in_hand: bool = False
+    workspace: Workspace, record: ProjectRecord, *, limit: int | None = None, leased: bool = False
 ) -> list[Instance]:
-    """What the model has yet to explain, less what it has just failed on and what a worker has `in_hand`."""
+    """Return what the model has yet to explain, less recent failures. With `leased`, include what workers hold."""
     if record.model is None:
         return []
     store = workspace.store.of(record.id)
-    held = {
-        subject for subject, failure in store.failures().items() if not failure.due and (failure.message or not in_hand)
-    }
-    keys = store.unexplained(record.method, limit and limit + len(held))
+    held = {subject for subject, failure in store.failures().items() if not failure.due}
+    held |= set() if leased else store.leased()
+    keys = store.unexplained(record.explanation_key, limit and limit + len(held))
     tasks = store.tasks_by_key(keys)
     return [tasks[key].instance for key in keys if _SUBJECT + tasks[key].instance.id not in held][:limit]
 
@@ -37,58 +33,48 @@ def pending(
 def explain_claimed(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
     """Explain those of `instances` that no other worker has taken meanwhile."""
     model = workspace.models.get(record)
-    while batch := _claim(workspace, record, _unexplained(workspace, record, instances)):
+    while batch := _lease(workspace, record, _unexplained(workspace, record, instances)):
         _explain(workspace, record, model, batch)
         instances = [instance for instance in instances if instance not in batch]
 
 
 def explain_now(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
-    """Explain what someone is waiting for, even if a worker that may have stopped has it in hand."""
-    failures = workspace.store.of(record.id).failures()
-    failing = {subject for subject, failure in failures.items() if failure.message or failure.attempts > 1}
+    """Explain what someone is waiting for, even if a worker that may have stopped has leased it."""
+    failing = workspace.store.of(record.id).failures()
     wanted = [i for i in _unexplained(workspace, record, instances) if _SUBJECT + i.id not in failing]
     if wanted and record.model:
         _explain(workspace, record, workspace.models.get(record), wanted)
 
 
 def try_again(workspace: Workspace, record: ProjectRecord) -> None:
+    """Forget which items the model has failed on."""
     store = workspace.store.of(record.id)
-    store.clear_failures(subject for subject in store.failures() if subject.startswith(_SUBJECT))
+    store.clear_failures(store.failures(_SUBJECT))
 
 
 def drop_settled_failures(workspace: Workspace, record: ProjectRecord) -> None:
-    """With nothing pending, a failure that is due for another try is of an item that was deleted."""
+    """Forget the failures of deleted items: those that are due for another try, with nothing pending."""
     store = workspace.store.of(record.id)
-    due = [subject for subject, failure in store.failures().items() if subject.startswith(_SUBJECT) and failure.due]
+    due = [subject for subject, failure in store.failures(_SUBJECT).items() if failure.due]
     if due and not pending(workspace, record, limit=1):
         store.clear_failures(due)
 
 
-def _claim(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:
-    """Count the attempt beforehand, so that an item which kills its worker is found out too."""
+def _lease(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:
+    """Lease the next batch of `instances`. An item that kills its worker is found out when the lease expires."""
     store = workspace.store.of(record.id)
     with workspace.store.lock(f"explain-{record.id}"):
         failures = store.failures()
-        free = [(i, earlier) for i in instances if (earlier := failures.get(_SUBJECT + i.id)) is None or earlier.due]
+        held = store.leased() | {subject for subject, failure in failures.items() if not failure.due}
+        free = [instance for instance in instances if _SUBJECT + instance.id not in held]
         # One that has failed before goes alone, and takes no other with it.
-        chosen = [pair for pair in free if pair[1] is None] or free[:1]
-        claims = []
-        for instance, earlier in chosen:
-            counted = earlier and earlier.model_copy(update={"message": earlier.message or _STOPPED})
-            claim = Failure.after(counted, _SUBJECT + instance.id, "")
-            claims.append(claim.model_copy(update={"retry_at": max(claim.retry_at, datetime.now(UTC) + _LEASE)}))
-        store.save_failures(claims)
-    return [instance for instance, _ in chosen]
-
-
-def real_failures(failures: Sequence[Failure]) -> list[Failure]:
-    """Without the items that are merely in hand."""
-    stopped = (f for f in failures if f.message or f.attempts > 1 or f.due)
-    return [failure.model_copy(update={"message": failure.message or _STOPPED}) for failure in stopped]
+        chosen = [instance for instance in free if _SUBJECT + instance.id not in failures] or free[:1]
+        store.lease([_SUBJECT + instance.id for instance in chosen])
+    return chosen
 
 
 def _unexplained(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:
-    stored = workspace.store.explained(instances, record.method)
+    stored = workspace.store.explained(instances, record.explanation_key)
     return [instance for instance in instances if instance.content_key not in stored]
 
 
@@ -105,5 +91,5 @@ def _explain(workspace: Workspace, record: ProjectRecord, model: Model, batch: S
             log.warning("Could not explain %r: %s", batch[0].id, error)
             store.record_failure(_SUBJECT + batch[0].id, error)
         return
-    workspace.store.save_explanations(zip(batch, explanations, strict=True), record.method)
+    workspace.store.save_explanations(zip(batch, explanations, strict=True), record.explanation_key)
     store.clear_failures(_SUBJECT + instance.id for instance in batch)

@@ -9,7 +9,9 @@ from shouldknow.analysis.flags.pipeline import apply
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.tasks import ask_for_opinions, missing
 from shouldknow.ls_backend.project.workspace import OpenProject
-from shouldknow.ls_backend.store.records import ProjectRecord, StoredAssessment
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import StoredAssessment
+from shouldknow.ls_backend.store.state import REVISION
 
 
 def assess_all(record: ProjectRecord, dataset: Dataset, explanations: Mapping[str, Explanation]) -> list[Assessment]:
@@ -20,7 +22,7 @@ def assess_all(record: ProjectRecord, dataset: Dataset, explanations: Mapping[st
             explanations.get(instance.id),
             verdicts=dataset.verdicts_of(instance.id),
             options=record.file.analysis,
-            skills=record.calibration.skills,
+            skills=record.fitted.skills,
         )
         for instance in dataset.instances
     ]
@@ -30,7 +32,7 @@ def assess_dataset(project: OpenProject, dataset: Dataset) -> list[tuple[Assessm
     # Reviewing only the evaluation items that the model gets wrong would tilt their labels its way.
     record, compared = project.record, [instance for instance in dataset.instances if not is_evaluation(instance)]
     items = assess_all(record, dataset, explanations_of(project.workspace, record, compared))
-    return [(item, apply(item, record.calibration, record.file.analysis, finished=True)) for item in items]
+    return [(item, apply(item, record.fitted, record.file.analysis, finished=True)) for item in items]
 
 
 def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> list[tuple[Assessment, list[Flag]]]:
@@ -42,9 +44,9 @@ def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool
     if not instance_ids:
         return
     record, tasks = project.record, project.store.work(instance_ids)
-    basis, outcomes = record.basis, []
+    assessment_key, outcomes = record.assessment_key, []
     # Asked first: an explanation that arrives meanwhile then leaves the outcome stale, and not wrongly fresh.
-    explained = project.workspace.store.explained((task.instance for task in tasks), record.method)
+    explained = project.workspace.store.explained((task.instance for task in tasks), record.explanation_key)
     assessed = assess_dataset(project, dataset_of(project.workspace, record, tasks))
     for task, (item, flags) in zip(tasks, assessed, strict=True):
         # A flag on an unfinished task would sway the annotators who have yet to see it.
@@ -57,11 +59,11 @@ def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool
                 complete=complete,
                 priority=flags[0].priority if flags and complete else None,
                 flags=[flag.kind for flag in flags],
-                basis=basis,
+                assessment_key=assessment_key,
                 explained=item.instance.content_key in explained,
                 written=write,
             )
         )
-    record.revision += 1
-    project.save()
-    project.store.save_outcomes(outcomes, replacing=instance_ids)
+    project.store.put(REVISION, record.revision + 1)
+    project.reload()
+    project.store.save_assessments(outcomes, replacing=instance_ids)

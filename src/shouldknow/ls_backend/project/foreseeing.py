@@ -11,20 +11,23 @@ from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, t
 from shouldknow.ls_backend.project.flags import assess_all
 from shouldknow.ls_backend.project.push import publish_flags
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import ErrorPrediction, ProjectRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import ErrorPrediction
+from shouldknow.ls_backend.store.state import PREDICTED_FROM
 
 
-def foresee(workspace: Workspace, project_id: int) -> None:
-    """Make the forecasts again if anything has changed since the last, and publish them."""
+def update_error_predictions(workspace: Workspace, project_id: int) -> None:
+    """Make the error predictions again if anything has changed since the last, and publish them."""
     record = workspace.find(project_id)
-    if record.foreseen == record.state:
+    if workspace.store.of(project_id).get(PREDICTED_FROM) == record.report_key:
         return
     forecasts = _forecasts(workspace, record) if record.model and record.file.likely_errors else []
     with workspace.open(project_id) as project:
-        project.store.replace_forecasts(forecasts)
-        project.record.foreseen = record.state
+        project.store.replace_error_predictions(forecasts)
+        # The explanation key alone shows them, and leaves them due in case publishing fails.
+        project.store.put(PREDICTED_FROM, record.explanation_key)
         publish_flags(project)
-        project.save()
+        project.store.put(PREDICTED_FROM, record.report_key)
 
 
 def _forecasts(workspace: Workspace, record: ProjectRecord) -> list[ErrorPrediction]:

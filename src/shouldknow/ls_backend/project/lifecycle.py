@@ -15,7 +15,8 @@ from shouldknow.ls_backend.project.scheme import refuse_losses, retire_outdated
 from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.versions import checked, note_use
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
-from shouldknow.ls_backend.store.records import Attachment, ProjectRecord
+from shouldknow.ls_backend.store.projects import Attachment, ProjectConfig, ProjectRecord
+from shouldknow.ls_backend.store.state import CURSORS
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
 from shouldknow.ls_config.payloads import StudioProject
 from shouldknow.ls_config.refusals import NotFoundError
@@ -41,18 +42,17 @@ def create_project(workspace: Workspace, file: ProjectFile, model: ModelSpec | N
     workspace.studio.check()
     fields = checked(file, model)
     made = workspace.studio.create_project(**_settings(file), label_config=labeling_config(file))
-    record = ProjectRecord(id=made.id, created_at=made.created_at, **fields)
-    record.config_digest = digest(made.label_config)
-    project = OpenProject(workspace, record, made.label_config)
+    config = ProjectConfig(id=made.id, created_at=made.created_at, config_digest=digest(made.label_config), **fields)
     try:
         _refuse_other_server(workspace, made)
     except ServiceError:
         workspace.studio.delete_project(made.id)
         raise
-    with workspace.store.lock(f"project-{record.id}"):
-        project.save()
+    with workspace.store.lock(f"project-{made.id}"):
+        workspace.store.of(made.id).add_project(config)
+        project = OpenProject(workspace, workspace.find(made.id), made.label_config)
         _finish(project)
-    return record
+    return project.record
 
 
 def update_project(
@@ -80,16 +80,16 @@ def update_project(
         settings = _settings(file) | ({} if edited and not reset_config else {"label_config": config})
         updated = project.studio.update_project(record.id, **settings)
         if "label_config" in settings:
-            record.config_digest = digest(updated.label_config)
+            fields["config_digest"] = digest(updated.label_config)
         if reopened := retire_outdated(project, file):
             log.info("%d judged items go out again, since a new label may fit them.", reopened)
-        before = record.model_version
-        project.record = record = record.model_copy(update=fields | ({} if file == record.file else {"cursors": {}}))
-        project.save()
-        _finish(project, before)
+        if file != record.file:
+            project.store.put(CURSORS, {})
+        project.update(**fields)
+        _finish(project, record.model_version)
     try_again(workspace, record)
     sync_project(workspace, project_id)
-    return record
+    return project.record
 
 
 def attach_project(
@@ -112,11 +112,13 @@ def attach_project(
         raise InputError("Drawn relations cannot be pre-filled, as the model needs the entities. Drop --prefill.")
     if attachment.prefill and model is None:
         raise InputError("--prefill needs a model. Give one with --model.")
-    changes = checked(file, model) | {"attachment": attachment, "cursors": {}}
+    changes = checked(file, model) | {"attachment": attachment}
     with workspace.store.lock(f"project-{project_id}"):
-        record = known or ProjectRecord(id=found.id, created_at=found.created_at, file=file)
-        project = OpenProject(workspace, record.model_copy(update=changes), found.label_config)
-        project.save()
+        workspace.store.of(project_id).add_project(ProjectConfig(id=found.id, created_at=found.created_at, **changes))
+        record = workspace.find(project_id)
+        project = OpenProject(workspace, record, found.label_config)
+        project.store.put(CURSORS, {})
+        project.update(**changes)
         _finish(project, record.model_version)
     sync_project(workspace, project_id)
     return workspace.find(project_id)

@@ -13,7 +13,8 @@ from shouldknow.analysis.metrics.cuts import evidence
 from shouldknow.ls_backend.explainers import prefill_explainer
 from shouldknow.ls_backend.project.dataset import explanations_of
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
-from shouldknow.ls_backend.store.records import Prefill, ProjectRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import Prefill
 from shouldknow.ls_config.client import PAGE_SIZE
 from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.refusals import RefusedError
@@ -49,7 +50,7 @@ def push_prefills(workspace: Workspace, project_id: int) -> None:
     if record.connected or record.model is None or (record.attachment and not record.attachment.prefill):
         return
     offer = digest(record.served_version, record.file.blind_share)[:12]
-    keys = workspace.store.of(project_id).unoffered(record.method, offer)
+    keys = workspace.store.of(project_id).unoffered(record.explanation_key, offer)
     for start in range(0, len(keys), PAGE_SIZE):
         with workspace.open(project_id) as project:
             if project.record.served_version == record.served_version:
@@ -94,7 +95,7 @@ def _prefills(workspace: Workspace, record: ProjectRecord, instances: Sequence[I
             explanation = _explain_cheaply(workspace, record, instance)
         if explanation:
             negative = explanation.label == record.file.negative
-            words = frozenset() if negative else evidence(instance, explanation, rule=record.calibration.evidence)
+            words = frozenset() if negative else evidence(instance, explanation, rule=record.fitted.evidence)
             answer, key = Answer(explanation.label, words), instance.content_key
             new[key] = Prefill(content_key=key, model_version=version, answer=answer, score=explanation.confidence)
     store.save_prefills(new.values())

@@ -10,7 +10,8 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.io.formats.label_studio.controls import Controls
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, codec_for
-from shouldknow.ls_backend.store.records import ProjectRecord, Role, TaskRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Answer, Codec, Submission
 from shouldknow.ls_config.editor.drawn import read_drawn
 from shouldknow.ls_config.editor.screen import KEY

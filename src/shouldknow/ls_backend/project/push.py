@@ -38,7 +38,7 @@ def publish_flags(project: OpenProject) -> None:
 
 
 def _forecasts(project: OpenProject) -> Shown:
-    forecasts = {forecast.instance_id: forecast for forecast in project.store.forecasts(project.record)}
+    forecasts = {forecast.instance_id: forecast for forecast in project.store.error_predictions(project.record)}
     tasks = {task.instance.id: task for task in project.store.work(forecasts)}
     return {
         tasks[id].task_id or 0: project.columns.foreseen(forecast.flags, forecast.risk)

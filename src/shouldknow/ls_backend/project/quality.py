@@ -9,7 +9,8 @@ from shouldknow.ls_backend.project.dataset import first_tries
 from shouldknow.ls_backend.project.flags import assess_instances
 from shouldknow.ls_backend.project.tasks import ask_for_opinions, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject, codec_for
-from shouldknow.ls_backend.store.records import Role, TaskRecord
+from shouldknow.ls_backend.store.annotators import EXEMPT
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Answer
 from shouldknow.ls_config.editor.screen import hint_note, labeling_config
 
@@ -99,9 +100,9 @@ def rate(project: OpenProject, *, write: bool = True) -> None:
             for s in first_tries(task)
             if training or not s.judgment.abstains
         )
-    standings = rate_annotators(seen, quality, exempt=project.record.exempt)
-    if standings != project.record.standings:
-        project.record.standings = standings
-        project.save()
+    qualifications = rate_annotators(seen, quality, exempt=project.store.get(EXEMPT))
+    if qualifications != project.record.qualifications:
+        project.store.replace_qualifications(qualifications)
+        project.reload()
     for task in project.store.tasks(Role.HONEYPOT, Role.TRAINING, Role.HINT, Role.RETIRED) if write else ():
         ask_for_opinions(project, task)

@@ -12,7 +12,8 @@ from shouldknow.ls_backend.project.flags import assess_all
 from shouldknow.ls_backend.project.foreseeing import rule_flags
 from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import ProjectRecord, ReportRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import ReportRecord
 
 _KEPT = 20
 """The newest reports. Of older ones, the last of each day and model stays."""
@@ -52,7 +53,7 @@ def keep_report(workspace: Workspace, project_id: int) -> None:
     judged = summary.counts.correct + summary.counts.incorrect
     report = ReportRecord(
         at=datetime.now(UTC),
-        state=record.state,
+        report_key=record.report_key,
         model_version=record.model_version,
         figures={
             "readiness": summary.readiness.headline if summary.readiness else None,

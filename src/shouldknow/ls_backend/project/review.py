@@ -9,7 +9,7 @@ from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import Flag
 from shouldknow.analysis.flags.duplicates import group_near_duplicates
 from shouldknow.ls_backend.project.workspace import OpenProject
-from shouldknow.ls_backend.store.records import CardRecord, VerdictRecord
+from shouldknow.ls_backend.store.tasks import CardRecord, VerdictRecord
 from shouldknow.ls_config.editor.screen import KEY
 from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.review.cards import CARD_KEYS, card_data

@@ -10,7 +10,7 @@ from shouldknow.ls_backend.project.dataset import dataset_of, reserve_of
 from shouldknow.ls_backend.project.prefills import RULES_VERSION
 from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import Role
+from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.editor.codec import Answer
 
 

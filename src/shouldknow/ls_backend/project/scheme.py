@@ -10,7 +10,7 @@ from shouldknow.ls_backend.project.prefills import RULES_VERSION
 from shouldknow.ls_backend.project.pull import roles_in
 from shouldknow.ls_backend.project.tasks import missing, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject
-from shouldknow.ls_backend.store.records import Role, TaskRecord
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.screen import task_data
 from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.scheme import ProjectFile

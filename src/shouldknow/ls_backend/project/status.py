@@ -7,11 +7,13 @@ from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_fig
 from shouldknow.analysis.crowd.qualification import Qualification
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.ls_backend.project.dataset import dataset_of
-from shouldknow.ls_backend.project.explanations import real_failures
 from shouldknow.ls_backend.project.reports import project_readiness
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import QueueState, queue_state
-from shouldknow.ls_backend.store.records import Failure, ProjectRecord, Role
+from shouldknow.ls_backend.store.jobs import Failure
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT
+from shouldknow.ls_backend.store.tasks import Role
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,13 @@ class Status:
 
 
 def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
-    store, standings = workspace.store.of(record.id), record.standings
+    store, qualifications = workspace.store.of(record.id), record.qualifications
     tasks = store.judged()
     dataset = dataset_of(workspace, record, tasks)
     figures = {row.name: row for row in annotator_figures(dataset)}
     at_work = {s.judgment.annotator for task in tasks for s in task.submissions if not s.imported}
     flags = store.count_flags()
-    flags.update(flag.kind for forecast in store.forecasts(record) for flag in forecast.flags)
+    flags.update(flag.kind for predicted in store.error_predictions(record) for flag in predicted.flags)
     return Status(
         project=record.id,
         title=record.file.title,
@@ -72,16 +74,16 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
         training_project=record.training_id,
         model_version=record.model_version,
         models_waiting=[model.version for model in store.models() if not model.used],
-        training=record.training_asked_at is not None,
+        training=store.get(TRAINING_ASKED_AT) is not None,
         readiness=project_readiness(workspace, record),
         progress=Progress(
             items=store.count_work(),
             complete=store.count_complete(),
             judgments=len(dataset.judgments),
             not_counted=sum(not judgment.counts for judgment in dataset.judgments),
-            unexplained=len(store.unexplained(record.method)) if record.model else 0,
+            unexplained=len(store.unexplained(record.explanation_key)) if record.model else 0,
             verdicts=len(store.verdicts()),
-            training_tasks=standings.training_tasks,
+            training_tasks=qualifications.training_tasks,
             honeypots=sum(task.role is not Role.TRAINING for task in store.with_known_answers()),
             evaluation=len(store.evaluation()),
         ),
@@ -90,21 +92,20 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
         annotators=[
             AnnotatorStatus(
                 name,
-                record.barred(name, imported=name in figures and name not in at_work),
-                standings.annotators.get(name, Qualification()),
+                record.exclusion_reason(name, imported=name in figures and name not in at_work),
+                qualifications.annotators.get(name, Qualification()),
                 figures.get(name),
             )
-            for name in dict.fromkeys([*figures, *standings.annotators, *record.rulings])
+            for name in dict.fromkeys([*figures, *qualifications.annotators, *record.overrides])
         ],
         queue=queue_state(workspace.settings),
-        failed_jobs=real_failures(list(store.failures().values())),
+        failed_jobs=list(store.failures().values()),
     )
 
 
 def rule_on(workspace: Workspace, project_id: int, annotator: str, *, counts: bool) -> None:
     """Exclude someone, or reinstate them. The next sync draws the consequences."""
-    with workspace.editing(project_id) as record:
-        excluded = record.rulings.pop(annotator, None) is False
+    with workspace.locked(project_id) as record:
+        undoing = counts and record.overrides.get(annotator) is False
         # Undoing an exclusion leaves the honeypots to judge them again. Only a second step overrules those.
-        if not (counts and excluded):
-            record.rulings[annotator] = counts
+        workspace.store.of(project_id).save_override(annotator, None if undoing else counts)

@@ -12,7 +12,8 @@ from shouldknow.ls_backend.project.quality import give_hints, rate, reuse_review
 from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import Role
+from shouldknow.ls_backend.store.state import CURSORS, FITTED, FITTED_REVISION
+from shouldknow.ls_backend.store.tasks import Role
 
 _AT_ONCE = 200
 """Items that are assessed before other jobs get their turn at the project."""
@@ -24,7 +25,7 @@ def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_i
     Returns whether that bears on other items too, as when someone's judgments stop counting.
     """
     with workspace.open(project_id) as project:
-        record, basis = project.record, project.record.basis
+        record, assessment_key = project.record, project.record.assessment_key
         task = project.studio.task(studio_project, task_id)
         if studio_project == record.review_id:
             touched = read_card(project, task) if task else set()
@@ -43,7 +44,7 @@ def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_i
         finally:
             reassess(project, touched)
             publish_flags(project)
-        return record.basis != basis
+        return project.record.assessment_key != assessment_key
 
 
 def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
@@ -52,35 +53,35 @@ def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -
         record = project.record
         if record.training_id and not exists(project, record.training_id):
             read_tasks(project, record.training_id, [], gone=project.store.task_ids(TRAINING_ROLES))
-            record.training_id = None
-            project.save()
+            project.update(training_id=None)
         has_review = exists(project, record.review_id)
         if write and not has_review:
             set_up_review(project)
             connect_backend(project)
+        record = project.record
     for id in filter(None, (record.id, record.training_id, record.review_id if write or has_review else None)):
         read_changes(workspace, project_id, id, follow_project_file if write else None)
     if write:
         with workspace.open(project_id) as project:
             place_reopened(project)
             give_hints(project)
-    settle(workspace, project_id, write=write)
+    recompute(workspace, project_id, write=write)
 
 
 def start_over(workspace: Workspace, project_id: int) -> None:
     """Have the next sync read every task, changed or not."""
-    with workspace.editing(project_id) as record:
-        record.cursors = {}
+    with workspace.locked(project_id):
+        workspace.store.of(project_id).put(CURSORS, {})
 
 
-def settle(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
-    """Draw the consequences of what the store holds, wherever that has not been done yet."""
+def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
+    """Recompute qualifications, fitted state and stale flags. With `write`, also update Label Studio."""
     with workspace.open(project_id) as project:
         if write:
             reuse_reviewed(project)
         rate(project, write=write)
     _catch_up(workspace, project_id, write=write)
-    _calibrate(workspace, project_id)
+    _fit(workspace, project_id)
     _catch_up(workspace, project_id, write=write)
     if write:
         with workspace.open(project_id) as project:
@@ -89,18 +90,19 @@ def settle(workspace: Workspace, project_id: int, *, write: bool = True) -> None
 
 def _catch_up(workspace: Workspace, project_id: int, *, write: bool) -> None:
     record = workspace.find(project_id)
-    stale = workspace.store.of(project_id).stale(record.basis, record.method, unwritten=write)
+    stale = workspace.store.of(project_id).stale(record.assessment_key, record.explanation_key, unwritten=write)
     for start in range(0, len(stale), _AT_ONCE):
         with workspace.open(project_id) as project:
             reassess(project, stale[start : start + _AT_ONCE], write=write)
 
 
-def _calibrate(workspace: Workspace, project_id: int) -> None:
-    record = workspace.find(project_id)
-    if record.calibrated == record.revision:
+def _fit(workspace: Workspace, project_id: int) -> None:
+    record, store = workspace.find(project_id), workspace.store.of(project_id)
+    if store.get(FITTED_REVISION) == record.revision:
         return
     # This reads every judgment, so annotators' jobs go on meanwhile.
-    dataset = dataset_of(workspace, record, workspace.store.of(project_id).judged())
-    calibration = fit(dataset, explanations_of(workspace, record, dataset.instances), record.file.analysis).state
-    with workspace.editing(project_id) as latest:
-        latest.calibration, latest.calibrated = calibration, record.revision
+    dataset = dataset_of(workspace, record, store.judged())
+    fitted = fit(dataset, explanations_of(workspace, record, dataset.instances), record.file.analysis).state
+    with workspace.locked(project_id):
+        store.put(FITTED, fitted)
+        store.put(FITTED_REVISION, record.revision)

@@ -8,7 +8,8 @@ from shouldknow.ls_backend.project.companions import connect_backend, set_up_tra
 from shouldknow.ls_backend.project.dataset import judgments_of
 from shouldknow.ls_backend.project.pull import WORK_ROLES, read_tasks
 from shouldknow.ls_backend.project.workspace import OpenProject
-from shouldknow.ls_backend.store.records import Role, TaskRecord
+from shouldknow.ls_backend.store.annotators import EXEMPT
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.screen import KEY, task_data
 
 
@@ -53,10 +54,9 @@ def adopt(project: OpenProject, records: Sequence[TaskRecord]) -> None:
 
 def _begin_training(project: OpenProject) -> None:
     record = project.record
-    if not record.standings.training_tasks:
+    if not record.qualifications.training_tasks:
         at_work = (s for task in project.store.work() for s in task.submissions if not s.imported)
-        record.exempt = frozenset(submission.judgment.annotator for submission in at_work)
-        project.save()
+        project.store.put(EXEMPT, frozenset(submission.judgment.annotator for submission in at_work))
     if record.training_id is None:
         set_up_training(project)
         connect_backend(project)

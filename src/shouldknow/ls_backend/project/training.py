@@ -15,7 +15,9 @@ from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.versions import find_version, use_model
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import ModelRecord, ProjectRecord
+from shouldknow.ls_backend.store.models import ModelRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT, TRAINING_ATTEMPTS
 from shouldknow.ls_backend.training.comparison import compare_models
 from shouldknow.ls_backend.training.repair import repair
 
@@ -24,32 +26,35 @@ _ATTEMPTS = 3
 
 def request_training(workspace: Workspace, project_id: int) -> bool:
     """Note the wish in the store, where it outlasts Redis. False if training is already under way."""
-    with workspace.editing(project_id) as record:
-        fresh = record.training_asked_at is None
-        record.training_asked_at = record.training_asked_at or datetime.now(UTC)
-    workspace.store.of(project_id).clear_failures([f"train {project_id}"])
-    return fresh
+    store = workspace.store.of(project_id)
+    with workspace.locked(project_id):
+        asked_at = store.get(TRAINING_ASKED_AT)
+        store.put(TRAINING_ASKED_AT, asked_at or datetime.now(UTC))
+    store.clear_failures([f"train {project_id}"])
+    return asked_at is None
 
 
 def train_if_requested(workspace: Workspace, project_id: int) -> None:
-    """Nothing happens while another worker is at it. The request outlasts a few faults that may pass."""
+    """Train a version if one was asked for and no other worker is at it. The request outlasts a few passing faults."""
+    store = workspace.store.of(project_id)
     with suppress(Timeout), workspace.store.lock(f"train-{project_id}", wait=False):
-        with workspace.editing(project_id) as record:
-            # Counted beforehand, so that a run which kills its worker is counted too.
-            record.training_attempts += 1
-        settled = True
+        if store.get(TRAINING_ASKED_AT) is None:
+            return
+        # Counted beforehand, so that a run which kills its worker is counted too.
+        attempts, finished = store.get(TRAINING_ATTEMPTS) + 1, True
+        store.put(TRAINING_ATTEMPTS, attempts)
         try:
-            if record.training_asked_at and record.training_attempts > _ATTEMPTS:
+            if attempts > _ATTEMPTS:
                 raise InputError(f"It stopped {_ATTEMPTS} times before it was done. Check the worker's memory and log.")
-            if record.training_asked_at:
-                train_version(workspace, project_id)
+            train_version(workspace, project_id)
         except ServiceError:
-            settled = record.training_attempts >= _ATTEMPTS
+            finished = attempts >= _ATTEMPTS
             raise
         finally:
-            with workspace.editing(project_id) as record:
-                if settled:
-                    record.training_asked_at, record.training_attempts = None, 0
+            if finished:
+                with workspace.locked(project_id):
+                    store.put(TRAINING_ATTEMPTS, 0)
+                    store.put(TRAINING_ASKED_AT, None)
 
 
 def train_version(workspace: Workspace, project_id: int) -> ModelRecord:

@@ -15,10 +15,10 @@ from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
 from shouldknow.analysis.crowd.qualification import KnownAnswer
 from shouldknow.ls_backend.project.dataset import reserve_of
 from shouldknow.ls_backend.project.pull import read_tasks
-from shouldknow.ls_backend.project.sync import settle, sync_project
+from shouldknow.ls_backend.project.sync import recompute, sync_project
 from shouldknow.ls_backend.project.tasks import adopt, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
-from shouldknow.ls_backend.store.records import Role, TaskRecord, VerdictRecord
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord, VerdictRecord
 
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 """When imported verdicts are taken to have been given, so that any given here comes after them."""
@@ -71,8 +71,8 @@ def import_data(
         new, present = {}, {}
         for role in (Role.WORK, Role.HONEYPOT, Role.TRAINING):
             new[role], present[role] = _sort_out(project, role, datasets.get(role, Dataset(())))
-        project.record.exhaustive &= work.exhaustive or not work.judgments
-        project.save()
+        exhaustive = project.record.exhaustive and (work.exhaustive or not work.judgments)
+        project.update(exhaustive=exhaustive, reserved_share=project.record.reserved_share)
         for task in new[Role.WORK]:
             if task.instance.label and stable_fraction(project.record.salt, task.key) < honeypot_share:
                 task.answer = KnownAnswer(task.instance.label)
@@ -94,7 +94,7 @@ def import_data(
     with workspace.open(project_id) as project:
         added = _add_judgments(project, present[Role.WORK], work, users)
         _add_verdicts(project, work)
-    settle(workspace, project_id)
+    recompute(workspace, project_id)
     return Imported(
         tasks=len(new[Role.WORK]),
         judgments=added + sum(len(work.judgments_of(task.instance.id)) for task in new[Role.WORK]),
@@ -109,7 +109,9 @@ def import_data(
 def _drawn(project: OpenProject, pool: Dataset, size: int) -> Dataset:
     record, tasks = project.record, project.store.work()
     if record.reserved_share is None:
-        record.reserved_share = share_to_reserve(size, len(pool.instances))
+        # Stored by the caller, once the import is known to fit.
+        record = record.model_copy(update={"reserved_share": share_to_reserve(size, len(pool.instances))})
+        project.record = record
     ids = {task.instance.id for task in tasks}
     in_work = {task.instance.group_key for task in tasks if not is_evaluation(task.instance)}
     free = [instance for instance in pool.instances if instance.id not in ids and instance.group_key not in in_work]

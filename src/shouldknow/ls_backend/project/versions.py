@@ -9,7 +9,8 @@ from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, default_explaine
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import ModelRecord, ProjectRecord
+from shouldknow.ls_backend.store.models import ModelRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_config.scheme import ProjectFile
 
 
@@ -34,7 +35,7 @@ def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) ->
     if record.model is None or record.model_version is None:
         return
     store = workspace.store.of(record.id)
-    known = next((model for model in store.models() if model.version == record.model_version), None)
+    known = store.model(record.model_version)
     known = known or ModelRecord(version=record.model_version, spec=record.model, added_at=datetime.now(UTC))
     follows = known.follows if before in (None, known.version) else before
     store.save_model(known.model_copy(update={"spec": record.model, "used": True, "follows": follows}))
@@ -50,11 +51,12 @@ def use_model(workspace: Workspace, project_id: int, model: ModelSpec | ModelRec
     fields = checked(workspace.find(project_id).file, spec)
     if isinstance(model, ModelRecord) and fields["model_version"] != model.version:
         raise InputError(f"no longer holds version {model.version}. Restore it, or use another.", path=spec.source)
-    with workspace.editing(project_id) as record:
+    with workspace.locked(project_id) as record:
         before = record.model_version
-        record.model, record.model_version, record.explainer = spec, fields["model_version"], fields["explainer"]
+        changes = {key: fields[key] for key in ("model", "model_version", "explainer")}
+        workspace.store.of(project_id).update_project(**changes)
         # Going back leaves the earlier version's own predecessor as it was, so that one can go further back.
-        note_use(workspace, record, None if back else before)
+        note_use(workspace, workspace.find(project_id), None if back else before)
     try_again(workspace, record)
     return fields["model_version"]
 

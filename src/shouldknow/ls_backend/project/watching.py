@@ -8,7 +8,7 @@ from shouldknow.analysis.core.errors import ShouldKnowError
 from shouldknow.ls_backend.progress import track
 from shouldknow.ls_backend.project import explanations, versions
 from shouldknow.ls_backend.project import sync as syncing
-from shouldknow.ls_backend.project.foreseeing import foresee
+from shouldknow.ls_backend.project.foreseeing import update_error_predictions
 from shouldknow.ls_backend.project.prefills import push_prefills
 from shouldknow.ls_backend.project.pull import UNREADABLE
 from shouldknow.ls_backend.project.workspace import Workspace
@@ -50,8 +50,8 @@ def watch(workspace: Workspace, projects: Callable[[], list[int]], *, seconds: f
 def _notice_lost_backend(workspace: Workspace, project_id: int) -> None:
     """Label Studio shows no pre-fill while it waits for a backend that has gone, so send them from here."""
     if workspace.find(project_id).connected and not is_connected(workspace.studio, project_id):
-        with workspace.editing(project_id) as record:
-            record.connected = False
+        with workspace.locked(project_id):
+            workspace.store.of(project_id).update_project(connected=False)
 
 
 def _explain(workspace: Workspace, project_id: int, *, limit: int | None) -> bool:
@@ -63,10 +63,10 @@ def _explain(workspace: Workspace, project_id: int, *, limit: int | None) -> boo
     for batch in track(batches, "Explaining") if batches and limit is None else batches:
         explanations.explain_claimed(workspace, record, batch)
     if limit is None:
-        # What a worker has in hand may be lost with it, and the caller wants all of it done.
-        explanations.explain_now(workspace, record, explanations.pending(workspace, record, in_hand=True))
-    syncing.settle(workspace, project_id)
+        # What a worker has leased may be lost with it, and the caller wants all of it done.
+        explanations.explain_now(workspace, record, explanations.pending(workspace, record, leased=True))
+    syncing.recompute(workspace, project_id)
     push_prefills(workspace, project_id)
     if limit is None or not waiting:
-        foresee(workspace, project_id)
+        update_error_predictions(workspace, project_id)
     return bool(waiting)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.identity import digest
@@ -15,7 +16,8 @@ from shouldknow.analysis.io.formats.label_studio.controls import find_controls
 from shouldknow.ls_backend.models import Model, load_model
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
-from shouldknow.ls_backend.store.records import ProjectRecord, Role
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.editor.codec import Codec
 from shouldknow.ls_config.people import People
@@ -104,21 +106,21 @@ class Workspace:
 
     @contextmanager
     def open(self, project_id: int) -> Iterator["OpenProject"]:
-        """The project for the block alone, so that no slower job writes an older reading over a newer."""
-        with self.store.lock(f"project-{project_id}"):
-            record = self.find(project_id)
+        """Lock the project, and yield its current record and labeling config.
+
+        Raises `ServiceError` if this is another Label Studio.
+        """
+        with self.locked(project_id) as record:
             found = self.studio.project(record.id)
             if found.created_at != record.created_at:
                 raise other_server(self, record.id)
             yield OpenProject(self, record, found.label_config)
 
     @contextmanager
-    def editing(self, project_id: int) -> Iterator[ProjectRecord]:
-        """The project's record, saved when the block ends. Unlike `open`, this needs no Label Studio."""
+    def locked(self, project_id: int) -> Iterator[ProjectRecord]:
+        """Lock the project, and yield its current record. Unlike `open`, this needs no Label Studio."""
         with self.store.lock(f"project-{project_id}"):
-            record = self.find(project_id)
-            yield record
-            self.store.of(project_id).save_project(record)
+            yield self.find(project_id)
 
 
 def other_server(workspace: Workspace, project_id: int) -> ServiceError:
@@ -168,5 +170,11 @@ class OpenProject:
         """The Label Studio project that holds the tasks with this role."""
         return self.record.training_id if role in (Role.TRAINING, Role.HINT) else self.record.id
 
-    def save(self) -> None:
-        self.store.save_project(self.record)
+    def update(self, **changes: Any) -> None:
+        """Store these fields of the configuration, and read `record` again."""
+        self.store.update_project(**changes)
+        self.reload()
+
+    def reload(self) -> None:
+        """Read `record` again, after a change to the state or the annotators."""
+        self.record = self.workspace.find(self.record.id)

@@ -8,11 +8,10 @@ from urllib.parse import urlsplit
 
 from shouldknow.analysis.core.errors import ServiceError, ShouldKnowError
 from shouldknow.ls_backend.models import describe_model
-from shouldknow.ls_backend.project.explanations import real_failures
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import RedisQueue, queue_state
 from shouldknow.ls_backend.services.processes import answers
-from shouldknow.ls_backend.store.records import ProjectRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_config.ml_backend import is_connected, probe, settings_to_reach
 from shouldknow.ls_config.refusals import RefusedError
 
@@ -100,7 +99,7 @@ def _project(workspace: Workspace, record: ProjectRecord) -> str:
     served = record.connected and (record.attachment is None or record.attachment.prefill)
     if served and not is_connected(workspace.studio, record.id):
         raise ServiceError("Label Studio is not connected to the backend. Restart the backend, and read its log.")
-    if failures := real_failures(list(workspace.store.of(record.id).failures().values())):
+    if failures := workspace.store.of(record.id).failures():
         raise ServiceError(f"{len(failures)} jobs have failed. `shouldknow status` says why, and `sync` tries again.")
     how = "" if record.connected else "; not connected to a backend, so it follows each sync"
     return f"{record.file.title}: texts from ${controls.field}, {model}{how}"

@@ -19,7 +19,7 @@ from shouldknow.ls_backend.project.training import request_training
 from shouldknow.ls_backend.project.workspace import Workspace, codec_for
 from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue, queue_state
 from shouldknow.ls_backend.settings import same_secret
-from shouldknow.ls_backend.store.records import ProjectRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_config.ml_backend import PROBE, USER, WEBHOOK_HEADER
 from shouldknow.ls_config.payloads import StudioTask
 
@@ -61,7 +61,7 @@ class Service:
         """What keeps work from flowing. Health says nothing of these, or Label Studio would hide its pre-fills."""
         state = queue_state(self.workspace.settings)
         found = ["Redis cannot be reached."] * (state.kind == "unreachable")
-        found += [f"No worker listens on the {lane} queue." for lane in state.unserved]
+        found += [f"No worker listens on the {queue_name} queue." for queue_name in state.unserved]
         for look in (self.workspace.store.project_ids, self.workspace.studio.check):
             try:
                 look()

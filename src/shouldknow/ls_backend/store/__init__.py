@@ -1,6 +1,8 @@
-"""The store: the answers that annotators must not see, and whatever was computed."""
+"""The store: the answers that annotators must not see, and whatever was computed.
 
-from shouldknow.ls_backend.store.database import Store
-from shouldknow.ls_backend.store.project_store import ProjectStore
+Records are kept as JSON. A field may be added with a default; any other change needs a migration.
+"""
+
+from shouldknow.ls_backend.store.database import ProjectStore, Store
 
 __all__ = ["ProjectStore", "Store"]

@@ -1,34 +1,36 @@
 """Opening the store, and what it holds across projects."""
 
 import re
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from pydantic import TypeAdapter
 from sqlalchemy import Connection, create_engine, event, or_, select
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from shouldknow.analysis.core.errors import ServiceError
-from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import tables
+from shouldknow.ls_backend.store.annotators import UserRows
+from shouldknow.ls_backend.store.jobs import JobRows
 from shouldknow.ls_backend.store.locks import advisory_lock
-from shouldknow.ls_backend.store.project_store import ProjectStore
-from shouldknow.ls_backend.store.records import ProjectRecord
-from shouldknow.ls_backend.store.sql import chunks, upsert
+from shouldknow.ls_backend.store.models import ModelRows
+from shouldknow.ls_backend.store.projects import ProjectRecord, ProjectRows
+from shouldknow.ls_backend.store.results import ExplanationRows, ResultRows
+from shouldknow.ls_backend.store.tasks import TaskRows
 
 _BUSY_SECONDS = 60
-_EXPLANATION = TypeAdapter(Explanation)
 
 
-class Store:
+class ProjectStore(ProjectRows, TaskRows, ResultRows, ModelRows, JobRows):
+    """One project's rows."""
+
+
+class Store(ExplanationRows, UserRows):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         given = settings.store_url and settings.store_url.get_secret_value()
@@ -66,7 +68,7 @@ class Store:
         command.upgrade(config, "head")
 
     def _check_install(self, connection: Connection) -> None:
-        """Machines with secrets of their own would listen on other queues, and lock each other's backend out."""
+        """Refuse another installation's store: its workers listen on other queues, and its secrets differ."""
         own, first = self._settings.secrets().install, connection.scalar(select(tables.installs.c.install))
         if first is None:
             connection.execute(tables.installs.insert().values(install=own))
@@ -77,7 +79,7 @@ class Store:
             )
 
     def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[object]:
-        """Without `wait`, one that is held raises filelock's `Timeout`."""
+        """Return a lock that all processes respect. Without `wait`, one that is held raises filelock's `Timeout`."""
         if self._local:
             return self._settings.lock(name).acquire(timeout=-1 if wait else 0, poll_interval=0.01)
         return advisory_lock(self.engine, name, wait=wait)
@@ -86,48 +88,21 @@ class Store:
         return ProjectStore(self.engine, project_id)
 
     def projects(self) -> list[ProjectRecord]:
+        return [record for id in self.project_ids() if (record := self.of(id).project())]
+
+    def owner_of(self, studio_project: int) -> ProjectRecord | None:
+        """Return the project that has this number, or whose review or training project has it."""
+        columns = tables.projects.c
+        match = or_(*(c == studio_project for c in (columns.project_id, columns.review_id, columns.training_id)))
         with self.engine.connect() as connection:
-            rows = connection.scalars(select(tables.projects.c.record).order_by(tables.projects.c.project_id))
-            return [ProjectRecord.model_validate_json(row) for row in rows]
+            id = connection.scalar(
+                select(columns.project_id).where(match).order_by(columns.project_id != studio_project)
+            )
+        return None if id is None else self.of(id).project()
 
     def project_ids(self) -> list[int]:
         with self.engine.connect() as connection:
             return sorted(connection.scalars(select(tables.projects.c.project_id)))
-
-    def owner_of(self, studio_project: int) -> ProjectRecord | None:
-        """The project that has this number, or whose review or training project has it."""
-        columns = tables.projects.c
-        match = or_(*(c == studio_project for c in (columns.project_id, columns.review_id, columns.training_id)))
-        with self.engine.connect() as connection:
-            row = connection.scalar(select(columns.record).where(match))
-        return ProjectRecord.model_validate_json(row) if row else None
-
-    def explanations(self, instances: Iterable[Instance], method: str) -> dict[str, Explanation]:
-        """By instance id. `method` stands for the model's version and the explainer with its settings."""
-        instances, columns = list(instances), tables.explanations.c
-        found: dict[str, Explanation] = {}
-        with self.engine.connect() as connection:
-            for keys in chunks(instance.content_key for instance in instances):
-                query = select(columns.content_key, columns.record)
-                rows = connection.execute(query.where(columns.method == method, columns.content_key.in_(keys)))
-                found |= {key: _EXPLANATION.validate_json(record) for key, record in rows}
-        return {i.id: replace(found[i.content_key], instance_id=i.id) for i in instances if i.content_key in found}
-
-    def explained(self, instances: Iterable[Instance], method: str) -> set[str]:
-        """The content keys of those that have an explanation."""
-        columns = tables.explanations.c
-        query = select(columns.content_key).where(columns.method == method)
-        with self.engine.connect() as connection:
-            parts = chunks(instance.content_key for instance in instances)
-            return {key for part in parts for key in connection.scalars(query.where(columns.content_key.in_(part)))}
-
-    def save_explanations(self, explained: Iterable[tuple[Instance, Explanation]], method: str) -> None:
-        rows = [
-            {"content_key": instance.content_key, "method": method, "record": _EXPLANATION.dump_json(e).decode()}
-            for instance, e in explained
-        ]
-        with self.engine.begin() as connection:
-            upsert(connection, tables.explanations, rows)
 
 
 def _set_up_sqlite(connection: Any, record: Any) -> None:

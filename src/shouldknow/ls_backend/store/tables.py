@@ -23,8 +23,11 @@ projects = Table(
     _project_id(),
     Column("review_id", Integer),
     Column("training_id", Integer),
-    _record(),
+    Column("config", Text, nullable=False),
 )
+state = Table("state", metadata, _project_id(), _key("key"), _record())
+qualifications = Table("qualifications", metadata, _project_id(), _key("name"), _record())
+overrides = Table("overrides", metadata, _project_id(), _key("name"), Column("counts", Boolean, nullable=False))
 tasks = Table(
     "tasks",
     metadata,
@@ -45,27 +48,39 @@ tasks = Table(
     Index("tasks_with_flags", "project_id", "shows_flag"),
     Index("tasks_with_answers", "project_id", "has_answer"),
 )
-outcomes = Table(
-    "outcomes",
+assessments = Table(
+    "assessments",
     metadata,
     _project_id(),
     _key("instance_id"),
     Column("complete", Boolean, nullable=False),
     Column("priority", Integer),
     Column("flags", JSON, nullable=False),
-    Column("basis", String, nullable=False),
+    Column("assessment_key", String, nullable=False),
     Column("explained", Boolean, nullable=False),
     Column("written", Boolean, nullable=False),
-    Index("outcomes_by_priority", "project_id", "priority"),
+    Index("assessments_by_priority", "project_id", "priority"),
 )
 cards = Table("cards", metadata, _project_id(), _key("key"), _record())
 verdicts = Table("verdicts", metadata, _project_id(), _key("instance_id"), _key("source"), _record())
 prefills = Table("prefills", metadata, _project_id(), _key("content_key"), _key("model_version"), _record())
 failures = Table("failures", metadata, _project_id(), _key("subject"), _record())
-forecasts = Table(
-    "forecasts", metadata, _project_id(), _key("instance_id"), Column("rank", Integer, nullable=False), _record()
+leases = Table("leases", metadata, _project_id(), _key("subject"), _record())
+error_predictions = Table(
+    "error_predictions",
+    metadata,
+    _project_id(),
+    _key("instance_id"),
+    Column("rank", Integer, nullable=False),
+    _record(),
 )
 models = Table("models", metadata, _project_id(), _key("version"), _record())
 reports = Table("reports", metadata, _project_id(), _key("key"), Column("page", LargeBinary, nullable=False), _record())
+users = Table(
+    "users",
+    metadata,
+    Column("user_id", Integer, primary_key=True, autoincrement=False),
+    Column("name", String, nullable=False),
+)
 installs = Table("installs", metadata, _key("install"))
-explanations = Table("explanations", metadata, _key("content_key"), _key("method"), _record())
+explanations = Table("explanations", metadata, _key("content_key"), _key("explanation_key"), _record())

@@ -10,7 +10,8 @@ from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates as report_templates
 from shouldknow.ls_backend.project.status import project_status
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.records import ProjectRecord, ReportRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import ReportRecord
 
 _URGENT = 10
 _FIGURES = {

@@ -15,7 +15,7 @@ from shouldknow.ls_backend.queues import Job
 from shouldknow.ls_backend.serving.manage.login import COOKIE, SESSION_SECONDS, Login
 from shouldknow.ls_backend.serving.manage.pages import project_page, render
 from shouldknow.ls_backend.serving.service import Service
-from shouldknow.ls_backend.store.records import ProjectRecord
+from shouldknow.ls_backend.store.projects import ProjectRecord
 
 _HEADERS = {"Cache-Control": "no-store", "X-Frame-Options": "DENY", "Referrer-Policy": "no-referrer"}
 _NO_SCRIPTS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'"}
@@ -126,7 +126,7 @@ def manager_routes(service: Service) -> APIRouter:
         """The latest report if nothing has changed since, or else a new one."""
         store, job = workspace.store.of(record.id), Job("write_report", (record.id,))
         latest = next(iter(store.reports()), None)
-        if latest and (latest.state == record.state or (after and latest.at.timestamp() > after)):
+        if latest and (latest.report_key == record.report_key or (after and latest.at.timestamp() > after)):
             return RedirectResponse(f"reports/{latest.key}", 303)
         if after is None:
             store.clear_failures([str(job)])

@@ -1,0 +1,179 @@
+"""What was computed: explanations, assessments, error predictions, pre-fills and reports."""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import BaseModel, TypeAdapter
+from sqlalchemy import Engine, and_, exists, or_, select
+
+from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
+from shouldknow.ls_backend.store import tables
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.sql import chunks, upsert
+from shouldknow.ls_backend.store.state import PREDICTED_FROM, StateRows
+from shouldknow.ls_backend.store.tasks import IS_WORK, is_explained
+from shouldknow.ls_config.editor.codec import Answer
+
+
+class Prefill(BaseModel):
+    """Exactly what was served, which may come from a cheaper explainer than the one that we align."""
+
+    content_key: str
+    model_version: str
+    answer: Answer
+    score: float | None
+
+
+class StoredAssessment(BaseModel):
+    instance_id: str
+    complete: bool
+    priority: int | None
+    """Of the most urgent flag. None without one, and until the task is complete."""
+    flags: list[FlagKind]
+    assessment_key: str
+    """`ProjectRecord.assessment_key` when it was drawn."""
+    explained: bool
+    written: bool
+    """Its task in Label Studio was opened or closed to match."""
+
+
+class ErrorPrediction(BaseModel):
+    """Why the model is probably wrong about an item that nobody has judged."""
+
+    instance_id: str
+    risk: float | None
+    flags: list[Flag]
+
+
+class ReportRecord(BaseModel):
+    at: datetime
+    report_key: str
+    """`ProjectRecord.report_key` when it was made."""
+    model_version: str | None
+    figures: dict[str, float | str | None]
+    findings: dict[str, str]
+    """Each claim, by what identifies its finding."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.at:%Y-%m-%d-%H%M%S}"
+
+
+_TASK, _ASSESSMENT = tables.tasks.c, tables.assessments.c
+_EXPLANATION = TypeAdapter(Explanation)
+
+
+class ExplanationRows:
+    """Explanations, which all projects share."""
+
+    engine: Engine
+
+    def explanations(self, instances: Iterable[Instance], explanation_key: str) -> dict[str, Explanation]:
+        """Return the stored explanations by instance id."""
+        instances, columns = list(instances), tables.explanations.c
+        found: dict[str, Explanation] = {}
+        with self.engine.connect() as connection:
+            for keys in chunks(instance.content_key for instance in instances):
+                query = select(columns.content_key, columns.record)
+                rows = connection.execute(
+                    query.where(columns.explanation_key == explanation_key, columns.content_key.in_(keys))
+                )
+                found |= {key: _EXPLANATION.validate_json(record) for key, record in rows}
+        return {i.id: replace(found[i.content_key], instance_id=i.id) for i in instances if i.content_key in found}
+
+    def explained(self, instances: Iterable[Instance], explanation_key: str) -> set[str]:
+        """The content keys of those that have an explanation."""
+        columns = tables.explanations.c
+        query = select(columns.content_key).where(columns.explanation_key == explanation_key)
+        with self.engine.connect() as connection:
+            parts = chunks(instance.content_key for instance in instances)
+            return {key for part in parts for key in connection.scalars(query.where(columns.content_key.in_(part)))}
+
+    def save_explanations(self, explained: Iterable[tuple[Instance, Explanation]], explanation_key: str) -> None:
+        rows = [
+            {
+                "content_key": instance.content_key,
+                "explanation_key": explanation_key,
+                "record": _EXPLANATION.dump_json(e).decode(),
+            }
+            for instance, e in explained
+        ]
+        with self.engine.begin() as connection:
+            upsert(connection, tables.explanations, rows)
+
+
+class ResultRows(StateRows):
+    def stale(self, assessment_key: str, explanation_key: str, *, unwritten: bool) -> list[str]:
+        """The instances whose assessment is missing, left over, or drawn from something that has changed since."""
+        own = and_(_ASSESSMENT.project_id == _TASK.project_id, _ASSESSMENT.instance_id == _TASK.instance_id)
+        holds = [
+            _ASSESSMENT.assessment_key == assessment_key,
+            or_(_ASSESSMENT.explained, ~is_explained(explanation_key).correlate(tables.tasks)),
+        ]
+        fresh = exists().where(own, *holds, *[_ASSESSMENT.written] * unwritten)
+        behind = self._select(tables.tasks, _TASK.instance_id).where(IS_WORK, ~fresh)
+        left_over = self._select(tables.assessments, _ASSESSMENT.instance_id).where(~exists().where(own, IS_WORK))
+        return self._values(behind.order_by(_TASK.judged.desc(), _TASK.task_id)) + self._values(left_over)
+
+    def save_assessments(self, assessments: Sequence[StoredAssessment], *, replacing: Collection[str]) -> None:
+        with self.engine.begin() as connection:
+            for part in chunks(set(replacing) - {assessment.instance_id for assessment in assessments}):
+                self._delete_in(connection, tables.assessments, _ASSESSMENT.instance_id.in_(part))
+            upsert(connection, tables.assessments, [vars(o) | {"project_id": self.project_id} for o in assessments])
+
+    def most_urgent(self, limit: int | None) -> list[str]:
+        query = self._select(tables.assessments, _ASSESSMENT.instance_id).where(_ASSESSMENT.priority.is_not(None))
+        # Sorted here too, since databases differ in how they order text.
+        ordered = query.add_columns(_ASSESSMENT.priority).order_by(_ASSESSMENT.priority.desc(), _ASSESSMENT.instance_id)
+        with self.engine.connect() as connection:
+            rows = connection.execute(ordered.limit(limit)).all()
+        return [id for id, _ in sorted(rows, key=lambda row: (-row[1], row[0]))]
+
+    def count_complete(self) -> int:
+        return self._count(tables.assessments, _ASSESSMENT.complete)
+
+    def count_flags(self) -> Counter[str]:
+        flagged = self._values(
+            self._select(tables.assessments, _ASSESSMENT.flags).where(_ASSESSMENT.priority.is_not(None))
+        )
+        return Counter(kind for flags in flagged for kind in flags)
+
+    def prefills(self, content_keys: Iterable[str]) -> list[Prefill]:
+        column = tables.prefills.c.content_key
+        return [p for part in chunks(content_keys) for p in self._load(tables.prefills, Prefill, column.in_(part))]
+
+    def save_prefills(self, prefills: Iterable[Prefill]) -> None:
+        entries = [(p, {"content_key": p.content_key, "model_version": p.model_version}) for p in prefills]
+        self._save(tables.prefills, entries)
+
+    def error_predictions(self, record: ProjectRecord) -> list[ErrorPrediction]:
+        """The most urgent of those whose instance still has no judgment."""
+        # Those of an earlier model say nothing about this one.
+        limit = record.file.likely_errors if self.get(PREDICTED_FROM).startswith(record.explanation_key) else 0
+        table = tables.error_predictions
+        own = _TASK.project_id == self.project_id, _TASK.instance_id == table.c.instance_id
+        query = self._select(table, table.c.record).where(exists().where(*own, IS_WORK, ~_TASK.judged))
+        return [ErrorPrediction.model_validate_json(r) for r in self._values(query.order_by(table.c.rank).limit(limit))]
+
+    def replace_error_predictions(self, error_predictions: Sequence[ErrorPrediction]) -> None:
+        with self.engine.begin() as connection:
+            self._delete_in(connection, tables.error_predictions)
+            entries = [(f, {"instance_id": f.instance_id, "rank": rank}) for rank, f in enumerate(error_predictions)]
+            self._save_in(connection, tables.error_predictions, entries)
+
+    def reports(self) -> list[ReportRecord]:
+        """Newest first."""
+        return sorted(self._load(tables.reports, ReportRecord), key=lambda report: report.at, reverse=True)
+
+    def report_page(self, key: str) -> str | None:
+        found = self._values(self._select(tables.reports, tables.reports.c.page).where(tables.reports.c.key == key))
+        return zlib.decompress(found[0]).decode() if found else None
+
+    def save_report(self, report: ReportRecord, page: str) -> None:
+        self._save(tables.reports, [(report, {"key": report.key, "page": zlib.compress(page.encode())})])
+
+    def delete_report(self, key: str) -> None:
+        self._delete(tables.reports, tables.reports.c.key == key)

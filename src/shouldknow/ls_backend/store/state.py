@@ -1,0 +1,61 @@
+"""A project's cursors, fitted state and counters, one row for each key. A new key needs no migration."""
+
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
+from sqlalchemy import Connection
+
+from shouldknow.analysis.flags.pipeline import FittedState
+from shouldknow.ls_backend.store import tables
+from shouldknow.ls_backend.store.rows import Rows
+from shouldknow.ls_backend.store.sql import upsert
+
+T = TypeVar("T")
+
+
+class StateKey(Generic[T]):
+    """The name of a row, the type of its value, and the value until one is stored."""
+
+    def __init__(self, name: str, kind: Any, default: T) -> None:
+        self.name, self.default, self.adapter = name, default, TypeAdapter[T](kind)
+
+
+class Cursor(BaseModel):
+    """How far a Label Studio project has been read, by that server's clock."""
+
+    since: datetime
+    """Tasks changed after this are yet to be read."""
+    newest: datetime
+    noticed_at: datetime
+    """When `newest` was first seen, by our clock."""
+    tasks: int
+    last_id: int
+
+
+CURSORS = StateKey[dict[int, Cursor]]("cursors", dict[int, Cursor], {})
+"""By Label Studio project. With none, the next sync reads every task."""
+FITTED = StateKey("fitted", FittedState, FittedState())
+REVISION = StateKey("revision", int, 0)
+"""Grows whenever an item is assessed again."""
+FITTED_REVISION = StateKey("fitted_revision", int, -1)
+"""The revision that the fitted state was learnt from."""
+PREDICTED_FROM = StateKey("predicted_from", str, "")
+"""The report key that the error predictions were made from."""
+TRAINING_ASKED_AT = StateKey[datetime | None]("training_asked_at", datetime | None, None)
+TRAINING_ATTEMPTS = StateKey("training_attempts", int, 0)
+
+
+class StateRows(Rows):
+    def get(self, key: StateKey[T]) -> T:
+        found = self._values(self._select(tables.state, tables.state.c.record).where(tables.state.c.key == key.name))
+        return key.adapter.validate_json(found[0]) if found else key.default
+
+    def put(self, key: StateKey[T], value: T) -> None:
+        """Replace one value. Hold the project's lock if it was derived from the one before."""
+        with self.engine.begin() as connection:
+            self._put_in(connection, key, value)
+
+    def _put_in(self, connection: Connection, key: StateKey[T], value: T) -> None:
+        row = {"project_id": self.project_id, "key": key.name, "record": key.adapter.dump_json(value).decode()}
+        upsert(connection, tables.state, [row])

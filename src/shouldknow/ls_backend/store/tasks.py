@@ -1,0 +1,204 @@
+"""A project's tasks, submissions, review cards and verdicts. Changing one makes its assessment stale."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, update
+
+from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.records import Instance, Verdict
+from shouldknow.analysis.crowd.qualification import KnownAnswer
+from shouldknow.ls_backend.store import tables
+from shouldknow.ls_backend.store.rows import Rows
+from shouldknow.ls_backend.store.sql import chunks
+from shouldknow.ls_config.editor.codec import Submission
+
+
+class Role(StrEnum):
+    WORK = "work"
+    HONEYPOT = "honeypot"
+    """Sits among the work, only to check annotators. A work task with a known answer checks them too."""
+    TRAINING = "training"
+    HINT = "hint"
+    RETIRED = "retired"
+    """Judged before a label that fits it was added. Its item has gone out again in a new task."""
+
+
+class TaskRecord(BaseModel):
+    """An instance's place in Label Studio, and what we last read there."""
+
+    key: str
+    role: Role
+    instance: Instance
+    answer: KnownAnswer | None = None
+    from_review: bool = False
+    addressee: str | None = None
+    task_id: int | None = None
+    """None before the import, and after someone deletes the task."""
+    created_at: datetime | None = None
+    submissions: list[Submission] = []
+    annotations: int = 0
+    overlap: int = 1
+    is_labeled: bool = False
+    shown_flag: dict[str, Any] | None = None
+    warned: bool = False
+    """It was marked as a likely error before anyone judged it, which may have swayed them."""
+    offered: str = ""
+    reopened_at: datetime | None = None
+    """When it took the place of a retired task."""
+
+
+class CardRecord(BaseModel):
+    """A card in the review project that waits for a verdict."""
+
+    key: str
+    task_id: int
+    lead_id: str
+    digest: str
+    text: str = ""
+    reason: str = ""
+
+
+class VerdictRecord(BaseModel):
+    verdict: Verdict
+    at: datetime
+    as_training: bool = False
+    as_honeypot: bool = False
+
+
+_TASK, _ASSESSMENT = tables.tasks.c, tables.assessments.c
+# Written so that it can use no index: SQLite would otherwise prefer that one, and scan the project for each row.
+_PRESENT = func.coalesce(_TASK.task_id, 0) > 0
+IS_WORK = and_(_PRESENT, _TASK.role == Role.WORK)
+_SERVED = and_(_PRESENT, _TASK.role.in_([Role.WORK, Role.HONEYPOT]))
+
+
+def is_explained(explanation_key: str) -> ColumnElement[bool]:
+    """Return the condition that a task's instance has a stored explanation."""
+    stored = tables.explanations.c
+    return exists().where(stored.content_key == _TASK.content_key, stored.explanation_key == explanation_key)
+
+
+class TaskRows(Rows):
+    def tasks(self, *roles: Role) -> list[TaskRecord]:
+        """Whether or not they are in Label Studio."""
+        return self._tasks(_TASK.role.in_(roles))
+
+    def tasks_by_key(self, keys: Iterable[str]) -> dict[str, TaskRecord]:
+        return {task.key: task for part in chunks(keys) for task in self._tasks(_TASK.key.in_(part))}
+
+    def tasks_by_id(self, task_ids: Iterable[int], roles: Collection[Role]) -> list[TaskRecord]:
+        return [t for part in chunks(task_ids) for t in self._tasks(_TASK.task_id.in_(part), _TASK.role.in_(roles))]
+
+    def tasks_of(self, instance_ids: Iterable[str], role: Role) -> list[TaskRecord]:
+        """Whether or not they are in Label Studio."""
+        parts = chunks(instance_ids)
+        return [task for part in parts for task in self._tasks(_TASK.instance_id.in_(part), _TASK.role == role)]
+
+    def task_ids(self, roles: Collection[Role], *, after: int = 0) -> set[int]:
+        return set(
+            self._values(self._select(tables.tasks, _TASK.task_id).where(_TASK.task_id > after, _TASK.role.in_(roles)))
+        )
+
+    def work(self, instance_ids: Iterable[str] | None = None) -> list[TaskRecord]:
+        """The work tasks that are in Label Studio: all, or those of some instances."""
+        if instance_ids is None:
+            return self._tasks(IS_WORK)
+        return [task for task in self.tasks_of(instance_ids, Role.WORK) if task.task_id is not None]
+
+    def judged(self) -> list[TaskRecord]:
+        return self._tasks(IS_WORK, _TASK.judged)
+
+    def evaluation(self) -> list[TaskRecord]:
+        return self._tasks(IS_WORK, _TASK.evaluation)
+
+    def unplaced(self) -> list[TaskRecord]:
+        return self._tasks(~_PRESENT, _TASK.role == Role.WORK)
+
+    def count_work(self) -> int:
+        return self._count(tables.tasks, IS_WORK)
+
+    def with_known_answers(self) -> list[TaskRecord]:
+        return self._tasks(_PRESENT, _TASK.has_answer, _TASK.role != Role.HINT)
+
+    def showing_flags(self) -> list[TaskRecord]:
+        return self._tasks(_PRESENT, _TASK.shows_flag)
+
+    def unexplained(self, explanation_key: str, limit: int | None = None) -> list[str]:
+        """The keys of the tasks that still need an explanation, judged ones first."""
+        query = self._select(tables.tasks, _TASK.key).where(_SERVED, ~is_explained(explanation_key))
+        return self._values(query.order_by(_TASK.judged.desc(), _TASK.task_id).limit(limit))
+
+    def unoffered(self, explanation_key: str, offer: str) -> list[str]:
+        """The keys of the explained tasks whose pre-fill has not been sent to Label Studio as `offer`."""
+        query = self._select(tables.tasks, _TASK.key).where(
+            _SERVED, _TASK.offered != offer, is_explained(explanation_key)
+        )
+        return self._values(query.order_by(_TASK.task_id))
+
+    def save_tasks(self, tasks: Iterable[TaskRecord], *, outdating: bool = True) -> None:
+        """Without `outdating`, the change is one that no assessment depends on."""
+        tasks = list(tasks)
+        with self.engine.begin() as connection:
+            self._save_in(connection, tables.tasks, [(task, _columns(task)) for task in tasks])
+            if outdating:
+                self._outdate(connection, (task.instance.id for task in tasks if task.role is Role.WORK))
+
+    def delete_task(self, key: str) -> None:
+        self._delete(tables.tasks, _TASK.key == key)
+
+    def cards(self) -> list[CardRecord]:
+        return sorted(self._load(tables.cards, CardRecord), key=lambda card: card.task_id)
+
+    def save_card(self, card: CardRecord) -> None:
+        self._save(tables.cards, [(card, {"key": card.key})])
+
+    def delete_card(self, key: str) -> None:
+        self._delete(tables.cards, tables.cards.c.key == key)
+
+    def verdicts(self, instance_ids: Iterable[str] | None = None) -> list[VerdictRecord]:
+        """Oldest first."""
+        table = tables.verdicts
+        parts = [[]] if instance_ids is None else [[table.c.instance_id.in_(part)] for part in chunks(instance_ids)]
+        found = (record for part in parts for record in self._load(table, VerdictRecord, *part))
+        return sorted(found, key=lambda record: (record.at, record.verdict.instance_id))
+
+    def replace_verdicts(self, source: str, records: Sequence[VerdictRecord]) -> set[str]:
+        """Set the verdicts that came from one card. Returns the instances for which that changed anything."""
+        table = tables.verdicts
+        before = self._load(table, VerdictRecord, table.c.source == source)
+        differing = [r for r in before if r not in records] + [r for r in records if r not in before]
+        changed = {record.verdict.instance_id for record in differing}
+        if changed:
+            with self.engine.begin() as connection:
+                self._delete_in(connection, table, table.c.source == source)
+                entries = [(r, {"instance_id": r.verdict.instance_id, "source": source}) for r in records]
+                self._save_in(connection, table, entries)
+                self._outdate(connection, changed)
+        return changed
+
+    def _outdate(self, connection: Connection, instance_ids: Iterable[str]) -> None:
+        mine = update(tables.assessments).where(_ASSESSMENT.project_id == self.project_id).values(assessment_key="")
+        for part in chunks(instance_ids):
+            connection.execute(mine.where(_ASSESSMENT.instance_id.in_(part)))
+
+    def _tasks(self, *conditions: ColumnElement[bool]) -> list[TaskRecord]:
+        return sorted(self._load(tables.tasks, TaskRecord, *conditions), key=lambda t: (t.task_id or 0, t.key))
+
+
+def _columns(task: TaskRecord) -> dict[str, Any]:
+    return {
+        "key": task.key,
+        "role": task.role.value,
+        "instance_id": task.instance.id,
+        "content_key": task.instance.content_key,
+        "task_id": task.task_id,
+        "judged": bool(task.submissions),
+        "has_answer": task.answer is not None,
+        "shows_flag": task.shown_flag is not None,
+        "evaluation": is_evaluation(task.instance),
+        "offered": task.offered,
+    }
