@@ -14,9 +14,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def public_data():
-    """The folder of public data sets. They are not ours to ship, so tests skip without it."""
+    """The folder of public data sets. They are not ours to ship, so tests skip without it, unless it was named."""
     folder = Path(os.environ.get("SHOULDKNOW_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not (folder / "conll04").is_dir():
+        assert "SHOULDKNOW_TEST_DATA" not in os.environ, f"the public data sets are not in {folder}"
         pytest.skip("needs the public data sets: name their folder in SHOULDKNOW_TEST_DATA")
     return folder
 
