@@ -1,9 +1,6 @@
 # docker compose -f compose.yaml -f compose.gpu.yaml up --build
 x-gpu: &gpu
   image: shouldknow-gpu
-  build:
-    args:
-      TORCH_INDEX: https://pypi.org/simple
   deploy:
     resources:
       reservations:
@@ -11,4 +8,10 @@ x-gpu: &gpu
 
 services:
   worker: *gpu
-  trainer: *gpu
+  trainer:
+    <<: *gpu
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      args:
+        TORCH_INDEX: ${TORCH_INDEX:-https://pypi.org/simple}

@@ -2,7 +2,8 @@ name: shouldknow
 
 x-shouldknow: &shouldknow
   image: shouldknow
-  build: {context: .., dockerfile: docker/Dockerfile}
+  # The backend alone builds it: builds of one tag at the same time can fail with "already exists".
+  pull_policy: never
   init: true
   restart: unless-stopped
   volumes: ["home:/data", "./files:/files"]
@@ -62,6 +63,8 @@ services:
       POSTGRE_USER: studio
       POSTGRE_PASSWORD: ${POSTGRES_PASSWORD:?}
       LABEL_STUDIO_HOST: ${STUDIO_PUBLIC_URL:-http://127.0.0.1:8080}
+      # Behind a TLS proxy it sees http, and would refuse every form that comes from https.
+      LABEL_STUDIO_CSRF_TRUSTED_ORIGINS: ${STUDIO_PUBLIC_URL:-http://127.0.0.1:8080}
       LABEL_STUDIO_USERNAME: ${STUDIO_EMAIL:?}
       LABEL_STUDIO_PASSWORD: ${STUDIO_PASSWORD:?}
       LABEL_STUDIO_USER_TOKEN: ${STUDIO_TOKEN:?}
@@ -82,6 +85,7 @@ services:
 
   backend:
     <<: *shouldknow
+    build: {context: .., dockerfile: docker/Dockerfile}
     command: [shouldknow, serve, --host, 0.0.0.0, --port, "9090"]
     ports: ["${LISTEN:-127.0.0.1}:9090:9090"]
     networks:

@@ -26,7 +26,14 @@ from tests.e2e.postgres import PATH, postgres
 DOCKER = ROOT / "docker"
 EXAMPLE = dict(re.findall(r"^(\w+)=(.*)$", (DOCKER / ".env.example").read_text(), re.MULTILINE))
 VARIABLES = {name: value or secrets.token_hex(20) for name, value in EXAMPLE.items()}
-COMPOSE = re.sub(r"\$\{(\w+)[^}]*\}", lambda match: VARIABLES[match[1]], (DOCKER / "compose.yaml").read_text())
+PROXY = "https://studio.example.com"
+
+
+def filled_in(variables):
+    return re.sub(r"\$\{(\w+)[^}]*\}", lambda match: variables[match[1]], (DOCKER / "compose.yaml").read_text())
+
+
+COMPOSE = filled_in(VARIABLES)
 
 
 def test_label_studio_may_call_the_backend_and_nothing_else_private():
@@ -65,6 +72,9 @@ def test_docker_compose_accepts_the_files():
     command = [program, "-f", DOCKER / "compose.yaml", "-f", DOCKER / "compose.gpu.yaml", "config", "--format", "json"]
     services = json.loads(subprocess.check_output(command, env=CLEAN_ENV | VARIABLES))["services"]
     assert services["worker"]["deploy"]["replicas"] == 2
+    built = sorted(service["image"] for service in services.values() if "build" in service)
+    assert built == sorted({service["image"] for service in services.values() if service.get("pull_policy")})
+    assert built == ["shouldknow", "shouldknow-gpu"]
     assert services["trainer"]["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
     assert subprocess.run(command, env=CLEAN_ENV | EXAMPLE, capture_output=True).returncode, "empty secrets must not do"
 
@@ -90,6 +100,16 @@ def container(name, service, folder, **extra):
         process.wait()
 
 
+def login_status(origin):
+    """Log in to Label Studio as a TLS proxy passes it on: over http, from a page at `origin`."""
+    with httpx.Client(base_url=os.environ["LABEL_STUDIO_URL"], timeout=120) as browser:
+        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get("/user/login/").text)[1]
+        form = {"email": VARIABLES["STUDIO_EMAIL"], "password": VARIABLES["STUDIO_PASSWORD"]}
+        return browser.post(
+            "/user/login/", data=form | {"csrfmiddlewaretoken": token}, headers={"Origin": origin}
+        ).status_code
+
+
 @pytest.mark.slow
 def test_the_compose_services_run_the_loop_on_postgresql_and_survive_a_restore(tmp_path, monkeypatch):
     ports = {port: str(free_port()) for port in ("5432", "6379", "8080", "9090")}
@@ -100,6 +120,9 @@ def test_the_compose_services_run_the_loop_on_postgresql_and_survive_a_restore(t
     services["redis"]["command"] += ["--bind", "127.0.0.1"]
     reach = {f"LABEL_STUDIO_{name}": value for name, value in settings_to_reach("127.0.0.1").items()}
     studio = reach | {"POSTGRE_HOST": "127.0.0.1", "LABEL_STUDIO_BASE_DATA_DIR": str(tmp_path / "studio")}
+    # Of a proxy's settings, all but the one that would send the tests' own requests to its address.
+    proxied = yaml.safe_load(filled_in(VARIABLES | {"STUDIO_PUBLIC_URL": PROXY}))["services"]["label-studio"]
+    studio |= {name: v for name, v in proxied["environment"].items() if v == PROXY and name != "LABEL_STUDIO_HOST"}
     home = tmp_path / "home"
     for name, value in services["backend"]["environment"].items():
         monkeypatch.setenv(name, value)
@@ -125,6 +148,7 @@ def test_the_compose_services_run_the_loop_on_postgresql_and_survive_a_restore(t
         client(*services["postgres"]["healthcheck"]["test"][1:])
         stack.enter_context(container("redis", services["redis"], tmp_path))
         stack.enter_context(container("label-studio", services["label-studio"], tmp_path, **studio))
+        assert (login_status(PROXY), login_status("https://other.example.com")) == (302, 403)
         with shouldknow_running() as site:
             subject = Subject(site, 12, extra=[pair(f"x{n}", f"Ada founded Acme {n}") for n in range(200)])
             assert site.prediction(subject.tasks[0]) is not None
