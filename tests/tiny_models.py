@@ -32,11 +32,13 @@ def _save(auto_class, folder, words, family, window, **settings):
     sizes = {
         "distilbert": {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64},
         "electra": SIZES | {"embedding_size": 16},
+        "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_head": 16, "d_inner": 64},
     }.get(family, SIZES)
+    # XLNet has no longest text, and refuses to be given one.
+    sizes = sizes | ({} if family == "xlnet" else {"max_position_embeddings": window + 2 * (family == "roberta")})
     config = transformers.AutoConfig.for_model(
         family,
         vocab_size=len(tokenizer),
-        max_position_embeddings=window + 2 * (family == "roberta"),
         # The usual 0.02 would leave words too faint to learn from, or to change a random model's answer.
         initializer_range=0.2,
         **sizes | {"pad_token_id": tokenizer.pad_token_id} | settings,

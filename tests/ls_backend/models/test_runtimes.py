@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from shouldknow.ls_backend.explainers import get_explainer
-from shouldknow.ls_backend.models import cores, load_model
+from shouldknow.ls_backend.models import ModelSpec, cores, load_model
 from shouldknow.ls_backend.models.neural.accelerated import compiled, runtimes
-from tests.model_zoo import CLASSIFIERS, RELATIONS, REVIEWS, TRAINED, model_of, spec_of
+from tests.model_zoo import CLASSIFIERS, RELATIONS, REVIEWS, TRAINED, WORDS, model_of, spec_of
+from tests.tiny_models import tiny_classifier
 
 INSTANCE = RELATIONS[0]
 KEEP = np.random.default_rng(0).random((20, len(INSTANCE.words))) > 0.3
@@ -48,9 +49,21 @@ def test_a_copy_that_cannot_be_built_leaves_the_original(monkeypatch, caplog):
 @pytest.mark.parametrize("kind", [*TRAINED, *CLASSIFIERS])
 def test_padding_as_on_a_gpu_and_in_training_changes_nothing(kind, monkeypatch):
     model, instances = model_of(kind), [REVIEWS[0], *RELATIONS[:3], REVIEWS[5]]
-    expected, batches = model.predict(instances), runtimes._batches
-    monkeypatch.setattr(runtimes, "_batches", lambda rows, pieces, pad: batches(rows, pieces, pad=True))
+    expected = model.predict(instances)
+    monkeypatch.setattr(runtimes, "_PADS", {"cpu"})
+    assert model.network.ignores_padding
     assert model.predict(instances) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("family", ["xlnet", "fnet"])
+def test_a_network_that_padding_would_change_is_not_padded_on_a_gpu(family, tmp_path, monkeypatch):
+    model = load_model(ModelSpec(source=str(tiny_classifier(tmp_path, WORDS, family=family))))
+    instances = [REVIEWS[0], *RELATIONS[:3]]
+    expected = model.predict(instances)
+    monkeypatch.setattr(runtimes, "_PADS", {"cpu"})
+    assert model.predict(instances) == pytest.approx(expected, abs=1e-5)
+    model.network.ignores_padding = True
+    assert model.predict(instances) != pytest.approx(expected, abs=1e-3)
 
 
 def test_work_spread_inside_spread_work_starts_no_more_threads(monkeypatch):

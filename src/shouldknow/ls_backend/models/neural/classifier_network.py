@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.marking import Marking
-from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, stack_of
+from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, layers_of, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
@@ -39,6 +39,7 @@ class ClassifierNetwork(Layered):
         # A decoder has no token for the whole text, and decides at the last one.
         self._decides_at = -1 if tokenizer.cls_token_id is None else 0
         self.unknown, self.padding = self._splitter.unknown, self.classifier.config.pad_token_id
+        self.ignores_padding = layers_of(self.classifier.base_model) is not None
 
     def split(self, instance: Instance) -> list[Pieces]:
         tokenised = self._splitter.tokenise(self._marking.apply(instance), instance.query)

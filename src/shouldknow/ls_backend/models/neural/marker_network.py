@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModel
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.models.marking import Marks, mark
-from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, stack_of
+from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, layers_of, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
@@ -32,6 +32,7 @@ class MarkerNetwork(Layered):
         self.encoder, self.tokenizer = encoder, tokenizer
         self._splitter = Splitter(tokenizer, encoder.config)
         self.unknown = self._splitter.unknown
+        self.ignores_padding = layers_of(encoder) is not None
         self._types = {name: number for number, name in enumerate(card.entity_types, 1)}
         roles = FIRST_MARKER + 2 * (len(self._types) + 1)
         self.roles = torch.nn.Embedding(roles, encoder.get_input_embeddings().embedding_dim)

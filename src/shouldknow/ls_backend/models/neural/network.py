@@ -40,6 +40,8 @@ class Network(torch.nn.Module):
     """The id that stands for a hidden word."""
     padding: int | None = 0
     """None for a network that takes one row at a time."""
+    ignores_padding = True
+    """Padding on the right is known to change nothing. XLNet, for one, decides at the last position."""
 
     def split(self, instance: Instance) -> list[Pieces]:
         """The windows in which the network reads `instance`."""

@@ -19,6 +19,8 @@ Runner = Callable[[Sequence[Row]], np.ndarray]
 
 log = logging.getLogger(__name__)
 _PIECES_AT_ONCE = {"cpu": 1024, "cuda": 16384, "compiled": 320}
+_PADS = {"cuda"}
+"""Padding is wasted work on a CPU, while a GPU would idle on the few rows that share a length."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Runtime:
 
 
 def _batches(rows: Sequence[Row], pieces: int, *, pad: bool) -> Iterator[list[int]]:
-    """Numbers of rows that can run together: of one length, or with `pad` of similar lengths."""
+    """Yield the numbers of rows that can run together: of one length, or with `pad` of similar lengths."""
     lengths = [len(row.ids) for row in rows]
     longest_first = sorted(range(len(lengths)), key=lambda n: -lengths[n])
     for _, group in groupby(longest_first, key=lambda n: pad or lengths[n]):
@@ -41,10 +43,10 @@ def _batches(rows: Sequence[Row], pieces: int, *, pad: bool) -> Iterator[list[in
 
 @torch.inference_mode()
 def run_original(network: Network, rows: Sequence[Row]) -> np.ndarray:
+    """Return the logits of `rows` from the network itself, in their order."""
     device = network.device.type
     pieces = 1 if network.padding is None else _PIECES_AT_ONCE[device]
-    # Padding is wasted work on a CPU, while a GPU would idle on the few rows that share a length.
-    chosen = list(_batches(rows, pieces, pad=device == "cuda"))
+    chosen = list(_batches(rows, pieces, pad=device in _PADS and network.ignores_padding))
     return _in_order(chosen, (network(network.batch([rows[n] for n in batch])) for batch in chosen))
 
 
