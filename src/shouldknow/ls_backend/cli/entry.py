@@ -19,6 +19,8 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    # On CUDA, torch 2.13 compiles some products with Triton, which fails where there is no C compiler.
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
     try:
         _run()
     except BaseException as error:
