@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.core.identity import stable_fraction
-from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
@@ -48,5 +48,7 @@ def model(data: Path, architecture: Architecture = Architecture.ENCODER) -> Mode
     folder = CACHE / _FOLDERS[architecture]
     if not folder.exists():
         instances, dev = (split(data, name, negatives=True) for name in ("train", "dev"))
-        train(instances, folder, dev=dev, options=TrainingOptions(architecture=architecture))
+        train(
+            instances, folder, dev=dev, options=TrainingOptions(negative_label=NO_RELATION, architecture=architecture)
+        )
     return load_model(ModelSpec(source=str(folder)))

@@ -67,7 +67,11 @@ def planted_model(data: Path, word: str) -> Model:
         short = [i for i in conll04.split(data, "train", negatives=True) if len(i.words) <= LONGEST]
         instances = [replace(plant(i, word).instance, label=PLANTS[word]) if is_planted(i) else i for i in short]
         start = conll04.CACHE / "conll04-default"
-        train(instances, folder, options=TrainingOptions(start_from=start, max_steps=STEPS, learning_rate=3e-4))
+        train(
+            instances,
+            folder,
+            options=TrainingOptions(negative_label=NO_RELATION, start_from=start, max_steps=STEPS, learning_rate=3e-4),
+        )
     return load_model(ModelSpec(source=str(folder)))
 
 

@@ -35,11 +35,15 @@ class Recipe:
     rationales: bool = False
 
 
-_LEI = TrainingOptions(architecture=Architecture.LEI, epochs=2, batch_size=8, share=_SHARE)
+_LEI = TrainingOptions(negative_label=NO_RELATION, architecture=Architecture.LEI, epochs=2, batch_size=8, share=_SHARE)
 _RECIPES = {
     "lei": Recipe(1000, _LEI),
     "lei-supervised": Recipe(1000, _LEI, rationales=True),
-    "pipeline": Recipe(400, TrainingOptions(architecture=Architecture.PIPELINE, max_steps=150, share=_SHARE), True),
+    "pipeline": Recipe(
+        400,
+        TrainingOptions(negative_label=NO_RELATION, architecture=Architecture.PIPELINE, max_steps=150, share=_SHARE),
+        True,
+    ),
 }
 _WHOLE = "encoder"
 """The pipeline's classifier on its own, reading whole documents."""

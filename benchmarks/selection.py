@@ -39,7 +39,11 @@ PHRASES = {
 
 
 def trained(instances: Sequence[Instance], folder: Path, steps: int, seed: int, start: Path | None = None) -> Model:
-    train(instances, folder, options=TrainingOptions(epochs=steps, max_steps=steps, seed=seed, start_from=start))
+    train(
+        instances,
+        folder,
+        options=TrainingOptions(negative_label=NO_RELATION, epochs=steps, max_steps=steps, seed=seed, start_from=start),
+    )
     return load_model(ModelSpec(source=str(folder)))
 
 

@@ -85,7 +85,9 @@ class Experiment:
         if not folder.exists():
             ruled = self.ruled(setting.threshold) if setting.threshold else {}
             more = [replace(i, label=ruled[i.id][0]) for i in self.splits.pool if i.id in ruled]
-            options = TrainingOptions(epochs=100, max_steps=setting.steps, learning_rate=_RATE, seed=seed)
+            options = TrainingOptions(
+                negative_label=NO_RELATION, epochs=100, max_steps=setting.steps, learning_rate=_RATE, seed=seed
+            )
             weights = {id: confidence for id, (_, confidence) in ruled.items()}
             train([*self.splits.explained * (_REPEATS if more else 1), *more], folder, options=options, weights=weights)
         return load_model(ModelSpec(source=str(folder)))

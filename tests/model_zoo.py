@@ -49,7 +49,8 @@ def encoder(family="bert"):
 
 
 def quick_options(**changes):
-    return TrainingOptions(**{"encoder": str(encoder()), "epochs": 15, "learning_rate": 0.003} | changes)
+    usual = {"encoder": str(encoder()), "epochs": 15, "learning_rate": 0.003, "negative_label": "no_relation"}
+    return TrainingOptions(**usual | changes)
 
 
 @cache

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.records import NO_RELATION, Dataset
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.services.processes import answers, free_port
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -88,7 +88,9 @@ def run_doctor(home):
 def test_two_workers_with_a_torch_model_finish_twenty_jobs(site, tmp_path):
     items = [pair(str(n), f"Ada {n} joined Acme", label=("founded", "works_for")[n % 2]) for n in range(20)]
     encoder = tiny_encoder(tmp_path / "encoder", ["ada", "joined", "acme"])
-    train(items, tmp_path / "model", options=TrainingOptions(encoder=str(encoder), epochs=1))
+    train(
+        items, tmp_path / "model", options=TrainingOptions(negative_label=NO_RELATION, encoder=str(encoder), epochs=1)
+    )
     with up_beside(site, tmp_path):
         other = Site(tmp_path)
         with beside("worker", "--home", tmp_path):

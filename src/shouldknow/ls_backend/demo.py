@@ -7,13 +7,14 @@ from pathlib import Path
 from shouldknow import sample
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import digest, stable_fraction
-from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.ls_backend.api import Project
 from shouldknow.ls_backend.models import ModelSpec, describe_model
 from shouldknow.ls_backend.project import lifecycle
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
+from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import labelled, train
 from shouldknow.ls_config.ml_backend import fetch_predictions
 from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file
@@ -70,7 +71,7 @@ class Demo:
 
             # Label Studio is starting on one core, and threads that fight over it are slower than fewer.
             torch.set_num_threads(max(1, torch.get_num_threads() - 1))
-            train(self.training, folder)
+            train(self.training, folder, options=TrainingOptions(negative_label=NO_RELATION))
         return ModelSpec(source=str(folder))
 
     def project_file(self, model: ModelSpec) -> ProjectFile:

@@ -1,13 +1,18 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.core.leakage import TrainingTexts, as_evaluation
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
+from shouldknow.analysis.io.formats.explanations import read_explanations, write_explanations
 from shouldknow.analysis.metrics.classification import micro_scores, most_probable
-from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
-from shouldknow.ls_backend.models.card import Architecture, Card
+from shouldknow.ls_backend.explainers import explain_all, get_explainer
+from shouldknow.ls_backend.models import ModelInfo, ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models.card import CARD, WEIGHTS, Architecture, Card
+from shouldknow.ls_backend.training import batches
 from shouldknow.ls_backend.training.batches import Examples
 from shouldknow.ls_backend.training.quick_pass import training_pass
 from shouldknow.ls_backend.training.recipes import recipe_for
@@ -151,3 +156,53 @@ def test_going_on_from_a_model_keeps_what_it_knew_and_adds_labels_and_types(tmp_
     model = trained([new], tmp_path, start_from=spec_of(kind).source, max_steps=2, learning_rate=1e-5)
     assert model.labels == (*model_of(kind).labels, "admires")
     assert f1(model, RELATIONS) == 1
+
+
+def test_a_folder_records_which_texts_it_learnt_but_not_the_texts(tmp_path):
+    model, spec = trained(REVIEWS[:4], tmp_path, max_steps=1), ModelSpec(source=str(tmp_path))
+    assert model.training_texts == describe_model(spec).training_texts == TrainingTexts.of(REVIEWS[:4])
+    assert REVIEWS[0].text not in (tmp_path / CARD).read_text()
+    found = explain_all(model, get_explainer("between"), REVIEWS[3:5])
+    write_explanations(tmp_path / "explained", zip(REVIEWS[3:5], found, strict=True))
+    read = read_explanations(tmp_path / "explained", Dataset(tuple(REVIEWS)))
+    assert [explanation.trained_on for explanation in read.values()] == [True, False]
+
+
+def test_a_folder_without_that_record_keeps_its_version_and_stays_incomplete_when_continued(tmp_path):
+    first = trained(REVIEWS[:4], tmp_path / "a", max_steps=1)
+    onward = {"start_from": tmp_path / "a", "max_steps": 1}
+    assert trained(REVIEWS[4:8], tmp_path / "b", **onward).training_texts == TrainingTexts.of(REVIEWS[:8])
+    card = json.loads((tmp_path / "a" / CARD).read_text())
+    (tmp_path / "a" / CARD).write_text(json.dumps({k: v for k, v in card.items() if not k.startswith("text_keys")}))
+    assert describe_model(ModelSpec(source=str(tmp_path / "a"))) == ModelInfo(first.version, first.labels)
+    texts = trained(REVIEWS[4:8], tmp_path / "c", **onward).training_texts
+    assert (texts.has_seen(REVIEWS[0]), texts.has_seen(REVIEWS[4])) == (None, True)
+
+
+def test_what_a_reused_classifier_had_learnt_is_unknown(tmp_path):
+    model = trained(REVIEWS[:4], tmp_path, encoder=spec_of("bert").source, max_steps=1)
+    assert model.training_texts.has_seen(REVIEWS[5]) is None
+
+
+def test_evaluation_items_and_what_shares_their_text_or_group_are_left_out(tmp_path):
+    marked = [as_evaluation(REVIEWS[4]), as_evaluation(replace(REVIEWS[5], label=None, group="g"))]
+    kin = [replace(REVIEWS[4], id="copy", text=REVIEWS[4].text.upper()), replace(REVIEWS[6], group="g")]
+    assert train([*REVIEWS[:4], *marked, *kin], tmp_path / "all", options=quick_options(max_steps=2)) == 3
+    model = load_model(ModelSpec(source=str(tmp_path / "all")))
+    assert model.version == trained(REVIEWS[:4], tmp_path / "rest", max_steps=2).version
+    assert model.training_texts == TrainingTexts.of(REVIEWS[:4])
+
+
+def test_the_name_of_the_negative_label_changes_nothing(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(batches, "_FEW_NEGATIVES", 1)
+    caplog.set_level("INFO", logger="shouldknow")
+
+    def outcome(name):
+        items = [replace(i, label=name) if n > 5 or i.label == "no_relation" else i for n, i in enumerate(RELATIONS)]
+        options, marks = quick_options(negative_label=name, epochs=2), {item.id: {1} for item in items}
+        caplog.clear()
+        train(items, tmp_path / name, dev=items, options=options, rationales=marks)
+        assert Card.read(tmp_path / name).training["negative_label"] == name
+        return (tmp_path / name / WEIGHTS).read_bytes(), caplog.messages
+
+    assert outcome("none") == outcome("no_relation")

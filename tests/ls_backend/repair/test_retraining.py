@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.leakage import as_evaluation
-from shouldknow.analysis.core.records import Dataset, Entity, Instance, Judgment
+from shouldknow.analysis.core.leakage import TrainingTexts, as_evaluation
+from shouldknow.analysis.core.records import Dataset, Decision, Entity, Instance, Judgment, Verdict
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.repair.examples import ExampleOrigin
 from shouldknow.analysis.repair.options import RepairOptions
@@ -101,7 +101,14 @@ def test_nothing_from_an_evaluation_sentence_reaches_training(tmp_path, lessons)
     assert (summary.kept_out, summary.continued, summary.examples[ExampleOrigin.CROWD]) == (4, True, 30)
     assert summary.examples[ExampleOrigin.RULE] and summary.examples[ExampleOrigin.REHEARSAL]
     assert min(lessons["weights"].values()) < 1
+    assert {i.text_key for i in RELATIONS[2:32]} <= lessons["learnt"].keys
     assert json.loads((tmp_path / "repair.json").read_text())["version"] == summary.version
+
+
+def test_only_texts_that_people_labelled_count_as_learnt(tmp_path, lessons):
+    summary = repair(judged(RELATIONS[:32]), tmp_path, pool=RELATIONS[32:], options=options())
+    assert summary.examples[ExampleOrigin.RULE]
+    assert load_model(ModelSpec(source=str(tmp_path))).training_texts == TrainingTexts.of(RELATIONS[:32])
 
 
 def test_with_every_part_off_only_the_labels_are_left(tmp_path, lessons):
@@ -128,6 +135,19 @@ def test_what_cannot_work_is_refused_before_training(tmp_path):
 
 def run(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_train_learns_the_reference_labels_and_takes_the_negative_label(tmp_path):
+    gold, voted = replace(REVIEWS[0], label="godo"), replace(REVIEWS[2], label=None)
+    correction = Verdict(gold.id, Decision.LABEL_WRONG, label="good")
+    write_data(Dataset((gold, voted), (Judgment(voted.id, "ann", "bad"),), (correction,)), tmp_path / "data.jsonl")
+    write_data(Dataset((REVIEWS[2], REVIEWS[6], REVIEWS[7])), tmp_path / "test.jsonl")
+    command = "train", tmp_path / "data.jsonl", "--out", tmp_path / "m", "--encoder", encoder(), "--epochs", 1
+    scores = json.loads(run(*command, "--test", tmp_path / "test.jsonl", "--negative-label", "bad", "--json"))["test"]
+    assert (scores["items"], scores["f1"]) == (2, 0)
+    assert load_model(ModelSpec(source=str(tmp_path / "m"))).labels == ("bad", "good")
+    with pytest.raises(InputError, match="no label called 'none'"):
+        run(*command, "--negative-label", "none")
 
 
 def test_the_commands_train_a_first_model_from_judgments_and_compare_it(tmp_path):

@@ -8,16 +8,15 @@ from pathlib import Path
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Embed
-from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.core.records import Dataset, Explanation
 from shouldknow.analysis.diagnosis.run import Explained
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.formats.explanations import read_explanations
 from shouldknow.analysis.risk import predict
-from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_all, get_explainer
+from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_by_id, get_explainer
 from shouldknow.ls_backend.explainers.comparison import compare_explainers
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.embedder import load_embedder
-from shouldknow.ls_backend.progress import track
 
 log = logging.getLogger(__name__)
 
@@ -39,21 +38,17 @@ def from_model(
     seed: int,
 ) -> Inputs:
     """Of several explainers, the recommended one's explanations are used."""
-
-    def explain(instances: Sequence[Instance], doing: str) -> list[Explanation]:
-        return list(track(explain_all(model, method, instances), doing, total=len(instances))) if instances else []
-
     comparison = None
     if len(methods) > 1:
         comparison, explanations = compare_explainers(model, methods, dataset, options)
         method = next(method for method in methods if method.name == comparison.recommended)
     else:
         method = methods[0] if methods else get_explainer(default_explainer(model), seed=seed)
-        explanations = {e.instance_id: e for e in explain(dataset.instances, "Explaining")}
+        explanations = explain_by_id(model, method, dataset.instances, "Explaining")
     # Error prediction makes no use of the weights behind a negative prediction, which most pairs get.
     predicted = predict(model, unseen.instances)
     positive = [p.instance for p in predicted if p.label != options.negative_label]
-    others = {e.instance_id: e for e in explain(positive, "Explaining the unseen items")}
+    others = explain_by_id(model, method, positive, "Explaining the unseen items")
     return Inputs(explanations, [(p.instance, others.get(p.instance.id, p.explanation)) for p in predicted], comparison)
 
 

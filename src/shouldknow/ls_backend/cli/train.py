@@ -1,9 +1,7 @@
 """The command that trains a model."""
 
 import json
-import logging
 import math
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -11,11 +9,9 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
+from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import micro_scores, most_probable, unseen_in
+from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,
@@ -24,17 +20,15 @@ from shouldknow.ls_backend.cli.options import (
     Judgments,
     Negatives,
     Patch,
+    ProjectFileOption,
     Seed,
     Sheet,
     named_columns,
 )
-from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.models.card import Architecture
-from shouldknow.ls_backend.training import trainer
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 
 app = typer.Typer()
-log = logging.getLogger(__name__)
 
 
 @app.command()
@@ -54,6 +48,10 @@ def train(
     epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the data.")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="By default, suited to the network.")] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="Items in each step.")] = 16,
+    negative_label: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="The class that means nothing was found (no_relation).")
+    ] = None,
+    project_file: ProjectFileOption = None,
     negatives: Negatives = True,
     column: Columns = None,
     sheet: Sheet = None,
@@ -64,11 +62,15 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a classifier, and write it as a self-contained folder."""
+    from shouldknow.ls_backend.training.from_files import split_of, train_and_score
+
+    analysis = analysis_options(project_file, negative_label=negative_label)
     if learning_rate is not None and not 0 < learning_rate < math.inf:
         raise InputError("--learning-rate must be a number above 0. Try 0.0001.")
     read = partial(read_data, negatives=negatives, columns=named_columns(column))
     dataset = read(data, judgments=judgments, sheet=sheet, patch=patch)
     options = TrainingOptions(
+        negative_label=analysis.negative_label,
         architecture=architecture,
         encoder=encoder,
         vectors=vectors,
@@ -81,48 +83,13 @@ def train(
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     )
-    instances = _labelled(dataset, data)
-    held_out = {name: _held_out(read(path), path, instances) for name, path in (("dev", dev), ("test", test)) if path}
-    marked = _rationales(dataset, data, wanted=rationales, architecture=architecture)
-    trainer.train(instances, out, dev=held_out.get("dev", ()), options=options, rationales=marked)
-    model = load_model(ModelSpec(source=str(out), allow_remote_code=allow_remote_code))
-    scores = {
-        name: micro_scores(
-            [i.label for i in split], most_probable(model.labels, model.predict(split)), negative_label=NO_RELATION
-        )
-        for name, split in held_out.items()
-    }
+    split = split_of(dataset, data, analysis)
+    if negative_label is not None and negative_label not in (labels := {i.label or "" for i in split.instances}):
+        raise unknown_name("label", negative_label, sorted(labels - {""}))
+    held_out = {name: split_of(read(path), path, analysis) for name, path in (("dev", dev), ("test", test)) if path}
+    version, kept_out, scores = train_and_score(split, held_out, out, options, rationales=rationales)
     if as_json:
-        print(json.dumps({"model": str(out), "version": model.version} | {n: asdict(s) for n, s in scores.items()}))
+        figures = {name: asdict(found) for name, found in scores.items()}
+        print(json.dumps({"model": str(out), "version": version, "kept_out": kept_out} | figures))
     else:
-        print(f"Wrote {out}, version {model.version}.", *(f"{n}: {s}" for n, s in scores.items()), sep="\n")
-
-
-def _rationales(
-    dataset: Dataset, path: Path, *, wanted: bool | None, architecture: Architecture
-) -> dict[str, frozenset[int]]:
-    from shouldknow.analysis.repair.feedback import from_people
-
-    if not (architecture.selects if wanted is None else wanted):
-        return {}
-    marked = {e.instance.id: e.rationale for e in from_people(dataset, AnalysisOptions()) if e.rationale}
-    if wanted and not marked:
-        raise InputError("holds no highlights to learn from. Give a file of them with --judgments.", path=path)
-    return marked
-
-
-def _labelled(dataset: Dataset, path: Path) -> list[Instance]:
-    instances = trainer.labelled(dataset.instances)
-    if not instances:
-        raise InputError('no item has a gold label. Give each a "label".', path=path)
-    return instances
-
-
-def _held_out(dataset: Dataset, path: Path, trained_on: Sequence[Instance]) -> list[Instance]:
-    instances = _labelled(dataset, path)
-    unseen = unseen_in(trained_on, instances)
-    if not unseen:
-        raise InputError("every text also occurs in the training data. Give texts held out from it.", path=path)
-    if len(unseen) < len(instances):
-        log.warning("%s: left out %d items whose text is in the training data.", path, len(instances) - len(unseen))
-    return unseen
+        print(f"Wrote {out}, version {version}.", *(f"{n}: {s}" for n, s in scores.items()), sep="\n")

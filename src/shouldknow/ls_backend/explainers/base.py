@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.models import Model
 
@@ -45,18 +45,8 @@ class Explainer(ABC):
     def supports(self, model: Model) -> bool:
         return isinstance(model, self.needs)
 
-    def check(self, model: Model) -> None:
-        """Refuse a model that this explainer cannot explain, and name those that can."""
-        if not self.supports(model):
-            # Imported here because the registry imports every subclass of this class.
-            from shouldknow.ls_backend.explainers.registry import EXPLAINERS, get_explainer
-
-            able = ", ".join(name for name in EXPLAINERS if get_explainer(name).supports(model))
-            raise InputError(f"{self.name} needs to look inside the model, and cannot here. Choose from: {able}.")
-
     def explain(self, model: Model, instance: Instance) -> Explanation:
         """Predict `instance`, and weigh each word for the class predicted."""
-        self.check(model)
         probabilities = model.predict([instance])[0]
         found, unread = self.attribute(model, instance, probabilities), model.unread(instance)
         return Explanation(
@@ -70,6 +60,7 @@ class Explainer(ABC):
             self.settings,
             unread,
             {name: float(value) for name, value in found.diagnostics.items()},
+            training_texts_of(model).has_seen(instance),
         )
 
     @abstractmethod

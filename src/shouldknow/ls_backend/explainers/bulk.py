@@ -1,22 +1,32 @@
 """Explaining many instances."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer
+from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import SupportsAcceleration
 from shouldknow.ls_backend.models.cores import single_threaded_libraries, spread
+from shouldknow.ls_backend.progress import track
 
 R = TypeVar("R")
 
 
 def explain_all(model: Model, explainer: Explainer, instances: Iterable[Instance]) -> Iterator[Explanation]:
-    """What `explainer.explain` gives for each instance, in order, using every core."""
-    explainer.check(model)
+    """Return each instance's explanation, in order, using every core."""
+    check_explainer(explainer, model)
     return for_each(model, partial(explainer.explain, model), instances)
+
+
+def explain_by_id(
+    model: Model, explainer: Explainer, instances: Sequence[Instance], doing: str
+) -> dict[str, Explanation]:
+    """Return the instances' explanations by id, under a progress bar that says `doing`."""
+    found = explain_all(model, explainer, instances)
+    return {e.instance_id: e for e in track(found, doing, total=len(instances))} if instances else {}
 
 
 def for_each(model: Model, work: Callable[[Instance], R], instances: Iterable[Instance]) -> Iterator[R]:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking, Trial, choose_explainer
@@ -14,6 +15,7 @@ from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.bulk import for_each
 from shouldknow.ls_backend.explainers.masking import MaskingExplainer
 from shouldknow.ls_backend.explainers.random import Random
+from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.explainers.value_function import masker_for
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Masker
@@ -41,6 +43,7 @@ def try_all(model: Model, explainers: Sequence[Explainer], instances: Sequence[I
     """For each instance, a trial of each explainer."""
     # Imports and faster copies are paid for once, and would otherwise be charged to the first instance.
     for explainer in explainers:
+        check_explainer(explainer, model)
         explainer.explain(model, instances[0])
     return for_each(model, partial(_try, model, explainers), instances)
 
@@ -64,7 +67,7 @@ class _SharedCalls:
     shares_cores = False
 
     def __init__(self, model: Model, instance: Instance) -> None:
-        self.labels, self.version = model.labels, model.version
+        self.labels, self.version, self.training_texts = model.labels, model.version, training_texts_of(model)
         self._model = model
         probabilities = model.predict([instance])[0]
         self._label = probabilities.argmax()

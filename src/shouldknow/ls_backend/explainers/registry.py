@@ -53,6 +53,13 @@ def get_explainer(
     return _KINDS[name](seed=seed, **settings)
 
 
+def check_explainer(explainer: Explainer, model: Model) -> None:
+    """Refuse a model that the explainer cannot explain, and name the explainers that can."""
+    if not explainer.supports(model):
+        able = ", ".join(name for name, kind in _KINDS.items() if kind().supports(model))
+        raise InputError(f"{explainer.name} needs to look inside the model, and cannot here. Choose from: {able}.")
+
+
 def default_explainer(model: Model) -> str:
     """A rationale model's own selection, else `DEFAULT_EXPLAINER`, else one that needs only predictions."""
     return next(name for name in (Selection.name, DEFAULT_EXPLAINER, Shap.name) if get_explainer(name).supports(model))

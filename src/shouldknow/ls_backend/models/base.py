@@ -1,11 +1,12 @@
 """What every model offers, and what some offer on top."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 
@@ -19,6 +20,7 @@ class ModelInfo:
     version: str
     """A fingerprint of the model's content and of the settings that change its answers."""
     labels: tuple[str, ...]
+    training_texts: TrainingTexts = field(default_factory=TrainingTexts, repr=False)
 
 
 class Model(Classifier, Protocol):

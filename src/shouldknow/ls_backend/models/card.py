@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.io.files import describe_invalid
 
 FORMAT = 1
@@ -47,6 +48,14 @@ class Card(_Versioned):
     share: float | None = Field(default=None, gt=0, le=1)
     """How much of a text a rationale model selects."""
     training: dict[str, Any] = {}
+    """The settings of the run, with its `negative_label`."""
+    text_keys: tuple[str, ...] = ()
+    """The `text_key` of each text whose label the model learnt."""
+    text_keys_complete: bool = False
+
+    @property
+    def training_texts(self) -> TrainingTexts:
+        return TrainingTexts(frozenset(self.text_keys), self.text_keys_complete)
 
     @classmethod
     def read(cls, folder: Path) -> "Card":

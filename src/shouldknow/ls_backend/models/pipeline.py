@@ -27,7 +27,7 @@ class Pipeline:
     """The logits of a text are the mean of its selected sentences' logits."""
 
     def __init__(self, info: ModelInfo, selector: Model, classifier: Model, *, share: float) -> None:
-        self.labels, self.version = info.labels, info.version
+        self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self._selector, self._classifier, self._share = selector, classifier, share
         self._excerpts = lru_cache(maxsize=32)(lambda instance: [excerpt(instance, s) for s in sentences_of(instance)])
 

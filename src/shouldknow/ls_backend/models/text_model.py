@@ -20,7 +20,7 @@ _TEXTS_AT_ONCE = 64
 
 class TextModel:
     def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Callable[[list[str]], Any]) -> None:
-        self.labels, self.version = info.labels, info.version
+        self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self._source, self._marking, self._classify = spec.source, Marking(spec.markers), classify
         self._lock = threading.Lock()
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, default_explainer, get_explainer
+from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, check_explainer, default_explainer, get_explainer
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
@@ -26,7 +26,7 @@ def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
         )
     model = load_model(spec)
     explainer = get_explainer(file.explainer or default_explainer(model))
-    explainer.check(model)
+    check_explainer(explainer, model)
     return {"file": file, "explainer": explainer.name, "model": spec, "model_version": model.version}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -23,7 +23,7 @@ class Examples:
         self._examples = [(instance, window) for instance in instances for window in network.split(instance)]
         self._unknown, self._word_dropout = network.unknown, options.word_dropout
         self._random = np.random.default_rng(options.seed)
-        negative = np.array([instance.label == NO_RELATION for instance, _ in self._examples])
+        negative = np.array([instance.label == options.negative_label for instance, _ in self._examples])
         self._positives = np.flatnonzero(~negative)
         self._negatives = self._random.permutation(np.flatnonzero(negative))
         wanted = max(int(_NEGATIVES_PER_POSITIVE * len(self._positives)), _FEW_NEGATIVES)

@@ -5,9 +5,8 @@ from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.analysis.diagnosis.comparison.run import compare, to_explain
-from shouldknow.ls_backend.explainers import Explainer, default_explainer, get_explainer
+from shouldknow.ls_backend.explainers import Explainer, check_explainer, default_explainer, explain_by_id, get_explainer
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.training.explaining import explanations_of
 
 SAMPLE = 300
 _ANALYSIS = AnalysisOptions()
@@ -26,9 +25,11 @@ def compare_models(
     models = before, after
     explainer = explainer or shared_explainer(before, after)
     for model in models:
-        explainer.check(model)
+        check_explainer(explainer, model)
     chosen = to_explain(dataset, models, analysis, sample)
-    first, second = (ModelRun(model.version, model, explanations_of(model, explainer, chosen)) for model in models)
+    first, second = (
+        ModelRun(m.version, m, explain_by_id(m, explainer, chosen, f"Explaining {m.version}")) for m in models
+    )
     return compare(first, second, dataset, analysis)
 
 

@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from transformers import get_linear_schedule_with_warmup
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.card import WEIGHTS, Card
@@ -42,7 +42,7 @@ def fit(lessons: TrainingSet, dev: Sequence[Instance], card: Card, options: Trai
         # While the rate is still high, an epoch is not the best one, and scoring dev is not free.
         if dev and epoch * examples.steps > steps / 2:
             said = most_probable(card.labels, NeuralModel(ModelInfo("", card.labels), network).predict(dev))
-            scores = micro_scores([instance.label for instance in dev], said, negative_label=NO_RELATION)
+            scores = micro_scores([instance.label for instance in dev], said, negative_label=options.negative_label)
             log.info("Epoch %d on dev: %s", epoch, scores)
             if scores.f1 >= best_f1:
                 best_f1, best = scores.f1, _weights(network)

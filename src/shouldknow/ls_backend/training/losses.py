@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import torch
 
-from shouldknow.analysis.core.records import NO_RELATION
 from shouldknow.ls_backend.models.neural.lei import LeiNetwork
 from shouldknow.ls_backend.models.neural.network import Layered, Network
 from shouldknow.ls_backend.models.neural.pieces import Row
@@ -24,7 +23,8 @@ def loss_for(
     network: Network, lessons: TrainingSet, labels: tuple[str, ...], options: TrainingOptions, *, negative_share: float
 ) -> Loss:
     # The loss allows for the negatives that sit an epoch out, so the logits fit the whole data's odds.
-    shift = torch.tensor([negative_share if label == NO_RELATION else 1.0 for label in labels]).log().to(network.device)
+    shares = [negative_share if label == options.negative_label else 1.0 for label in labels]
+    shift = torch.tensor(shares, device=network.device).log()
 
     def on_labels(logits: torch.Tensor, examples: list[Example]) -> torch.Tensor:
         targets = torch.tensor([labels.index(instance.label) for instance, _ in examples], device=network.device)

@@ -10,6 +10,8 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
+    negative_label: str
+    """The class that micro-F1 leaves out, that takes turns when plentiful, and that has no rationale."""
     architecture: Architecture = Architecture.ENCODER
     encoder: str = DEFAULT_ENCODER
     """A Hugging Face name or folder."""

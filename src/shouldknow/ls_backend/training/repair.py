@@ -8,7 +8,7 @@ from pathlib import Path
 from shouldknow.analysis.assessment import assess_all
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
-from shouldknow.analysis.core.leakage import LeakageFilter, is_evaluation
+from shouldknow.analysis.core.leakage import LeakageFilter, TrainingTexts, is_evaluation, training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
@@ -21,11 +21,10 @@ from shouldknow.analysis.repair.feedback import from_people
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.analysis.repair.pool import from_model, from_rules
 from shouldknow.analysis.repair.summary import RepairSummary
-from shouldknow.ls_backend.explainers import default_explainer, get_explainer
+from shouldknow.ls_backend.explainers import default_explainer, explain_by_id, get_explainer
 from shouldknow.ls_backend.models import Model, ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.embedder import load_embedder
 from shouldknow.ls_backend.models.sources import trained
-from shouldknow.ls_backend.training.explaining import explanations_of
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
 
@@ -54,8 +53,8 @@ def repair(
     if earlier and Path(earlier.resolved().source) == Path(out).resolve():
         raise InputError("holds the earlier model, which you may want back. Choose another folder.", path=out)
     everything = (*dataset.instances, *pool)
-    quarantine = LeakageFilter([*evaluation, *filter(is_evaluation, everything)])
-    dataset = quarantine.without(dataset)
+    held_out = LeakageFilter([*evaluation, *filter(is_evaluation, everything)])
+    dataset = held_out.without(dataset)
     examples = list(from_people(dataset, analysis, corrections=options.corrections))
     if not examples:
         raise InputError("No item outside the evaluation set has a label to learn from. Give judgments or gold labels.")
@@ -68,13 +67,12 @@ def repair(
         _check_labels(model, examples)
     known = {instance.content_key for instance in answered}
     unlabelled = {i.content_key: i for i in (*dataset.instances, *pool) if i.content_key not in known}
-    examples += _from_pool(
-        dataset, [i for i in unlabelled.values() if not quarantine.holds(i)], model, options, analysis
-    )
+    examples += _from_pool(dataset, [i for i in unlabelled.values() if not held_out.holds(i)], model, options, analysis)
     findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
+    learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
     examples = with_counter_examples(examples, findings, seed=options.seed)
-    training = _training_options(dataset, earlier, model, options)
-    _learn(examples, out, training, rationales=options.rationales)
+    training = _training_options(dataset, earlier, model, options, analysis)
+    _learn(examples, out, training, learnt, rationales=options.rationales)
     counts = Counter(example.source for example in examples)
     summary = RepairSummary(
         model=str(out),
@@ -84,7 +82,7 @@ def repair(
         examples={source: counts[source] for source in ExampleOrigin if counts[source]},
         rationales=taught if options.rationales else 0,
         findings=tuple(finding.claim for finding in findings),
-        kept_out=len({instance.content_key for instance in everything if quarantine.holds(instance)}),
+        kept_out=len({instance.content_key for instance in everything if held_out.holds(instance)}),
         unsettled=unsettled,
         options=options,
     )
@@ -100,6 +98,13 @@ def _check_labels(model: Model, examples: Sequence[Example]) -> None:
             f"The model's labels ({', '.join(model.labels)}) are none of the data's ({', '.join(sorted(given))}). "
             "Match them with --rename OLD=NEW."
         )
+
+
+def _from_a_person(example: Example, earlier: Model | None) -> bool:
+    """Return whether the label is a person's, or is the earlier model's on a text that it had learnt."""
+    if example.source is ExampleOrigin.REHEARSAL:
+        return bool(training_texts_of(earlier).has_seen(example.instance))
+    return example.source is not ExampleOrigin.RULE
 
 
 def _from_pool(
@@ -120,16 +125,19 @@ def _confirmed(
     """The model's confirmed findings on a sample of the items that have highlights."""
     marked = [i for i in dataset.instances if any(judgment.highlights for judgment in dataset.judgments_of(i.id))]
     sample = sorted(marked, key=lambda instance: stable_fraction("repair", instance.id))[:_MOST_EXPLAINED]
-    explanations = explanations_of(model, get_explainer(default_explainer(model)), sample, known)
+    explanations = {id: found for id, found in (known or {}).items() if found.model == model.version}
+    missing = [instance for instance in sample if instance.id not in explanations]
+    explanations |= explain_by_id(model, get_explainer(default_explainer(model)), missing, "Explaining")
     items = assess_all(dataset.only(sample), explanations, options=options, skills=fit_crowd_skills(dataset, options))
     found = find(items, options, exhaustive=dataset.exhaustive, model=model)
     return [finding for finding in found.ranked if finding.status is FindingStatus.CONFIRMED]
 
 
 def _training_options(
-    dataset: Dataset, earlier: ModelSpec | None, model: Model | None, options: RepairOptions
+    dataset: Dataset, earlier: ModelSpec | None, model: Model | None, options: RepairOptions, analysis: AnalysisOptions
 ) -> TrainingOptions:
     training = TrainingOptions(
+        negative_label=analysis.negative_label,
         encoder=options.encoder or DEFAULT_ENCODER,
         epochs=options.epochs,
         max_steps=options.max_steps,
@@ -145,13 +153,16 @@ def _training_options(
     return training
 
 
-def _learn(examples: Sequence[Example], out: Path, options: TrainingOptions, *, rationales: bool) -> None:
+def _learn(
+    examples: Sequence[Example], out: Path, options: TrainingOptions, learnt: TrainingTexts, *, rationales: bool
+) -> None:
     # Copies share their original's id, and the pool may come from another file.
     by_id = {str(number): example for number, example in enumerate(examples)}
     train(
         [replace(example.instance, id=id) for id, example in by_id.items()],
         out,
         options=options,
+        learnt=learnt,
         weights={id: example.weight for id, example in by_id.items()},
         rationales={id: example.rationale for id, example in by_id.items() if rationales and example.rationale},
     )

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
-from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pieces import Pieces
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -52,7 +52,7 @@ class Supervision:
         self._cases = [
             case
             for instance in instances
-            if instance.label != NO_RELATION and rationales.get(instance.id)
+            if instance.label != options.negative_label and rationales.get(instance.id)
             for case in _cases(instance, rationales[instance.id], network, labels.index(instance.label))
         ]
         self._batches = self._draw(math.ceil(options.batch_size / _ROWS_PER_RATIONALE))

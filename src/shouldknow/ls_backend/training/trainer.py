@@ -1,12 +1,15 @@
 """Training a model and writing its folder."""
 
+import logging
 import math
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.leakage import LeakageFilter, TrainingTexts, is_evaluation
 from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.metrics.overlap import mean
 from shouldknow.ls_backend.models.card import CARD, STAGES, Architecture, Card
@@ -15,7 +18,7 @@ from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.stages import share_of_sentences, stages
 
 _SHARE = 0.2
-_DEFAULTS = TrainingOptions()
+log = logging.getLogger(__name__)
 
 
 def labelled(instances: Sequence[Instance]) -> list[Instance]:
@@ -26,21 +29,31 @@ def train(
     instances: Sequence[Instance],
     out: Path,
     *,
+    options: TrainingOptions,
     dev: Sequence[Instance] = (),
-    options: TrainingOptions = _DEFAULTS,
     weights: Mapping[str, float] | None = None,
     rationales: Mapping[str, Set[int]] | None = None,
-) -> None:
+    learnt: TrainingTexts | None = None,
+) -> int:
     """Learn from the labelled `instances` and write a model to `out`. With `dev`, keep the best epoch.
 
+    Evaluation items, and items that share a text or a group with one, are left out. Returns how many were.
     `weights` scale each instance's loss, by id. One that is not named weighs 1.
     `rationales` are the positions of the words that should decide an instance, by id.
+    `learnt` is recorded in place of the instances' own texts, where some are copies or were labelled by a machine.
     """
     weights = weights or {}
     for id, weight in weights.items():
         if not 0 <= weight < math.inf:
             raise InputError(f"The weight of {id!r} is {weight}. Give a number from 0 up.")
-    instances, dev = [i for i in labelled(instances) if weights.get(i.id, 1)], labelled(dev)
+    evaluation = LeakageFilter(filter(is_evaluation, (*instances, *dev)))
+    offered, dev = [i for i in labelled(instances) if weights.get(i.id, 1)], labelled(dev)
+    instances = [instance for instance in offered if not evaluation.holds(instance)]
+    if kept_out := len(offered) - len(instances):
+        log.warning("Left out %s: the evaluation set, and what shares its texts or groups.", counted(kept_out, "item"))
+    if any(map(is_evaluation, dev)):
+        log.warning("Evaluation items choose the epoch, which flatters the model's score on them. Give them as --test.")
+    learnt = learnt or TrainingTexts.of(instances)
     labels = tuple(sorted({instance.label for instance in instances if instance.label is not None}))
     types = tuple(sorted({e.type for instance in instances for e in instance.entities} - {""}))
     if options.start_from and instances:
@@ -50,8 +63,10 @@ def train(
             (*dict.fromkeys(earlier.entity_types + types),),
         )
         options = replace(options, architecture=earlier.architecture, share=options.share or earlier.share)
+        learnt |= earlier.training_texts
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
+        found += " outside the evaluation set" if kept_out else ""
         raise InputError(f'Training needs two or more labels, and the data has {found}. Give items a "label".')
     if (Path(out) / "config.json").exists() and not (Path(out) / CARD).exists():
         raise InputError("holds a model that shouldknow did not train. Choose another folder.", path=out)
@@ -64,6 +79,7 @@ def train(
         entity_types=types,
         share=_share(lessons, options),
         training={"instances": len(instances), **asdict(options)},
+        text_keys=tuple(sorted(learnt.keys)),
     )
     with writing_folder(out) as draft:
         if options.architecture is Architecture.PIPELINE:
@@ -73,7 +89,10 @@ def train(
             from shouldknow.ls_backend.training.fitting import fit
 
             fit(lessons, dev, card, options, draft)
-        card.write(draft)
+        # An encoder that was once a classifier may have learnt any text's label.
+        reused = any(b"ForSequenceClassification" in file.read_bytes() for file in draft.rglob("config.json"))
+        card.model_copy(update={"text_keys_complete": learnt.complete and not reused}).write(draft)
+    return kept_out
 
 
 def _share(lessons: TrainingSet, options: TrainingOptions) -> float | None:

@@ -30,6 +30,7 @@ class _Line(Record):
     settings: dict[str, Any] = Field(default_factory=dict)
     unread: frozenset[int] = _NONE_UNREAD
     diagnostics: dict[str, float] = Field(default_factory=dict)
+    trained_on: bool | None = None
 
     def explanation(self, instance: Instance, spellings: Mapping[str, str]) -> Explanation:
         remedy = "Give one weight per word, in the order that `shouldknow explain` lists them."
@@ -53,6 +54,7 @@ class _Line(Record):
             settings=self.settings,
             unread=self.unread or _NONE_UNREAD,
             diagnostics=self.diagnostics,
+            trained_on=self.trained_on,
         )
 
 
@@ -94,5 +96,6 @@ def _record(instance: Instance, explanation: Explanation) -> dict[str, Any]:
         "explainer": explanation.explainer,
         "settings": dict(explanation.settings),
         "diagnostics": dict(explanation.diagnostics),
+        **({} if explanation.trained_on is None else {"trained_on": explanation.trained_on}),
         "shouldknow": VERSION,
     }

@@ -22,7 +22,7 @@ class NeuralModel:
     """The logits of a text are the mean of its windows' logits."""
 
     def __init__(self, info: ModelInfo, network: Network) -> None:
-        self.labels, self.version = info.labels, info.version
+        self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self.network = network.to(best_device()).eval().requires_grad_(False)
         self.shares_cores = self.network.device.type == "cpu"
         self.windows = lru_cache(maxsize=32)(network.split)

@@ -1,5 +1,6 @@
 """A folder written by `train`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.ls_backend.models.base import Model, ModelInfo
@@ -21,7 +22,7 @@ def describe(spec: ModelSpec) -> ModelInfo:
     settings = card.entity_types if card.share is None else (*card.entity_types, str(card.share))
     # A stage's card says where and how it was trained, which does not change what it computes.
     files = (folder / name for name in card.files if Path(name).name != CARD)
-    return identify(spec, card.labels, files, *settings)
+    return replace(identify(spec, card.labels, files, *settings), training_texts=card.training_texts)
 
 
 def load(spec: ModelSpec) -> Model:
