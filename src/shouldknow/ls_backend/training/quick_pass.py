@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.nn.functional import gelu, pad
 
-from shouldknow.ls_backend.models.neural.accelerated.layers import layers_of
+from shouldknow.ls_backend.models.neural.layers import layers_of
 from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
 from shouldknow.ls_backend.models.neural.network import Batch, Network
 

@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.marking import Marking
-from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers, first_states, layers_of, stack_of
+from shouldknow.ls_backend.models.neural.layers import EncoderLayers, first_states, layers_of, stack_of
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from shouldknow.analysis.core.records import Instance
-from shouldknow.ls_backend.models.neural.accelerated.layers import EncoderLayers
+from shouldknow.ls_backend.models.neural.layers import EncoderLayers
 from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
 
 

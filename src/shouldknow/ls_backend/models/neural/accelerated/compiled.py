@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from shouldknow.ls_backend.models.neural.accelerated.layers import Affine, EncoderLayers, Layer
+from shouldknow.ls_backend.models.neural.layers import Affine, EncoderLayers, Layer
 
 _FUSED = "com.microsoft"
 # Without VNNI, x86 adds pairs of byte products in 16 bits, and weights of a full byte overflow that.

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from shouldknow.ls_backend.models.neural.accelerated.compiled import compile_product
-from shouldknow.ls_backend.models.neural.accelerated.layers import Affine, EncoderLayers, Layer
+from shouldknow.ls_backend.models.neural.layers import Affine, EncoderLayers, Layer
 
 
 class _Linear:
