@@ -15,7 +15,7 @@ _Edits = Iterator[tuple[int, Edit | None]]
 
 
 def with_counter_examples(examples: Sequence[Example], findings: Sequence[Finding], *, seed: int = 0) -> list[Example]:
-    """The examples and their copies. Each shares its weight with its copies, so the labels' odds stay as they were."""
+    """Return the examples and their copies, which share each one's weight to keep the labels' odds."""
     copies: dict[int, list[Edit]] = defaultdict(list)
     confirmed = [finding for finding in findings if finding.status is FindingStatus.CONFIRMED]
     of_kind = {kind: [finding for finding in confirmed if finding.kind is kind] for kind in FindingKind}
@@ -88,7 +88,7 @@ def _for_missed_phrases(examples: Sequence[Example], findings: Sequence[Finding]
 
 
 def _find(instance: Instance, phrase: tuple[str, ...]) -> Iterator[int]:
-    """Where a phrase in lower case starts, outside the entities."""
+    """Yield where a phrase in lower case starts, outside the entities."""
     words = tuple(word.lower() for word in instance.words)
     starts = (p for p in range(len(words)) if words[p : p + len(phrase)] == phrase)
     return (position for position in starts if position not in instance.entity_words)

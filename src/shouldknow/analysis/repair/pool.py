@@ -19,7 +19,7 @@ _REHEARSAL_WEIGHT = 0.3
 def from_rules(
     dataset: Dataset, pool: Sequence[Instance], *, embed: Embed | None, options: AnalysisOptions
 ) -> list[Example]:
-    """The items that a rule covers, each weighted by that rule's confidence."""
+    """Return the items that a rule covers, each weighted by that rule's confidence."""
     rules = collect_rules(dataset, options).rules if pool else ()
     if not rules:
         return []
@@ -33,7 +33,7 @@ def from_rules(
 
 
 def from_model(model: Classifier, pool: Sequence[Instance]) -> list[Example]:
-    """The model's sure answers on a sample of the pool."""
+    """Return the model's sure answers on a sample of the pool."""
     sample = sorted(pool, key=lambda instance: stable_fraction("rehearsal", instance.content_key))[:_MOST_REHEARSED]
     return [
         Example(replace(instance, label=model.labels[row.argmax()]), ExampleOrigin.REHEARSAL, _REHEARSAL_WEIGHT)

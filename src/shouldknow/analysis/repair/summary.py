@@ -29,7 +29,7 @@ class RepairSummary(BaseModel):
     shouldknow: Literal[1] = 1
 
     def lines(self) -> list[str]:
-        """The summary in sentences, for a terminal or a page."""
+        """Return the summary in sentences, for a terminal or a page."""
         start = "from the encoder" if not self.continued else f"further from version {self.earlier}"
         counts = ", ".join(f"{count:,} {_NAMES[source]}" for source, count in self.examples.items())
         return [

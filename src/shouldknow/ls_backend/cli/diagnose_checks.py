@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path, scoring_unseen: bool) -> None:
+    """Refuse data that has nothing to compare with, or lacks the metadata to split by."""
     labels_will_do = options.targets.listed() or options.by or scoring_unseen
     if not dataset.judgments and not (labels_will_do and _labels(dataset)):
         raise InputError("holds no judgments to compare with. Give a file of them with --judgments.", path=path)
@@ -24,7 +25,7 @@ def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path, scorin
 
 
 def check_labels(dataset: Dataset, options: AnalysisOptions, predicted: Collection[str]) -> None:
-    """`predicted` are the labels that the model can give."""
+    """Refuse a target for a label that neither the data nor the model has."""
     given = _labels(dataset)
     if given.isdisjoint(predicted):
         log.warning(

@@ -51,7 +51,7 @@ def model_spec(
     allow_pickle: bool = False,
     allow_remote_code: bool = False,
 ) -> ModelSpec:
-    """The values of the options above as a spec that works from any working directory."""
+    """Return the values of the options above as a spec that works from any working directory."""
     if not source.strip():
         raise InputError("--model is empty. Give a model's folder or name.")
     pairs = [entry.partition("=") for entry in rename or ()]

@@ -65,7 +65,7 @@ class Explainer(ABC):
 
     @abstractmethod
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
-        """One weight for each word, positive where it supports the most probable class."""
+        """Return one weight for each word, positive where it supports the most probable class."""
 
     def generator(self, instance: Instance) -> np.random.Generator:
         """Seeded by content, so that the order of the work and the process doing it make no difference."""

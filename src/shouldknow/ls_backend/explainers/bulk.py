@@ -30,6 +30,7 @@ def explain_by_id(
 
 
 def for_each(model: Model, work: Callable[[Instance], R], instances: Iterable[Instance]) -> Iterator[R]:
+    """Yield the result of `work` on each instance, on all cores if the model allows."""
     # A sentence is too small to share among cores, so each core takes sentences of its own.
     # A user's function may not be safe to call from several threads, and gets one.
     if isinstance(model, SupportsAcceleration) and model.shares_cores:

@@ -24,14 +24,14 @@ from shouldknow.ls_backend.progress import track
 
 
 def _clock() -> float:
-    """On one core, that core's time, so that other work on the machine is not charged to an explainer."""
+    """Return seconds: on one core its CPU time, so that other work is not charged to an explainer."""
     return time.process_time() if cores() == 1 else time.perf_counter()
 
 
 def compare_explainers(
     model: Model, explainers: Sequence[Explainer], dataset: Dataset, options: AnalysisOptions
 ) -> tuple[ExplainerRanking, dict[str, Explanation]]:
-    """The comparison, and the recommended explainer's explanations by instance id."""
+    """Return the comparison, and the recommended explainer's explanations by instance id."""
     tried = try_all(model, [*explainers, Random()], dataset.instances)
     *columns, chance = zip(*track(tried, "Comparing explainers", total=len(dataset.instances)), strict=True)
     trials = {explainer.name: column for explainer, column in zip(explainers, columns, strict=True)}
@@ -40,7 +40,7 @@ def compare_explainers(
 
 
 def try_all(model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance]) -> Iterator[list[Trial]]:
-    """For each instance, a trial of each explainer."""
+    """Yield a trial of each explainer for each instance."""
     # Imports and faster copies are paid for once, and would otherwise be charged to the first instance.
     for explainer in explainers:
         check_explainer(explainer, model)

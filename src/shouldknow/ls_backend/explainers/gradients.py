@@ -15,7 +15,7 @@ Margin = Callable[[Any], Any]
 
 
 def contrast(probabilities: np.ndarray) -> np.ndarray:
-    """Coefficients that turn logits into the predicted class's margin over its rivals.
+    """Return coefficients that turn logits into the predicted class's margin over its rivals.
 
     At the input, the margin has the gradient of the log-odds. Being linear, it also adds up over windows.
     """
@@ -26,6 +26,7 @@ def contrast(probabilities: np.ndarray) -> np.ndarray:
 
 
 def margin_of(window: EmbeddedWindow, probabilities: np.ndarray) -> Margin:
+    """Return a function from a window's embeddings to the predicted class's margin."""
     coefficients = window.embeddings.new_tensor(contrast(probabilities))
     return lambda embeddings: window.logits(embeddings) @ coefficients
 
@@ -35,7 +36,7 @@ class _OneGradient(Explainer):
 
     @abstractmethod
     def weigh(self, margin: Margin, embeddings: Any) -> Any:
-        """A weight for each piece."""
+        """Return a weight for each piece."""
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
         weights = np.zeros(len(instance.words))

@@ -23,7 +23,7 @@ class Lime(SampledExplainer):
 
 
 def lime_weights(shown: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The library's regression, for every unit."""
+    """Return the library's regression, for every unit."""
     from lime.lime_base import LimeBase
 
     distances = 100 * (1 - np.sqrt(shown.mean(axis=1)))

@@ -32,7 +32,7 @@ class MaskingExplainer(Explainer):
 
     @abstractmethod
     def weigh(self, game: ValueFunction, random: np.random.Generator) -> np.ndarray:
-        """A weight for each of the game's two or more units."""
+        """Return a weight for each of the game's two or more units."""
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
         label, words = int(probabilities.argmax()), len(instance.words)
@@ -68,7 +68,7 @@ def _passages(instance: Instance, units: Sequence[Unit]) -> list[list[Unit]]:
 
 
 def _weightiest(instance: Instance, passages: Sequence[list[Unit]], drops: np.ndarray) -> list[Unit]:
-    """The units of the passages that move the score most, and the entities wherever they are."""
+    """Return the units of the passages that move the score most, and the entities wherever they are."""
     chosen: set[Unit] = set()
     for number in np.argsort(-np.abs(drops), kind="stable"):
         if len(chosen) + len(passages[number]) > _REFINED:

@@ -38,7 +38,7 @@ DEFAULT_EXPLAINER = IntegratedGradients.name
 def get_explainer(
     name: str, *, seed: int = 0, samples: int | None = None, accuracy: float | None = None, tuned: bool = True
 ) -> Explainer:
-    """`samples` and `accuracy` buy precision with time. Without `tuned`, the model runs only as it is."""
+    """Return the named explainer. `samples` and `accuracy` buy precision; `tuned` allows faster copies."""
     if name not in _KINDS:
         raise unknown_name("explainer", name, EXPLAINERS)
     settings: dict[str, Any] = {"tuned": tuned} if _has(name, "tuned") else {}
@@ -61,12 +61,12 @@ def check_explainer(explainer: Explainer, model: Model) -> None:
 
 
 def default_explainer(model: Model) -> str:
-    """A rationale model's own selection, else `DEFAULT_EXPLAINER`, else one that needs only predictions."""
+    """Return the name of the first that suits: a model's own selection, `DEFAULT_EXPLAINER`, SHAP."""
     return next(name for name in (Selection.name, DEFAULT_EXPLAINER, Shap.name) if get_explainer(name).supports(model))
 
 
 def prefill_explainer(model: Model) -> Explainer:
-    """An explainer that `model` supports and that is cheap enough for someone to wait on."""
+    """Return an explainer that `model` supports and that is cheap enough for someone to wait on."""
     return next(cheap for cheap in (Selection(), Gradient(), Occlusion()) if cheap.supports(model))
 
 

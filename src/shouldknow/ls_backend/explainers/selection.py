@@ -21,5 +21,5 @@ class Selection(Explainer):
 
 
 def selected_words(explanation: Explanation) -> frozenset[int] | None:
-    """The hard rationale of a model that explained itself, and None for any other explanation."""
+    """Return the hard rationale of a model that explained itself, and None for any other explanation."""
     return frozenset(np.flatnonzero(explanation.weights).tolist()) if explanation.explainer == Selection.name else None

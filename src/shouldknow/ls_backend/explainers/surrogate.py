@@ -34,7 +34,7 @@ def _likeness(these: np.ndarray, those: np.ndarray, relevance: np.ndarray) -> np
 
 
 def _tune(shown: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """The most probable relevances, and noise as a share of the signal."""
+    """Return the most probable relevances, and noise as a share of the signal."""
     from scipy.linalg import cho_factor, cho_solve
     from scipy.optimize import minimize
 
@@ -47,7 +47,7 @@ def _tune(shown: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
     identity = np.eye(len(shown))
 
     def surprise(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        """The negative log posterior, and its gradient."""
+        """Return the negative log posterior, and its gradient."""
         relevance, (signal, noise) = np.exp(logs[:-2]), np.exp(logs[-2:])
         covariance = signal * _likeness(shown, shown, relevance)
         factor = cho_factor(covariance + noise * identity)

@@ -16,6 +16,7 @@ _MASKS_AT_ONCE = 512
 def masker_for(
     model: Model, instance: Instance, probabilities: np.ndarray, *, tuned: bool, least_bits: int = 8
 ) -> Masker:
+    """Return the function that runs an instance's masks, on a faster copy if `tuned` and one agrees."""
     if tuned and isinstance(model, SupportsAcceleration):
         return model.masker(instance, probabilities, least_bits=least_bits)
     return Masker(partial(model.predict_masked, instance))
@@ -37,7 +38,7 @@ class ValueFunction:
         return len(self._known)
 
     def __call__(self, shown: np.ndarray) -> np.ndarray:
-        """The score for each row of `shown`, which has a column for each unit."""
+        """Return the score for each row of `shown`, which has a column for each unit."""
         shown = np.asarray(shown, bool)
         keys = [row.tobytes() for row in shown]
         new = list({key: n for n, key in enumerate(keys) if key not in self._known}.values())
@@ -49,10 +50,10 @@ class ValueFunction:
         return np.array([self._known[key] for key in keys])
 
     def drops(self) -> np.ndarray:
-        """How far the score falls when each unit alone is hidden."""
+        """Return how far the score falls when each unit alone is hidden."""
         scores = self(~np.eye(self.size + 1, self.size, dtype=bool))
         return scores[-1] - scores[:-1]
 
     def to_words(self, values: np.ndarray) -> np.ndarray:
-        """Each word takes its unit's value, so the words of an entity tie."""
+        """Return each word's unit's value, so that the words of an entity tie."""
         return np.append(values, 0)[self._unit_of]

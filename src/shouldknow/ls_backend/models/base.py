@@ -27,11 +27,11 @@ class Model(Classifier, Protocol):
     version: str
 
     def unread(self, instance: Instance) -> frozenset[int]:
-        """The words that play no part in the prediction because the model never sees them."""
+        """Return the words that play no part in the prediction because the model never sees them."""
 
 
 def log_odds(probabilities: np.ndarray, label: int) -> np.ndarray:
-    """Of one label against the rest. Unlike a probability, it keeps moving when the model is already sure."""
+    """Return one label's log-odds against the rest, which keep moving when the model is already sure."""
     rest = np.delete(probabilities, label, axis=-1).sum(axis=-1)
     return np.log(np.maximum(probabilities[..., label], _LEAST)) - np.log(np.maximum(rest, _LEAST))
 
@@ -50,7 +50,7 @@ class SupportsAcceleration(Protocol):
     """Several threads may call the model at once, and gain by it."""
 
     def masker(self, instance: Instance, probabilities: np.ndarray, *, least_bits: int = 8) -> Masker:
-        """The fastest copy that comes close to `probabilities`, the original's answer for `instance`."""
+        """Return the fastest copy that comes close to `probabilities`, the original's answer for `instance`."""
 
 
 @dataclass(frozen=True)
@@ -69,16 +69,16 @@ class EmbeddedWindow:
 @runtime_checkable
 class Differentiable(Protocol):
     def embed(self, instance: Instance, *, bits: int = 32) -> Iterator[EmbeddedWindow]:
-        """`bits` may be those of the instance's `Masker`, to differentiate that faster copy."""
+        """Yield each window as vectors. `bits` may be those of the instance's `Masker`, to differentiate that copy."""
 
 
 @runtime_checkable
 class SupportsAttention(Protocol):
     def attention(self, instance: Instance) -> np.ndarray:
-        """How much the classifier attends to each word."""
+        """Return how much the classifier attends to each word."""
 
 
 @runtime_checkable
 class SupportsRationale(Protocol):
     def selection(self, instance: Instance) -> np.ndarray:
-        """For each word that the classifier is given, how sure the selector is of it, above 0. For the others, 0."""
+        """Return the selector's confidence, above 0, in each word that the classifier is given, and 0 for the rest."""

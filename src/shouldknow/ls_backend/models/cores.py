@@ -17,7 +17,7 @@ _thread = threading.local()
 
 @cache
 def cores() -> int:
-    """The cores that this process may use, within a container's quota and `OMP_NUM_THREADS`."""
+    """Return the cores that this process may use, within a container's quota and `OMP_NUM_THREADS`."""
     from joblib import cpu_count
 
     limit = os.environ.get("OMP_NUM_THREADS", "")
@@ -25,7 +25,7 @@ def cores() -> int:
 
 
 def spread(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on all cores, in order, reading only a few items ahead."""
+    """Yield `map`'s results in order, computed on all cores and only a few items ahead."""
     if cores() == 1 or getattr(_thread, "spread", False):
         yield from map(function, items)
         return

@@ -15,6 +15,7 @@ _LONGEST = 256
 
 
 def load_embedder(source: str = DEFAULT_EMBEDDER) -> Embed:
+    """Return a function from texts to unit vectors."""
     return partial(_embed, source)
 
 

@@ -8,6 +8,7 @@ from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 
 @contextmanager
 def blaming(source: str, *, remedy: str, failure: str = "cannot be loaded") -> Iterator[None]:
+    """Turn any error in the block into an `InputError` that names `source` and the remedy."""
     try:
         yield
     except ShouldKnowError:

@@ -17,6 +17,7 @@ _NAMES = TypeAdapter(list[Name])
 
 
 def identify(spec: ModelSpec, classes: Sequence[object], files: Iterable[Path], *extra: str) -> ModelInfo:
+    """Return a model's version and its labels, renamed as `spec` says."""
     # As the readers do, so that a class 0 or True matches the label "0" or "true" in the data.
     labels = _NAMES.validate_python([c if isinstance(c, int | float) else str(c) for c in classes])
     for name in spec.rename:
@@ -34,6 +35,6 @@ def identify(spec: ModelSpec, classes: Sequence[object], files: Iterable[Path], 
 
 @lru_cache(maxsize=256)
 def _content(file: Path, size: int, changed: int) -> str:
-    """`size` and `changed` are here so that a rewritten file misses the cache."""
+    """Return a file's hash. `size` and `changed` make a rewritten file miss the cache."""
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

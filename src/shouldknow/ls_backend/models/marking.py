@@ -55,7 +55,7 @@ def _marks(scheme: Markers, entity: Entity, second: int) -> Marks:
 
 
 def mark(instance: Instance, marks: list[Marks], words: list[str] | None = None) -> MarkedText:
-    """The text with `marks` around its entities, and `words` (empty to remove one) in place of its own."""
+    """Return the text with `marks` around its entities, and `words` (empty to remove one) in place of its own."""
     entities = list(zip(instance.entities, marks, strict=True))
     parts: list[str] = []
     length = 0

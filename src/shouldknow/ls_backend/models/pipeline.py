@@ -17,7 +17,7 @@ EVIDENCE, OTHER = "evidence", "other"
 
 
 def excerpt(instance: Instance, sentence: Span) -> tuple[Instance, np.ndarray]:
-    """A sentence with the query and the entities, and the position in `instance` of each of its words."""
+    """Return a sentence with the query and the entities, and the position in `instance` of each of its words."""
     edit = keep_words(instance, set(range(*sentence)))
     assert edit is not None
     return edit.instance, np.array(edit.sources)

@@ -17,6 +17,7 @@ _LONGEST = 512
 
 
 def load_recogniser(source: str, *, allow_pickle: bool = False, allow_remote_code: bool = False) -> Recogniser:
+    """Return a function from sentences to their entity mentions."""
     if not function.recognises(source):
         return partial(_recognise, source, _token_classifier(source, allow_pickle, allow_remote_code))
     where, _, name = source.rpartition(":")

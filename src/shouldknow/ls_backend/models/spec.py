@@ -30,7 +30,7 @@ class ModelSpec(BaseModel):
     format: Literal[1] = 1
 
     def resolved(self) -> "ModelSpec":
-        """A copy that works from any working directory."""
+        """Return a copy that works from any working directory."""
         # os.path, unlike pathlib, answers False for a name that is too long or is not ours to read.
         if os.path.exists(path := os.path.expanduser(self.source)):  # noqa: PTH110, PTH111
             return self.model_copy(update={"source": str(Path(path).resolve())})

@@ -34,6 +34,6 @@ def compare_models(
 
 
 def shared_explainer(*models: Model) -> Explainer:
-    """The first of the models' defaults that suits them all: two explainers' figures cannot be compared."""
+    """Return the first of the models' defaults that suits them all, so that figures can be compared."""
     candidates = map(get_explainer, (*map(default_explainer, models), "shap"))
     return next(explainer for explainer in candidates if all(map(explainer.supports, models)))

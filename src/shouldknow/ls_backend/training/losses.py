@@ -22,6 +22,7 @@ _CONTIGUITY = 0.5
 def loss_for(
     network: Network, lessons: TrainingSet, labels: tuple[str, ...], options: TrainingOptions, *, negative_share: float
 ) -> Loss:
+    """Return the loss of one training step."""
     # The loss allows for the negatives that sit an epoch out, so the logits fit the whole data's odds.
     shares = [negative_share if label == options.negative_label else 1.0 for label in labels]
     shift = torch.tensor(shares, device=network.device).log()
@@ -55,7 +56,7 @@ def loss_for(
 
 
 def _on_marks(scores: torch.Tensor, free: torch.Tensor, examples: list[Example], lessons: TrainingSet) -> torch.Tensor:
-    """The selector's cross-entropy against people's marks, with the marked words weighing as much as the rest."""
+    """Return the selector's cross-entropy against people's marks, with marked and other words balanced."""
     marked, judged = torch.zeros_like(free), torch.zeros_like(free)
     for row, (instance, window) in enumerate(examples):
         if rationale := lessons.rationales.get(instance.id):
@@ -66,7 +67,7 @@ def _on_marks(scores: torch.Tensor, free: torch.Tensor, examples: list[Example],
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """Where the hardware has it, training takes half the time. Emulated, it takes several times as long."""
+    """Return whether the hardware has bfloat16. It halves training time, but is slow when emulated."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()

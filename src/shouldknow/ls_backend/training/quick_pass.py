@@ -19,6 +19,7 @@ _LENGTH_STEP, _PIECES_STEP = 8, 32
 
 
 def training_pass(network: Network) -> Forward:
+    """Return the quick pass if the network allows it, and otherwise the network."""
     if isinstance(network, MarkerNetwork) and (layers := layers_of(network.encoder)):
         return _QuickPass(network, layers)
     return network

@@ -36,6 +36,7 @@ class Recipe:
 
 
 def recipe_for(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
+    """Return the network to train, with its learning rates and default epochs."""
     create, schedule = _RECIPES[card.architecture]
     network = (
         _continued(Path(options.start_from), card, options) if options.start_from else create(instances, card, options)
@@ -44,7 +45,7 @@ def recipe_for(instances: Sequence[Instance], card: Card, options: TrainingOptio
 
 
 def _continued(folder: Path, card: Card, options: TrainingOptions) -> Network:
-    """The earlier network, with fresh rows at the end of its tables for new labels and entity types."""
+    """Return the earlier network, with fresh rows at the end of its tables for new labels and entity types."""
     with loading(str(folder), remedy=REMEDY):
         network = restore(folder, card, allow_remote_code=options.allow_remote_code)
         if isinstance(network, MarkerNetwork):

@@ -122,7 +122,7 @@ def _from_pool(
 def _confirmed(
     dataset: Dataset, model: Model, options: AnalysisOptions, known: Mapping[str, Explanation] | None
 ) -> list[Finding]:
-    """The model's confirmed findings on a sample of the items that have highlights."""
+    """Return the model's confirmed findings on a sample of the items that have highlights."""
     marked = [i for i in dataset.instances if any(judgment.highlights for judgment in dataset.judgments_of(i.id))]
     sample = sorted(marked, key=lambda instance: stable_fraction("repair", instance.id))[:_MOST_EXPLAINED]
     explanations = {id: found for id, found in (known or {}).items() if found.model == model.version}

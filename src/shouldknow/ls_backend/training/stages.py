@@ -22,12 +22,13 @@ class Stage(NamedTuple):
 
 
 def share_of_sentences(instance: Instance, rationale: Set[int]) -> float:
+    """Return the share of an instance's sentences that hold a marked word."""
     sentences = sentences_of(instance)
     return sum(not rationale.isdisjoint(range(*sentence)) for sentence in sentences) / len(sentences)
 
 
 def stages(lessons: TrainingSet, dev: Sequence[Instance], options: TrainingOptions) -> tuple[Stage, Stage]:
-    """The selector's and the classifier's. As in ERASER, the selector sees one other sentence for each of evidence."""
+    """Return the selector's stage and the classifier's. As in ERASER, the selector's two classes are balanced."""
     selector: list[Instance] = []
     classifier: list[Instance] = []
     rng = Random(options.seed)

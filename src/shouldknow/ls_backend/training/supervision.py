@@ -79,7 +79,7 @@ class Supervision:
         return self._options.rationale_weight * torch.stack(losses).mean()
 
     def _evidence(self, forward: Forward, cases: list[_Case]) -> torch.Tensor:
-        """What each piece adds to the log-odds of the true label, as a function of the network's weights."""
+        """Return what each piece adds to the log-odds of the true label, as a function of the network's weights."""
         network = self._network
         batch = network.batch([case.window.row() for case in cases])
         hidden = batch.ids.clone()

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def labelled(instances: Sequence[Instance]) -> list[Instance]:
+    """Return the instances that have a label."""
     return [instance for instance in instances if instance.label is not None]
 
 

@@ -14,7 +14,7 @@ _REMEDY = "Each line should hold a word and then its numbers, as in GloVe's file
 
 
 def read_glove(path: Path, wanted: Set[str]) -> dict[str, np.ndarray]:
-    """The vectors of `wanted`, and of the file's first words, which are the most frequent."""
+    """Return the vectors of `wanted`, and of the file's first words, which are the most frequent."""
     vectors: dict[str, np.ndarray] = {}
     dimensions = 0
     try:
@@ -48,7 +48,7 @@ def _vector(fields: list[str], dimensions: int, path: Path, line: int) -> np.nda
 
 
 def from_encoder(table: np.ndarray, tokenizer: Any, wanted: Set[str]) -> dict[str, np.ndarray]:
-    """The mean of each word's pieces, for `wanted` and for the words in the encoder's own vocabulary."""
+    """Return the mean of each word's pieces, for `wanted` and for the words in the encoder's own vocabulary."""
     own = tokenizer.batch_decode([[id] for id in range(min(len(tokenizer), _COMMON_WORDS))])
     words = sorted({word.strip() for word in own if word.strip().isalnum()} | wanted)
     pieces = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]

@@ -62,6 +62,7 @@ _DISTILBERT = (
 
 
 def stack_of(encoder: Any) -> EncoderLayers | None:
+    """Return the encoder's layers as arrays, or None where `layers_of` does."""
     if not (layers := layers_of(encoder)):
         return None
     lifted = tuple(Layer(*map(Affine.of, layer)) for layer in layers)
@@ -69,7 +70,7 @@ def stack_of(encoder: Any) -> EncoderLayers | None:
 
 
 def layers_of(encoder: Any) -> list[list[Any]] | None:
-    """Each layer's modules, in the order of `Layer`. None for an encoder whose layers work in any other way."""
+    """Return each layer's modules in the order of `Layer`, or None for an encoder that works in another way."""
     config = encoder.config
     if config.model_type == "distilbert" and config.activation == "gelu":
         layers, parts = encoder.transformer.layer, _DISTILBERT
@@ -83,6 +84,6 @@ def layers_of(encoder: Any) -> list[list[Any]] | None:
 
 
 def first_states(encoder: Any, **inputs: Any) -> Any:
-    """What enters the first layer."""
+    """Return what enters the first layer."""
     states = encoder.embeddings(**{"input_ids": None} | inputs)
     return encoder.embeddings_project(states) if hasattr(encoder, "embeddings_project") else states

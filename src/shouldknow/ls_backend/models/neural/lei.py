@@ -49,7 +49,7 @@ class LeiNetwork(WordNetwork):
         return self.judge(batch)[0]
 
     def judge(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """The logits, the selector's score for each word, and which words it was free to drop."""
+        """Return the logits, the selector's score for each word, and which words it was free to drop."""
         words, scores, free = self._score(batch)
         kept = self._keep(batch, scores, free).float()
         if self.training:

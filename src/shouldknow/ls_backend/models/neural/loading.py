@@ -13,6 +13,7 @@ from shouldknow.ls_backend.models.failures import blaming
 
 @contextmanager
 def loading(source: str, *, remedy: str) -> Iterator[None]:
+    """Silence transformers in the block, and turn its errors into ones that a user can act on."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     with blaming(source, remedy=remedy):
@@ -26,6 +27,7 @@ def loading(source: str, *, remedy: str) -> Iterator[None]:
 
 
 def load_tokenizer(source: str, *, allow_remote_code: bool) -> Any:
+    """Return the model's tokenizer, or refuse one that cannot be used."""
     tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=allow_remote_code)
     # Without its files, transformers builds a tokenizer that knows only the special tokens.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_tokens):

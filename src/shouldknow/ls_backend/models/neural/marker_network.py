@@ -46,7 +46,7 @@ class MarkerNetwork(Layered):
 
     @torch.no_grad()
     def start_roles(self) -> None:
-        """Before training, roles change nothing, except that a marker sounds like the name of its type."""
+        """Zero the roles, except that a marker starts as the name of its type."""
         self.roles.weight.zero_()
         for name, number in self._types.items():
             if ids := self.tokenizer.encode(name.replace("_", " ").lower(), add_special_tokens=False):
@@ -55,7 +55,7 @@ class MarkerNetwork(Layered):
 
     @classmethod
     def restore(cls, folder: Path, card: Card, *, allow_remote_code: bool) -> "MarkerNetwork":
-        """The network that `save` described, still without its weights."""
+        """Return the network that `save` described, still without its weights."""
         config = AutoConfig.from_pretrained(folder, trust_remote_code=allow_remote_code)
         encoder = AutoModel.from_config(
             config, dtype=torch.float32, trust_remote_code=allow_remote_code, attn_implementation="eager"

@@ -13,6 +13,7 @@ from shouldknow.ls_backend.models.neural.pieces import Pieces, Row
 
 
 def best_device() -> torch.device:
+    """Return the GPU if there is one, and otherwise the CPU."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -44,7 +45,7 @@ class Network(torch.nn.Module):
     """Padding on the right is known to change nothing. XLNet, for one, decides at the last position."""
 
     def split(self, instance: Instance) -> list[Pieces]:
-        """The windows in which the network reads `instance`."""
+        """Return the windows in which the network reads `instance`."""
         raise NotImplementedError
 
     def embed(self, ids: torch.Tensor) -> torch.Tensor:
@@ -55,7 +56,7 @@ class Network(torch.nn.Module):
         raise NotImplementedError
 
     def attend(self, batch: Batch) -> torch.Tensor:
-        """The attention that the classifier pays to each piece."""
+        """Return the attention that the classifier pays to each piece."""
         raise NotImplementedError
 
     def save(self, folder: Path) -> None:
@@ -80,5 +81,5 @@ class Layered(Network):
         raise NotImplementedError
 
     def leave(self, states: torch.Tensor) -> torch.Tensor:
-        """Logits from the last states at the two anchors."""
+        """Return logits from the last states at the two anchors."""
         raise NotImplementedError

@@ -47,7 +47,7 @@ class PositionAwareLstm(WordNetwork):
         return states, scores.masked_fill(batch.present == 0, -torch.inf).softmax(dim=1)
 
     def _distance(self, batch: Batch, second: int) -> torch.Tensor:
-        """How far each word is before or after an entity: 0 inside it, and everywhere if there is none."""
+        """Return how far each word is before or after an entity: 0 inside it, and everywhere if there is none."""
         inside = (batch.segments >= FIRST_ENTITY) & (batch.segments % 2 == second)
         seen = inside.cumsum(dim=1)
         before, after = (seen == 0) & (seen[:, -1:] > 0), (seen > 0) & ~inside

@@ -45,7 +45,7 @@ class Pieces:
         return Row(self.ids, self.segments, _anchors(self.anchor))
 
     def masked(self, keep: np.ndarray, unknown: int, *, remove: bool = False) -> Iterator[Row]:
-        """A row for each row of `keep`. A hidden word is one unknown token, however many pieces it had."""
+        """Yield a row for each row of `keep`. A hidden word is one unknown token, however many pieces it had."""
         hidden_before = np.pad(np.cumsum(~keep, axis=1, dtype=np.int32), ((0, 0), (1, 0)))
         hidden = hidden_before[:, self.stop] > hidden_before[:, self.first]
         leads = np.diff(np.maximum.accumulate(self.stop), prepend=0) > 0
@@ -63,5 +63,5 @@ class Pieces:
 
 
 def _anchors(anchor: np.ndarray) -> np.ndarray:
-    """Without an entity, argmax gives the first position: the token that stands for the whole text."""
+    """Return the two markers' positions. Without an entity that is 0, the token for the whole text."""
     return np.array([np.argmax(anchor == 1), np.argmax(anchor == 2)])

@@ -10,7 +10,7 @@ from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
 
 
 def restore(folder: Path, card: Card, *, allow_remote_code: bool) -> Network:
-    """The network that `card` describes, still without its weights."""
+    """Return the network that `card` describes, still without its weights."""
     if card.architecture is Architecture.PA_LSTM:
         return PositionAwareLstm.restore(folder, card)
     if card.architecture is Architecture.LEI:

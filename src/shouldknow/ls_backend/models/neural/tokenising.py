@@ -66,7 +66,7 @@ class Splitter:
 
 
 def cut_windows(instance: Instance, pieces: Pieces, in_text: np.ndarray, window: int) -> list[Pieces]:
-    """A long text is covered in equal windows. One with entities gets one window, around them."""
+    """Return equal windows that cover the text or, if it has entities, one window around them."""
     if len(pieces) <= window:
         return [pieces]
     frame, body = np.flatnonzero(~in_text), np.flatnonzero(in_text)

@@ -38,7 +38,7 @@ class WordNetwork(Network):
 
     @classmethod
     def restore(cls, folder: Path, card: Card) -> Self:
-        """The network that `save` described, still without its weights."""
+        """Return the network that `save` described, still without its weights."""
         saved = json.loads((folder / _VOCABULARY).read_bytes())
         return cls(saved["words"], torch.zeros(len(saved["words"]), saved["dimensions"]), card)
 

@@ -21,15 +21,18 @@ _PROBE = "A short text."
 
 
 def recognises(source: str) -> bool:
+    """Return whether `source` names this kind of model."""
     return re.fullmatch(r"(.+\.py|[\w.]+):\w+", source) is not None
 
 
 def describe(spec: ModelSpec) -> ModelInfo:
+    """Return the model's version and labels."""
     model = load(spec)
     return ModelInfo(model.version, model.labels)
 
 
 def load(spec: ModelSpec) -> Model:
+    """Return the model, ready to predict."""
     where, _, name = spec.source.rpartition(":")
     with blaming(spec.source, remedy="Check that Python can import the module and call the function."):
         module = import_from(where)
@@ -54,6 +57,7 @@ def _probe(function: Any, spec: ModelSpec) -> list[Any]:
 
 
 def import_from(where: str) -> ModuleType:
+    """Return the module with this name or file path."""
     return _import_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
 
 

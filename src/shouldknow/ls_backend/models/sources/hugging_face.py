@@ -16,16 +16,19 @@ _REMEDY = "Save the classifier and its tokenizer again with save_pretrained."
 
 
 def recognises(source: str) -> bool:
+    """Return whether `source` names this kind of model."""
     if Path(source).exists():
         return (Path(source) / "config.json").is_file()
     return re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source) is not None
 
 
 def describe(spec: ModelSpec) -> ModelInfo:
+    """Return the model's version and labels."""
     return _describe(spec, _folder(spec))
 
 
 def load(spec: ModelSpec) -> Model:
+    """Return the model, ready to predict."""
     folder = _folder(spec)
     info = _describe(spec, folder)
 

@@ -19,12 +19,13 @@ SOURCES: tuple[ModelLoader, ...] = (trained, scikit_learn, function, hugging_fac
 
 
 def describe_model(spec: ModelSpec) -> ModelInfo:
-    """The version and labels that the loaded model will have, without loading it where possible."""
+    """Return the version and labels that the loaded model will have, without loading it where possible."""
     spec = spec.resolved()
     return _source(spec).describe(spec)
 
 
 def load_model(spec: ModelSpec) -> Model:
+    """Return the model that `spec` names, ready to predict."""
     spec = spec.resolved()
     return _source(spec).load(spec)
 

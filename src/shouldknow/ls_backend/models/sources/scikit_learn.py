@@ -14,15 +14,18 @@ from shouldknow.ls_backend.models.text_model import TextModel
 
 
 def recognises(source: str) -> bool:
+    """Return whether `source` names this kind of model."""
     return bool({".joblib", ".pkl", ".pickle"} & set(Path(source).suffixes)) and Path(source).is_file()
 
 
 def describe(spec: ModelSpec) -> ModelInfo:
+    """Return the model's version and labels."""
     model = load(spec)
     return ModelInfo(model.version, model.labels)
 
 
 def load(spec: ModelSpec) -> Model:
+    """Return the model, ready to predict."""
     if not spec.allow_pickle:
         cause = "is a pickle, which can run any code when loaded. If you trust it, add --allow-pickle."
         raise InputError(cause, path=spec.source)

@@ -11,10 +11,12 @@ from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
 
 def recognises(source: str) -> bool:
+    """Return whether `source` names this kind of model."""
     return (Path(source) / CARD).exists() or (Path(source) / WEIGHTS).exists()
 
 
 def describe(spec: ModelSpec) -> ModelInfo:
+    """Return the model's version and labels."""
     folder = Path(spec.source)
     card = Card.read(folder)
     # These models bring their own markers, so that setting must not change their version.
@@ -26,6 +28,7 @@ def describe(spec: ModelSpec) -> ModelInfo:
 
 
 def load(spec: ModelSpec) -> Model:
+    """Return the model, ready to predict."""
     info, folder = describe(spec), Path(spec.source)
     card = Card.read(folder)
     if card.architecture is Architecture.PIPELINE:

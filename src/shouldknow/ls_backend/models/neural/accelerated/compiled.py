@@ -23,7 +23,7 @@ _AFTER_GELU = 16, 2.6
 
 
 def compile_stack(stack: EncoderLayers, *, quantise: bool) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-    """From the first states of rows of one length, and their anchors, to their last states there."""
+    """Return a function from the first states of equally long rows to their last states at the anchors."""
     graph = _Graph(quantise)
     states = graph.input("states", TensorProto.FLOAT, ["rows", "pieces", len(stack.layers[0].output_norm.bias)])
     graph.input("anchors", TensorProto.INT64, ["rows", 2, 1])
@@ -34,7 +34,7 @@ def compile_stack(stack: EncoderLayers, *, quantise: bool) -> Callable[[np.ndarr
 
 
 def compile_product(linear: Affine) -> Callable[[np.ndarray], np.ndarray]:
-    """One linear layer, in 8 bits."""
+    """Return one linear layer as an 8-bit function."""
     graph = _Graph(quantise=True)
     states = graph.input("states", TensorProto.FLOAT, ["rows", "pieces", linear.weight.shape[1]])
     # A model has dozens of these, and an arena for each would keep its largest input for good.

@@ -38,7 +38,7 @@ class _Layer:
         self._mix, self._widen, self._narrow = _Linear(layer.mix), _Linear(layer.widen), _Linear(layer.narrow)
 
     def __call__(self, states: torch.Tensor, asking: torch.Tensor) -> torch.Tensor:
-        """The next states of the pieces in `asking`, which attend to all of `states`."""
+        """Return the next states of the pieces in `asking`, which attend to all of `states`."""
         parts = (self._ask(asking), *self._offer(states).chunk(2, dim=2))
         by_head = (part.unflatten(2, (self._stack.heads, -1)).transpose(1, 2) for part in parts)
         heard = functional.scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2)
@@ -55,7 +55,7 @@ class DifferentiableStack:
         self._layers = [_Layer(layer, stack) for layer in stack.layers]
 
     def __call__(self, states: torch.Tensor, anchors: torch.Tensor) -> torch.Tensor:
-        """From first states to the last states at `anchors`."""
+        """Return the last states at `anchors`."""
         for layer in self._layers[:-1]:
             states = layer(states, states)
         return self._layers[-1](states, states.take_along_dim(anchors[:, :, None], dim=1))
