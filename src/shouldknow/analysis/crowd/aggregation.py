@@ -83,11 +83,7 @@ def aggregate(
     corrected = next((v.label for v in reversed(verdicts) if v.label is not None), None)
     if corrected is not None:
         top_labels = (corrected,)
-    readers = [
-        judgment
-        for judgment in voters
-        if has_own_rationale(judgment, options) and (judgment.label in top_labels or not options.winners_only)
-    ]
+    readers = _readers(voters, top_labels, options)
     consensus = Consensus(
         top_labels=top_labels,
         votes=votes,
@@ -106,6 +102,21 @@ def crowd_label(voters: Sequence[Judgment], options: AnalysisOptions, skills: Cr
     """Return the label that wins the vote, or None for a tie."""
     top_labels = _vote(voters, options, skills)[1]
     return top_labels[0] if len(top_labels) == 1 else None
+
+
+def leave_one_out(
+    judgments: Sequence[Judgment], consensus: Consensus, options: AnalysisOptions, skills: CrowdSkills
+) -> list[tuple[frozenset[int], frozenset[int]]]:
+    """Return each rationale behind `consensus` with the aggregate of the others. Empty unless there are several."""
+    readers = _readers(voting(judgments), consensus.top_labels, options) if len(consensus.rationales) > 1 else []
+    return [
+        (own.highlights, _rationale(readers[:n] + readers[n + 1 :], options.aggregation, skills.words))
+        for n, own in enumerate(readers)
+    ]
+
+
+def _readers(voters: Sequence[Judgment], top_labels: Sequence[str], options: AnalysisOptions) -> list[Judgment]:
+    return [j for j in voters if has_own_rationale(j, options) and (j.label in top_labels or not options.winners_only)]
 
 
 def _vote(

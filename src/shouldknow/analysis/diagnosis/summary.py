@@ -103,7 +103,7 @@ def summarise(
     """Return the figures of a diagnosis. `assessed` holds every item of the data set, with a prediction or without."""
     items = [item for item in assessed if item.explanation]
     assessed = [*items, *(item for item in assessed if not item.explanation)]
-    table, sample = ScoreTable.of(items), Sample.of(assessed)
+    table, sample = ScoreTable.of(items, options, calibration.skills), Sample.of(assessed)
     correct = sample.correct
     groups = {
         "all": table.scores(),

@@ -1,4 +1,4 @@
-"""Alignment summed up over items, beside its floor and ceiling."""
+"""Alignment summed up over items, beside the chance baseline (`floor`) and pairwise agreement (`ceiling`)."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,9 @@ from math import nan
 import numpy as np
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.core.options import Unit
+from shouldknow.analysis.core.options import AnalysisOptions, Unit
+from shouldknow.analysis.crowd.aggregation import CrowdSkills
+from shouldknow.analysis.evaluation.held_out import HeldOutScores, held_out_rows
 from shouldknow.analysis.metrics.alignment import Alignment
 from shouldknow.analysis.metrics.overlap import mean, pairwise_f1
 from shouldknow.analysis.metrics.units import units_marked
@@ -49,6 +51,8 @@ class GroupScores(Scores):
     """95%, by bootstrap over groups. `context_lead` is context F1 less its floor, item by item."""
     distribution: dict[str, list[int]]
     """For `f1` and `context_f1`, the items in each tenth from 0 to 1."""
+    held_out: HeldOutScores
+    """The headline figure, which is the same under every cut."""
 
 
 @dataclass(frozen=True)
@@ -57,19 +61,21 @@ class ScoreTable:
 
     columns: dict[str, np.ndarray]
     groups: np.ndarray
+    held_out: np.ndarray
 
     @classmethod
-    def of(cls, items: Sequence[Assessment]) -> "ScoreTable":
+    def of(cls, items: Sequence[Assessment], options: AnalysisOptions, skills: CrowdSkills) -> "ScoreTable":
         ceilings = np.array([_ceilings(item) for item in items], dtype=float).reshape(-1, 2)
         numbers: dict[str, int] = {}
         groups = np.array([numbers.setdefault(item.instance.group_key, len(numbers)) for item in items], dtype=int)
-        return cls(_columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True)), groups)
+        columns = _columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True))
+        return cls(columns, groups, held_out_rows(items, options, skills))
 
     def under(self, alignments: Iterable[Alignment | None]) -> "ScoreTable":
         """The same items, or some of them, under another cut."""
         own = _columns(alignments)
         ceilings = {name: np.where(np.isnan(own["f1"]), nan, self.columns[name]) for name in _CEILINGS}
-        return ScoreTable(own | ceilings, self.groups)
+        return ScoreTable(own | ceilings, self.groups, self.held_out)
 
     def scores(self, rows: Sequence[int] | None = None) -> GroupScores:
         chosen = slice(None) if rows is None else np.array(rows, dtype=int)
@@ -87,6 +93,7 @@ class ScoreTable:
                 if name not in ("precision", "recall")
             },
             distribution={name: np.bincount(t.astype(int), minlength=_BINS).tolist() for name, t in tenths.items()},
+            held_out=HeldOutScores.of(self.held_out[chosen], groups),
         )
 
 

@@ -12,7 +12,7 @@ from shouldknow.analysis.stats.sampling import FOLDS, fold_of, sample_key
 
 _CANDIDATE_CUTS = 60
 _FITTED_ON = 5000
-_SCORED = 20_000
+MOST_SCORED = 20_000
 
 Marked = tuple[Instance, frozenset[int], Explanation]
 
@@ -35,18 +35,21 @@ def best_outside(scores: np.ndarray, folds: Sequence[int]) -> list[int]:
     return [int(scores[r].sum(axis=0).round(9).argmax()) if r.any() else scores.shape[1] // 2 for r in outside]
 
 
+def fit_global_cut(scopes: Sequence[Scope]) -> list[CutRule]:
+    """Return, for each fold, the one threshold that suits the scopes outside it. Only the first few thousand count."""
+    scopes = scopes[:_FITTED_ON]
+    thresholds = thresholds_for(scopes)
+    f1 = np.array([scope.f1(counts_at(scope, thresholds)) for scope in scopes]).reshape(-1, len(thresholds))
+    return [CutRule(Cut.GLOBAL, thresholds[n]) for n in best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])]
+
+
 def align_under_global_cut(cases: Sequence[Marked], unit: Unit, *, every: bool) -> dict[str, Alignment]:
-    """Each instance under the one cut that suits the instances outside its fold. Unless `every`, a sample."""
-    cases = sorted(cases, key=lambda case: sample_key(case[0]))[: None if every else _SCORED]
-
-    def fit(*, context: bool) -> list[CutRule]:
-        scopes = [scope for case in cases[:_FITTED_ON] if (scope := Scope.of(*case, context=context, unit=unit))]
-        thresholds = thresholds_for(scopes)
-        f1 = np.array([scope.f1(counts_at(scope, thresholds)) for scope in scopes]).reshape(-1, len(thresholds))
-        columns = best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])
-        return [CutRule(Cut.GLOBAL, thresholds[column]) for column in columns]
-
-    rules, context_rules = fit(context=False), fit(context=True)
+    """Align each instance under the cut that suits the instances outside its fold. Unless `every`, only a sample."""
+    cases = sorted(cases, key=lambda case: sample_key(case[0]))[: None if every else MOST_SCORED]
+    rules, context_rules = (
+        fit_global_cut([s for case in cases[:_FITTED_ON] if (s := Scope.of(*case, context=context, unit=unit))])
+        for context in (False, True)
+    )
     found = {}
     for case in cases:
         fold = fold_of(case[0])

@@ -13,6 +13,7 @@ from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.report.browser import pack
 from shouldknow.analysis.report.sentence import render_excerpt, render_sentence, templates
+from shouldknow.analysis.stats.bootstrap import Estimate
 from shouldknow.analysis.stats.intervals import Interval, Rate
 
 
@@ -26,6 +27,15 @@ def percent(value: float | None) -> str:
 
 def between(interval: Interval | None) -> str:
     return "" if interval is None else f"{interval.low:.2f}–{interval.high:.2f}"
+
+
+def estimated(estimate: Estimate | None, sign: str = "") -> Markup:
+    """Format a value, with its interval beneath it."""
+    if estimate is None:
+        return Markup("–")
+    span = estimate.interval
+    small = f"{span.low:+.2f} to {span.high:+.2f}" if span and sign else between(span)
+    return Markup(f"{estimate.value:{sign}.3f}<small>{small}</small>")
 
 
 def share(rate: Rate) -> str:
@@ -51,6 +61,7 @@ def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerR
         number=number,
         percent=percent,
         between=between,
+        estimated=estimated,
         share=share,
         counted=counted,
     )

@@ -11,9 +11,11 @@ from shouldknow.analysis.crowd.agreement import Agreement
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.summary import Summary
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
+from shouldknow.analysis.evaluation.held_out import HeldOutScores
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.analysis.evaluation.slices import Slice
 from shouldknow.analysis.report.page import number, percent, share
+from shouldknow.analysis.stats.bootstrap import Estimate
 
 if TYPE_CHECKING:
     from shouldknow.ls_backend.project.status import AnnotatorStatus, Status
@@ -111,15 +113,8 @@ def print_summary(summary: Summary) -> None:
         f"{counts.explained} of {counts.instances} items explained, {counts.judged} judged, {counts.flagged} flagged."
     )
     print_table(
-        ("Predictions", "Items", "Context F1", "floor", "ceiling", "F1", "floor", "ceiling"),
-        (
-            (
-                *(name, scores.items),
-                *map(number, (scores.context_f1, scores.floor.context_f1, scores.ceiling.context_f1)),
-                *map(number, (scores.f1, scores.floor.f1, scores.ceiling.f1)),
-            )
-            for name, scores in summary.alignment.items()
-        ),
+        ("Predictions", "Items", "Context F1", "Chance baseline", "Shared items", "F1 there", "Inter-annotator"),
+        (_alignment_row(name, scores.held_out) for name, scores in summary.alignment.items()),
     )
     for key, slices in summary.slices.items():
         header = (
@@ -129,15 +124,24 @@ def print_summary(summary: Summary) -> None:
             "Recall",
             "Left out",
             "Context F1",
-            "floor",
+            "Chance baseline",
             "Readiness" * bool(summary.readiness),
         )
         print_table(header, (_slice_row(*pair) for pair in slices.items()), rest="summary.json")
 
 
+def _alignment_row(name: str, scores: HeldOutScores) -> Sequence[object]:
+    own, shared = _values(scores.f1, scores.chance), _values(scores.shared_f1, scores.inter_annotator)
+    return name, scores.items, *own, scores.shared_items, *shared
+
+
+def _values(*estimates: Estimate | None) -> list[str]:
+    return [number(estimate.value if estimate else None) for estimate in estimates]
+
+
 def _slice_row(value: str, part: Slice) -> Sequence[object]:
     labels = map(share, (part.performance.precision, part.performance.recall))
-    reasons = map(number, (part.alignment.context_f1, part.alignment.floor.context_f1))
+    reasons = _values(part.alignment.held_out.f1, part.alignment.held_out.chance)
     return (
         value,
         part.items,
@@ -154,7 +158,7 @@ def print_comparison(comparison: ExplainerRanking) -> None:
         agreement = row.alignment.context_f1, row.alignment.floor.context_f1
         faithfulness = row.faithfulness.comprehensiveness, row.faithfulness.sufficiency
         rows.append((row.name, *map(number, (*agreement, *faithfulness, row.seconds))))
-    print_table(("Explainer", "Context F1", "floor", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
+    print_table(("Explainer", "Context F1", "Chance baseline", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
     print(f"Recommended: {comparison.recommended}. {comparison.reason}\n")
 
 

@@ -176,7 +176,7 @@ def print_comparison(comparison: "ModelComparison") -> None:
         print(comparison.coverage.note)
     if (marks := comparison.yardsticks).floor_before is not None:
         floors = f"{number(marks.floor_before)} before and {number(marks.floor_after)} after"
-        print(f"On context words the floor is {floors}, and the ceiling {number(marks.ceiling)}.")
+        print(f"On context words the chance baseline is {floors}, and pairwise agreement {number(marks.ceiling)}.")
     print(f"Answers corrected: {comparison.corrected}. Broken: {comparison.broken}.")
     for name, findings in comparison.findings:
         for finding in findings:
