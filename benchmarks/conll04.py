@@ -2,13 +2,14 @@
 
 import argparse
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -24,6 +25,11 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("data", type=Path, help="the folder that holds conll04/ and xcrowd/")
     return arguments
+
+
+def unseen_in(training: Iterable[Instance], instances: Iterable[Instance]) -> list[Instance]:
+    learnt = TrainingTexts.of(training)
+    return [instance for instance in instances if not learnt.has_seen(instance)]
 
 
 def split(data: Path, name: str, *, negatives: bool = False) -> list[Instance]:

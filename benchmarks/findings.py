@@ -7,6 +7,7 @@ from random import Random
 from unittest.mock import patch
 
 from benchmarks import conll04
+from benchmarks.conll04 import unseen_in
 from benchmarks.explained import explained
 from benchmarks.printing import print_table
 from shouldknow.analysis.assessment import Assessment, assess
@@ -18,7 +19,6 @@ from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.findings import Finding, FindingKind
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.analysis.stats.sampling import sample_key
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.training.options import TrainingOptions

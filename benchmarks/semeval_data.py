@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.conll04 import CACHE
+from benchmarks.conll04 import CACHE, unseen_in
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import unseen_in
 from shouldknow.analysis.rules import Rule, collect_rules, measure_rules
 from shouldknow.analysis.rules.rule import sentence_key, sentence_keys
 from shouldknow.ls_backend.models.embedder import load_embedder

@@ -1,13 +1,11 @@
 """Precision, recall, micro-F1 and the confusion matrix of predicted labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-
-from shouldknow.analysis.core.records import Instance
 
 Labels = Sequence[str | None]
 """One label for each item. None is no answer: as a prediction it costs recall, and not precision."""
@@ -61,9 +59,3 @@ def confusion(references: Sequence[str], predictions: Sequence[str]) -> dict[str
 def most_probable(labels: Sequence[str], probabilities: np.ndarray) -> list[str]:
     """Return the label with the highest probability in each row."""
     return [labels[column] for column in probabilities.argmax(axis=1)]
-
-
-def unseen_in(training: Iterable[Instance], evaluation: Iterable[Instance]) -> list[Instance]:
-    """The evaluation instances whose text the training data does not hold."""
-    seen = {(instance.words, instance.query) for instance in training}
-    return [instance for instance in evaluation if (instance.words, instance.query) not in seen]
