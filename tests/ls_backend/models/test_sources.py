@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_backend.explainers import get_explainer
-from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, pin_model
 from tests.model_zoo import CLASSIFIERS, FUNCTION, RELATIONS, REVIEWS, WORDS, encoder, model_of, spec_of
 from tests.tiny_models import tiny_classifier
 
@@ -106,6 +106,27 @@ def test_what_is_not_a_classifier_is_refused(tmp_path):
     (folder / "tokenizer.json").unlink()
     with pytest.raises(InputError, match="tokenizer"):
         load_model(spec(folder))
+
+
+def test_a_pinned_model_outlasts_a_push_to_the_hub(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.utils._cache_manager.HF_HUB_CACHE", str(tmp_path), raising=False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    repository, named = tmp_path / "models--team--reviews", spec("team/reviews")
+
+    def push(kind, commit):
+        shutil.copytree(spec_of(kind).source, repository / "snapshots" / commit)
+        (repository / "refs").mkdir(exist_ok=True)
+        (repository / "refs" / "main").write_text(commit)
+
+    push("bert", "a" * 40)
+    pinned, version = pin_model(named), describe_model(named).version
+    push("electra", "b" * 40)
+    assert load_model(pinned).version == version != describe_model(named).version
+    assert pin_model(named, version) == pinned != pin_model(named)
+    with pytest.raises(InputError, match="no longer version 0123"):
+        pin_model(named, "0123")
+    assert pin_model(spec_of("bert"), "0123") == spec_of("bert")
 
 
 def test_pickles_load_only_when_allowed(tmp_path):

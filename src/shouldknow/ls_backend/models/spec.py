@@ -22,6 +22,8 @@ class ModelSpec(BaseModel):
 
     source: str = Field(min_length=1)
     """A folder, a Hugging Face name, a scikit-learn file, or `module:function`."""
+    revision: str | None = None
+    """For a name on the hub, the commit to load. None takes the newest."""
     markers: Markers = Markers.NONE
     rename: dict[str, str] = {}
     """From the model's labels to the data's."""

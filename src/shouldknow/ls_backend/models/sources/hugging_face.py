@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
@@ -43,6 +44,27 @@ def load(spec: ModelSpec) -> Model:
     return (NeuralModel if network.classifier.config.is_encoder_decoder else InspectableModel)(info, network)
 
 
+def pinned(spec: ModelSpec, version: str | None) -> ModelSpec:
+    """Return the spec with the hub's newest commit or, given a `version`, with a commit that is that version."""
+    if spec.revision or Path(spec.source).is_dir():
+        return spec
+    if version is None:
+        return spec.model_copy(update={"revision": _folder(spec).name})
+    from huggingface_hub import CacheNotFound, scan_cache_dir
+
+    cached = []
+    with suppress(CacheNotFound):
+        cached = [one for repo in scan_cache_dir().repos if repo.repo_id == spec.source for one in repo.revisions]
+    # Oldest first: a later commit may have the same weights and other code.
+    for revision in (*(one.commit_hash for one in sorted(cached, key=lambda one: one.last_modified)), None):
+        candidate = pinned(spec.model_copy(update={"revision": revision}), None)
+        with suppress(InputError):
+            if describe(candidate).version == version:
+                return candidate
+    cause = f"is no longer version {version} on the hub. To take up the new one, run `shouldknow model use`."
+    raise InputError(cause, path=spec.source)
+
+
 def _folder(spec: ModelSpec) -> Path:
     if Path(spec.source).is_dir():
         return Path(spec.source)
@@ -51,7 +73,9 @@ def _folder(spec: ModelSpec) -> Path:
     patterns = [*_SETTINGS, _SAFE, *["*.py"] * spec.allow_remote_code]
     failure = "is not a folder here, and cannot be fetched from Hugging Face"
     with blaming(spec.source, failure=failure, remedy="Check the path or the name, and the connection."):
-        folder = Path(snapshot_download(spec.source, allow_patterns=patterns, ignore_patterns="*/*"))
+        folder = Path(
+            snapshot_download(spec.source, revision=spec.revision, allow_patterns=patterns, ignore_patterns="*/*")
+        )
         if spec.allow_pickle and not any(folder.glob(_SAFE)):
             snapshot_download(spec.source, revision=folder.name, allow_patterns=_PICKLED)
     return folder

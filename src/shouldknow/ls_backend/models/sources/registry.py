@@ -30,6 +30,11 @@ def load_model(spec: ModelSpec) -> Model:
     return _source(spec).load(spec)
 
 
+def pin_model(spec: ModelSpec, version: str | None = None) -> ModelSpec:
+    """Return a spec that no push to the hub can change. `version` is the one that a project already uses."""
+    return hugging_face.pinned(spec, version) if _source(spec.resolved()) is hugging_face else spec
+
+
 def _source(spec: ModelSpec) -> ModelLoader:
     with suppress(OSError):
         for source in SOURCES:
