@@ -85,8 +85,8 @@ def test_attaching_changes_nothing_until_asked(site, tmp_path):
 
 
 def test_attaching_names_what_is_missing(site):
-    id = own_project(site, SENTIMENT.split("<Labels")[0] + "</View>", {"review": "Fine"})
-    assert "lacks a <Labels> to highlight words with" in site.cli("project", "attach", id, code=2).stderr
+    id = own_project(site, SENTIMENT.split("<Choices")[0] + "</View>", {"review": "Fine"})
+    assert "lacks a <Choices>" in site.cli("project", "attach", id, code=2).stderr
 
 
 def test_drawn_relations_become_instances(site, tmp_path):

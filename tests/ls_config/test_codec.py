@@ -9,7 +9,6 @@ from shouldknow.analysis.io.formats.label_studio.regions import read_span
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.editor.screen import labeling_config
-from shouldknow.ls_config.editor.spans import shown_text
 from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioTask
 from shouldknow.ls_config.scheme import read_project_file
 from tests.records import at, instances, relation, subsets
@@ -30,7 +29,7 @@ def test_an_answer_survives_label_studios_form(instance, data):
 
 @given(instances)
 def test_the_editors_text_has_the_instances_offsets(instance):
-    shown = shown_text({"html": str(render_sentence(instance))}, CODEC.controls)
+    shown = CODEC.controls.text_of({"html": str(render_sentence(instance))})
     assert shown == instance.text.replace("\r", " ").replace("\0", " ")
 
 
@@ -72,10 +71,17 @@ def test_controls_are_found_by_kind_and_chosen_by_name():
     with pytest.raises(ShouldKnowError, match=r"several choice controls: c, d\. Name one with --choices"):
         find_controls(config)
     controls = find_controls(config, ControlNames(choices="d"))
-    assert (controls.field, controls.choices, controls.labels, controls.highlights) == ("body", "d", ("y",), "l")
+    assert (controls.field, controls.choices.name, controls.labels, controls.support.names) == (
+        "body",
+        "d",
+        ("y",),
+        "l",
+    )
 
 
-@pytest.mark.parametrize(("tags", "missing"), [(CHOICES, "<Text>"), (TEXT, "<Choices>.* and a <Labels>")])
+@pytest.mark.parametrize(
+    ("tags", "missing"), [(CHOICES, "<Text>"), (TEXT, "<Choices>"), (TEXT + "<Relations/>", "<Labels>")]
+)
 def test_missing_controls_are_named(tags, missing):
     with pytest.raises(ShouldKnowError, match=missing):
         find_controls(f"<View>{tags}</View>")

@@ -15,7 +15,6 @@ from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Answer, Codec, Submission
 from shouldknow.ls_config.editor.drawn import read_drawn
 from shouldknow.ls_config.editor.screen import KEY
-from shouldknow.ls_config.editor.spans import shown_text
 from shouldknow.ls_config.payloads import StudioTask
 
 WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
@@ -30,7 +29,7 @@ def roles_in(project: OpenProject, studio_project: int) -> tuple[Role, ...]:
 
 def attached_instance(task: StudioTask, controls: Controls) -> Instance | None:
     """The instance of a task that its user made. None if it has no text."""
-    text = shown_text(task.data, controls)
+    text = controls.text_of(task.data)
     return instance_from_text(str(task.id), text) if text.strip() else None
 
 

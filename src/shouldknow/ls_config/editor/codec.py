@@ -8,8 +8,9 @@ from typing import Any
 
 from shouldknow.analysis.core.records import ABSTENTIONS, Instance, Judgment, Origin
 from shouldknow.analysis.core.text import words_in
-from shouldknow.analysis.io.formats.label_studio.controls import Controls, as_option, from_option
-from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
+from shouldknow.analysis.io.formats.annotations.markup import only_label
+from shouldknow.analysis.io.formats.label_studio.controls import Controls
+from shouldknow.analysis.io.formats.label_studio.results import read_markup, why_of
 from shouldknow.ls_config.editor.spans import highlight_entries
 from shouldknow.ls_config.payloads import Result, StudioAnnotation, StudioTask
 
@@ -42,22 +43,18 @@ class Codec:
 
     def encode(self, instance: Instance, answer: Answer, *, prefix: str = _PREFILL) -> Result:
         """Return the result that shows `answer` in the editor."""
-        choice = {
-            "id": prefix,
-            "from_name": self.controls.choices,
-            "to_name": self.controls.text,
-            "type": "choices",
-            "value": {"choices": [answer.label if self.controls.labels else as_option(answer.label)]},
-        }
-        return [choice, *highlight_entries(instance, answer.words, self.controls, prefix=prefix)]
+        tag = self.controls.choices
+        assert tag is not None
+        target = self.controls.text.name if self.controls.text.name in tag.targets else tag.targets[0]
+        choice = {"id": prefix, "from_name": tag.name, "to_name": target, "type": tag.kind}
+        highlights = highlight_entries(instance, answer.words, self.controls, prefix=prefix)
+        return [choice | {"value": {tag.kind: [tag.option(answer.label)]}}, *highlights]
 
     def decode(self, instance: Instance, result: Result) -> Answer | None:
         """Return the label and the words exactly as marked, or None if no label was chosen."""
-        labels = [label for label in strings(result, self.controls.choices, "choices") if label.strip()]
-        regions = (entry for entry in result if entry.get("from_name") == self.controls.highlights)
-        return (
-            Answer(from_option(labels[0]), words_in(instance, read_spans(regions, instance.text))) if labels else None
-        )
+        markup = read_markup(result, self.controls, instance.text)
+        spans = (region.span for region in markup.regions if self.controls.support.covers(region))
+        return Answer(label, words_in(instance, spans)) if (label := only_label(markup.labels)) else None
 
     def imported_annotation(self, instance: Instance, judgment: Judgment, user: int) -> dict[str, Any]:
         """Return a judgment as an annotation to import."""
@@ -65,7 +62,7 @@ class Codec:
         prefix = f"imported-{judgment.origin}" + ("" if judgment.counts else "-uncounted")
         result = self.encode(instance, Answer(judgment.label, judgment.highlights), prefix=prefix)
         if judgment.why and self.controls.why:
-            box = {"from_name": self.controls.why, "to_name": self.controls.text, "type": "textarea"}
+            box = {"from_name": self.controls.why, "to_name": self.controls.text.name, "type": "textarea"}
             result.append(box | {"id": "why", "value": {"text": [judgment.why]}})
         return {"result": result, "completed_by": user, "lead_time": judgment.seconds, "ground_truth": False}
 
@@ -99,7 +96,7 @@ class Codec:
             annotator,
             answer.label,
             answer.words,
-            why=" ".join(strings(annotation.result, self.controls.why, "text")),
+            why=why_of(annotation.result),
             origin=origin,
             seconds=annotation.lead_time,
             counts=not (mark and mark[2]),

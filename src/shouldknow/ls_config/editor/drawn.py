@@ -1,43 +1,47 @@
 """Relations drawn with Label Studio's own Labels and Relations tags, read as instances."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Collection
 
 from shouldknow.analysis.core.records import Instance, Judgment, Origin
 from shouldknow.analysis.core.text import instance_from_text
-from shouldknow.analysis.io.formats.annotations.drawings import Drawing, drawn_instances
+from shouldknow.analysis.io.account import Account
+from shouldknow.analysis.io.formats.annotations.drawings import drawn_instances, read_drawings
 from shouldknow.analysis.io.formats.label_studio.controls import Controls
-from shouldknow.analysis.io.formats.label_studio.regions import Entry, span_labels, strings
+from shouldknow.analysis.io.formats.label_studio.results import read_markup
 from shouldknow.ls_config.editor.codec import Submission
-from shouldknow.ls_config.editor.spans import shown_text
-from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
+from shouldknow.ls_config.payloads import StudioTask
+
+log = logging.getLogger(__name__)
 
 
 def read_drawn(
-    task: StudioTask, controls: Controls, *, name_of: Callable[[int | None], str], negative_label: str
+    task: StudioTask,
+    controls: Controls,
+    *,
+    name_of: Callable[[int | None], str],
+    negative_label: str,
+    unlinked: Collection[tuple[str, str]] = (),
 ) -> list[tuple[Instance, list[Submission]]]:
-    """An instance for each pair that anyone linked. Those who did not link it vote for the negative label."""
-    whole = instance_from_text(str(task.id), shown_text(task.data, controls))
-    drawings = [_drawing(annotation, whole, controls) for annotation in task.answers]
+    """Return an instance for each pair that anyone linked, and for every other whose types are among `unlinked`.
+
+    Those who did not link a pair vote for the negative label. Links that cannot be read give a warning.
+    """
+    whole, account = instance_from_text(str(task.id), controls.text_of(task.data)), Account()
+    markups = [read_markup(annotation.result, controls, whole.text) for annotation in task.answers]
+    drawings = read_drawings(whole, markups, controls.support, account.leave_out)
+    if account.left_out:
+        log.warning("Task %d: left out %s.", task.id, ", ".join(account.omissions()))
     found = []
-    for pair, instance in drawn_instances(whole, drawings):
+    for pair, instance in drawn_instances(whole, drawings, unlinked=unlinked):
         submissions = []
-        for annotation, drawing in zip(task.answers, drawings, strict=True):
-            judgment = Judgment(
-                instance.id,
-                name_of(annotation.completed_by),
-                *drawing.answer(instance, pair, negative_label),
-                why=" ".join(strings(annotation.result, controls.why, "text")),
-                origin=Origin.EDITED if annotation.parent_prediction else Origin.BLIND,
-                seconds=annotation.lead_time,
-            )
-            submissions.append(Submission(judgment, annotation.id, annotation.created_at))
+        for annotation, markup, drawing in zip(task.answers, markups, drawings, strict=True):
+            if answer := drawing.answer(instance, pair, negative_label):
+                origin = Origin.EDITED if annotation.parent_prediction else Origin.BLIND
+                annotator = name_of(annotation.completed_by)
+                judgment = Judgment(instance.id, annotator, *answer, markup.why, origin, annotation.lead_time)
+                submissions.append(
+                    Submission(judgment, annotation.id, annotation.created_at, starred=annotation.ground_truth)
+                )
         found.append((instance, submissions))
     return found
-
-
-def _drawing(annotation: StudioAnnotation, whole: Instance, controls: Controls) -> Drawing:
-    def is_highlight(entry: Entry) -> bool:
-        return entry.get("from_name") == controls.highlights and span_labels(entry)[0] in controls.highlight_labels
-
-    on_text = [e for e in annotation.result if e.get("type") == "relation" or e.get("to_name") == controls.text]
-    return Drawing.read(on_text, whole, is_highlight)

@@ -1,36 +1,38 @@
-"""Highlights and texts, as a labeling config's controls hold them."""
+"""Highlights as a labeling config's controls hold them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.records import Instance, Span
 from shouldknow.analysis.core.text import spans_of
 from shouldknow.analysis.io.formats.label_studio.controls import Controls
-from shouldknow.analysis.io.formats.label_studio.regions import text_of_html
 from shouldknow.ls_config.payloads import Result
 
 
 def highlight_entries(instance: Instance, positions: Iterable[int], controls: Controls, *, prefix: str) -> Result:
-    entries = []
-    for start, end in spans_of(instance, positions):
-        place: dict[str, Any] = {"start": start, "end": end}
-        if controls.html:
-            place = {"globalOffsets": place, "start": "", "end": "", "startOffset": 0, "endOffset": 0}
-        labels = list(controls.highlight_labels[:1])
-        entries.append(
-            {
-                "id": f"{prefix}-{start}",
-                "from_name": controls.highlights,
-                "to_name": controls.text,
-                "type": controls.highlight_type,
-                "value": place | {"text": instance.text[start:end], controls.highlight_type: labels},
-            }
-        )
-    return entries
+    """Return a region for each run of words, or none if the config has no highlighter."""
+    if controls.highlighter is None:
+        return []
+    tag, label = controls.highlighter
+    marks = {tag.kind: [tag.option(label)] if label else []}
+    return [
+        {
+            "id": f"{prefix}-{span[0]}",
+            "from_name": tag.name,
+            "to_name": controls.text.name,
+            "type": tag.kind,
+            "value": _place(instance.text, span, controls.text.kind) | {"text": instance.text[slice(*span)]} | marks,
+        }
+        for span in spans_of(instance, positions)
+    ]
 
 
-def shown_text(data: Mapping[str, Any], controls: Controls) -> str:
-    """The text that the editor's offsets count in."""
-    value = data.get(controls.field)
-    text = str(value) if isinstance(value, str | int | float) else ""
-    return text_of_html(text) if controls.html else text
+def _place(text: str, span: Span, kind: str) -> dict[str, Any]:
+    place = dict(zip(("start", "end"), span, strict=True))
+    if kind == "hypertext":
+        return {"globalOffsets": place, "start": "", "end": "", "startOffset": 0, "endOffset": 0}
+    if kind == "paragraphs":
+        lines = {edge: text[:at].split("\n") for edge, at in place.items()}
+        offsets = {f"{edge}Offset": len(before[-1]) for edge, before in lines.items()}
+        return {edge: str(len(before) - 1) for edge, before in lines.items()} | offsets
+    return place

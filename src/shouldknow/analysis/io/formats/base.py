@@ -26,6 +26,8 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     """From a role, such as `text`, to the name of its column in a table."""
     sheet: str | None = None
+    labeling_config: Path | str | None = None
+    """The XML file of the Label Studio project that an export is of."""
 
 
 @dataclass(frozen=True)

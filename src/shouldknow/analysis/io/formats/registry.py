@@ -17,7 +17,6 @@ from shouldknow.analysis.io.formats import (
 )
 from shouldknow.analysis.io.formats.base import Format, text_writer
 from shouldknow.analysis.io.formats.label_studio import reading as studio_reading
-from shouldknow.analysis.io.formats.label_studio import tasks as studio_tasks
 from shouldknow.analysis.io.formats.label_studio import writing as studio_writing
 from shouldknow.analysis.io.formats.tables import reading as table_reading
 from shouldknow.analysis.io.formats.tables import writing as table_writing
@@ -37,7 +36,7 @@ FORMATS = {
         xcrowd.XCROWD,
         Format(
             "label-studio",
-            studio_tasks.recognises,
+            studio_reading.recognises,
             studio_reading.read,
             text_writer(studio_writing.write),
             holds_judgments=True,
