@@ -97,10 +97,10 @@ class Readiness:
         if not self.frozen:
             parts[0] = f"No evaluation set is marked, so the labelled items stand in for a random sample: {size}."
         if self.unresolved:
-            named = ", ".join(self.unresolved[:_NAMED]) + ", …" * (len(self.unresolved) > _NAMED)
+            named = ", ".join(self.unresolved[:_NAMED]) + " and others" * (len(self.unresolved) > _NAMED)
             parts.append(
                 "An unresolved item counts as wrong for the lower bound and as right for the upper. "
-                f"Adjudicate with a gold label or another judgment: {named}."
+                f"To adjudicate: {named}."
             )
         if self.items and self.coverage.left_out[Missing.UNLABELLED]:
             parts.append("If people skipped the hard items, the figures are too high until those are labelled.")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import logsumexp
 
 from shouldknow.analysis.stats.intervals import group_totals
 
@@ -61,4 +62,4 @@ class GroupCounts:
         # So a few large groups cannot prove much, and cannot hide their errors either.
         stakes = np.where(gain > 0, np.minimum(_STAKES, 1 / self.sizes[:, None]), _STAKES)
         logs = self.groups @ np.log(np.maximum(1 + stakes * gain, np.finfo(float).tiny))
-        return np.logaddexp.reduce(logs, axis=-1) - np.log(len(_STAKES))
+        return logsumexp(logs, axis=-1) - np.log(len(_STAKES))
