@@ -38,6 +38,12 @@ def test_a_shortcut_leads_the_findings_and_is_confirmed():
     assert (about(found, "started").kind, about(found, "started").status) == ("missed", "confirmed")
 
 
+def test_a_finding_keeps_its_id_whatever_its_items_and_status():
+    whole, half = findings(SHORTCUT, model=SHORTCUT), findings(SHORTCUT, STUDY.only(STUDY.instances[::2]))
+    assert about(whole, "meanwhile").model_dump()["id"] == about(half, "meanwhile").id
+    assert len({finding.id for finding in whole.ranked}) == len(whole.ranked) > 1
+
+
 def test_without_a_model_findings_are_untested():
     found = findings(SHORTCUT)
     assert {finding.status for finding in found.ranked} == {FindingStatus.UNTESTED}

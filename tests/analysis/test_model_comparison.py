@@ -10,6 +10,7 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
+from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
 from shouldknow.analysis.diagnosis.comparison.paired import Change, pair
 from shouldknow.analysis.diagnosis.comparison.records import Measure, ModelComparison
@@ -126,7 +127,10 @@ def test_it_scores_the_items_that_a_diagnosis_scores_less_what_either_model_lear
     before, after = Cued(SHORTCUT), Cued("founded")
     after.training_texts = TrainingTexts.of(ITEMS[50:])
     comparison = compare(contender(before, dataset), contender(after, dataset), dataset, OPTIONS)
-    said = {id: Explanation(id, label, (0.0,) * 12) for id, label in contender(before).answers(ITEMS).items()}
+    said = {
+        id: Explanation(id, label, (0.0,) * 12)
+        for id, label in EditRunner(contender(before).model, ()).answers(ITEMS).items()
+    }
     summary, f1 = diagnose(dataset, said, training=ITEMS[50:]).summary, comparison.measures[Measure.TASK_F1]
     assert (f1.items, f1.before.value) == (49, pytest.approx(summary.performance.f1))
     assert comparison.coverage.left_out == summary.coverage.left_out

@@ -7,6 +7,7 @@ import numpy as np
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, Names
+from shouldknow.analysis.metrics.classification import most_probable
 
 _MOST_CACHED = 20_000
 
@@ -26,6 +27,10 @@ class EditRunner:
         if new := {i.content_key: i for i in instances if i.content_key not in self._answers}:
             self._answers.update(zip(new, self._model.predict(list(new.values())), strict=True))
         return np.array([self._answers[i.content_key] for i in instances]).reshape(-1, len(self.labels))
+
+    def answers(self, instances: Sequence[Instance]) -> dict[str, str]:
+        """Return the model's label for each item, by id."""
+        return dict(zip((i.id for i in instances), most_probable(self.labels, self.predict(instances)), strict=True))
 
     def chances(self, edits: Sequence[Edit | None], labels: Sequence[str]) -> np.ndarray:
         """Return each label's probability after its edit. NaN without an edit, or for a label that the model lacks."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from shouldknow.analysis.assessment import assess
+from shouldknow.analysis.assessment import assess_all
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation
 from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
@@ -16,7 +16,7 @@ VERSION = 1
 _FAITHFUL = 0.75
 """The share of the best explainer's lead over chance that another must reach."""
 _AS_PLAUSIBLE = 0.03
-"""In context F1 above the floor."""
+"""In context F1 above the chance baseline."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ExplainerScores:
 
     @property
     def lift(self) -> float:
-        """Context F1 above its own floor, which is higher for a method whose weights are all positive."""
+        """Context F1 above its own chance baseline, which is higher for a method whose weights are all positive."""
         return (self.alignment.context_f1 or 0) - (self.alignment.floor.context_f1 or 0)
 
 
@@ -65,24 +65,14 @@ def choose_explainer(
     # Nothing in a text has to support "no relation", so such items count only when there are no others.
     everything = [trial.explanation for trial in chance]
     ids = {e.instance_id for e in [e for e in everything if e.label != options.negative_label] or everything}
-    skills = fit_crowd_skills(dataset, options)
+    skills, sample = fit_crowd_skills(dataset, options), dataset.only(i for i in dataset.instances if i.id in ids)
 
     def standing(name: str, made: Sequence[Trial]) -> ExplainerScores:
         made = [trial for trial in made if trial.explanation.instance_id in ids]
-        assessed = [
-            assess(
-                dataset.by_id[e.instance_id],
-                dataset.judgments_of(e.instance_id),
-                e,
-                verdicts=dataset.verdicts_of(e.instance_id),
-                options=options,
-                skills=skills,
-            )
-            for e in (trial.explanation for trial in made)
-        ]
+        explanations = {trial.explanation.instance_id: trial.explanation for trial in made}
+        assessed = assess_all(sample, explanations, options=options, skills=skills)
         # Where the model is wrong, an honest explainer should disagree with people.
         alignments = [item.alignment for item in assessed if item.alignment and item.correct]
-        explanations = {trial.explanation.instance_id: trial.explanation for trial in made}
         return ExplainerScores(
             name,
             Scores.of(alignments),
@@ -92,7 +82,7 @@ def choose_explainer(
         )
 
     standings = tuple(standing(name, made) for name, made in trials.items())
-    floor = standing("random", chance).faithfulness
+    floor = Faithfulness.mean([trial.faithfulness for trial in chance if trial.explanation.instance_id in ids])
     return ExplainerRanking(len(ids), standings, floor, *recommend(standings, floor))
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.leakage import is_evaluation
@@ -22,16 +21,8 @@ def predict_flags(
     rules: bool,
     unseen: Sequence[Prediction] = (),
 ) -> tuple[ErrorPredictions, dict[str, list[Flag]]]:
-    """Fit the risk model, and with `rules` the annotators' rules. Return the risks, and the flags by id.
-
-    The model is right about what it was trained on, so those items say nothing of its errors elsewhere.
-    """
-    known, learnt = [], {instance.content_key: instance for instance in inputs.training}
-    for item in items:
-        if item.explanation and item.explanation.trained_on and item.reference.label:
-            learnt[item.instance.content_key] = replace(item.instance, label=item.reference.label)
-        elif labelled := LabelledPrediction.of(item):
-            known.append(labelled)
+    """Fit the risk model, and with `rules` the annotators' rules. Return the risks, and the flags by id."""
+    known = list(filter(None, map(LabelledPrediction.of, items)))
     waiting = [
         (Prediction(i.instance, i.explanation), i.reference.label)
         for i in items
@@ -39,7 +30,7 @@ def predict_flags(
     ]
     waiting += [(prediction, None) for prediction in unseen]
     unlabelled = {prediction.instance.id: prediction for prediction, label in waiting if label is None}
-    errors = predict_errors(known, list(unlabelled.values()), replace(inputs, training=list(learnt.values())))
+    errors = predict_errors(known, list(unlabelled.values()), inputs)
     flags = defaultdict(list)
     for flag in (*errors.flags, *(_contradictions(dataset, items, waiting, options) if rules and waiting else ())):
         flags[flag.instance_id].append(flag)

@@ -102,13 +102,17 @@ class RiskModel:
     ) -> "RiskModel":
         """Learn what the model's errors look like, from the texts that it was not trained on.
 
-        `others` are further predictions on the same texts.
+        Those that it was trained on serve only as labelled examples. `others` are more predictions on the same texts.
         """
         held_out = [outcome for outcome in known if not inputs.trained_on(outcome.prediction)]
         sample = sample_groups(held_out, MOST_KNOWN, lambda outcome: outcome.instance)
         texts = {item.instance.text for items in (sample, others) for item in items}
         context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
-        sources = FeatureSources(sample, context, inputs)
+        learnt = {i.content_key: (i, i.label) for i in inputs.training if i.label is not None}
+        learnt |= {
+            o.instance.content_key: (o.instance, o.reference_label) for o in known if inputs.trained_on(o.prediction)
+        }
+        sources = FeatureSources(sample, list(learnt.values()), context, inputs)
         positive, negative = (RiskTrainingSet.of(sources, negative=negative).fit() for negative in (False, True))
         return cls(positive, negative, inputs.negative_label)
 

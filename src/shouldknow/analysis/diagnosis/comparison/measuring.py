@@ -11,7 +11,7 @@ from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.diagnosis.comparison.paired import Terms
 from shouldknow.analysis.diagnosis.comparison.records import Measure
-from shouldknow.analysis.metrics.classification import most_probable, tally
+from shouldknow.analysis.metrics.classification import tally
 from shouldknow.analysis.metrics.faithfulness import faithfulness
 
 
@@ -21,11 +21,6 @@ class ModelRun:
     model: Classifier
     explanations: Mapping[str, Explanation]
     """By id, of the items that `to_explain` chose."""
-
-    def answers(self, instances: Sequence[Instance]) -> dict[str, str]:
-        """Return the model's label for each item, by id."""
-        labels = most_probable(self.model.labels, self.model.predict(instances))
-        return {instance.id: label for instance, label in zip(instances, labels, strict=True)}
 
 
 def f1_terms(answers: Mapping[str, str], references: Mapping[str, str], negative: str) -> Terms:

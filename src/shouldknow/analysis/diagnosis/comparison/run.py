@@ -11,7 +11,8 @@ from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.counterfactuals.edits import Names, swap_entities
+from shouldknow.analysis.counterfactuals.edits import swap_entities
+from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.crowd.reference import Reference, references
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun, alignment_terms, f1_terms, faithfulness_terms
 from shouldknow.analysis.diagnosis.comparison.paired import Terms, pair
@@ -41,8 +42,6 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
     scored, coverage = _scored(dataset, (before.model, after.model), options)
     truths = {id: str(reference.label) for id, reference in scored.items()}
     instances = [replace(dataset.by_id[id], label=label) for id, label in truths.items()]
-    names = Names(instances)
-    swapped = [edit.instance for i in instances[:_MOST_SWAPPED] if (edit := swap_entities(i, names))]
     explained = [dataset.by_id[id] for id in truths if id in before.explanations and id in after.explanations]
     terms: list[dict[Measure, Terms]] = []
     right, findings, summaries = [], [], []
@@ -50,7 +49,9 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
         if set(truths.values()).isdisjoint(run.model.labels):
             known = ", ".join(run.model.labels)
             raise InputError(f"No item has a label of version {run.version} ({known}). Match them with --rename.")
-        answers, renamed = run.answers(instances), run.answers(swapped)
+        runner = EditRunner(run.model, instances)
+        swapped = [edit.instance for i in instances[:_MOST_SWAPPED] if (edit := swap_entities(i, runner.names))]
+        answers, renamed = runner.answers(instances), runner.answers(swapped)
         diagnosis = diagnose(dataset.only(explained), run.explanations, options.model_copy(update={"cut": Cut.GLOBAL}))
         terms.append(
             {
@@ -110,8 +111,7 @@ def _scored(
 def _changes(before: Sequence[Finding], after: Sequence[Finding]) -> FindingChanges:
     """A finding that a test on the model did not bear out counts as absent."""
     old, now = (
-        {(f.kind, f.label, f.words): f for f in findings if f.status is not FindingStatus.NOT_CONFIRMED}
-        for findings in (before, after)
+        {f.id: f for f in findings if f.status is not FindingStatus.NOT_CONFIRMED} for findings in (before, after)
     )
     return FindingChanges(
         fixed=tuple(finding for key, finding in old.items() if key not in now),

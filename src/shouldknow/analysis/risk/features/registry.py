@@ -1,10 +1,11 @@
 """The features that a risk can be built from. A new one is one class and one line in `FeatureSources`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from shouldknow.analysis.counterfactuals.runner import EditRunner
-from shouldknow.analysis.risk.features.base import Feature
+from shouldknow.analysis.risk.features.base import Example, Feature
 from shouldknow.analysis.risk.features.interventions import OtherNames, WithoutEvidence
 from shouldknow.analysis.risk.features.neighbours import Neighbours
 from shouldknow.analysis.risk.features.plain import Confidence, Layout, TrackRecord
@@ -19,11 +20,14 @@ FROM_EXPLANATIONS = frozenset({Rationales.name, Weights.name, WithoutEvidence.na
 _MOST_EXAMPLES = 10_000
 
 
+@dataclass(frozen=True)
 class FeatureSources:
     """What the features are made from. Those that both kinds of prediction use are made once."""
 
-    def __init__(self, known: Sequence[LabelledPrediction], others: Sequence[Prediction], inputs: RiskInputs) -> None:
-        self.known, self.inputs, self._others = known, inputs, others
+    known: Sequence[LabelledPrediction]
+    learnt: Sequence[Example]
+    others: Sequence[Prediction]
+    inputs: RiskInputs
 
     @cached_property
     def should_knows(self) -> ShouldKnows:
@@ -50,14 +54,13 @@ class FeatureSources:
     @cached_property
     def _shared(self) -> list[Feature | None]:
         known, inputs = self.known, self.inputs
-        examples = [(i, i.label) for i in inputs.training if i.label is not None]
-        examples = sample_groups(examples, _MOST_EXAMPLES, lambda example: example[0])
+        examples = sample_groups(self.learnt, _MOST_EXAMPLES, lambda example: example[0])
         examples += [(outcome.instance, outcome.reference_label) for outcome in known]
         pairs = any(outcome.instance.types for outcome in known)
         return [
             Confidence(),
             Layout() if pairs else None,
-            Rivals(self._others, inputs.negative_label) if pairs else None,
-            SecondOpinion(examples, [prediction.instance for prediction in self._others], inputs.negative_label),
+            Rivals(self.others, inputs.negative_label) if pairs else None,
+            SecondOpinion(examples, [prediction.instance for prediction in self.others], inputs.negative_label),
             Neighbours(examples, inputs.embed) if inputs.embed else None,
         ]
