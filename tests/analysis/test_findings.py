@@ -39,8 +39,8 @@ def test_a_shortcut_leads_the_findings_and_is_confirmed():
 
 
 def test_a_finding_keeps_its_id_whatever_its_items_and_status():
-    whole, half = findings(SHORTCUT, model=SHORTCUT), findings(SHORTCUT, STUDY.only(STUDY.instances[::2]))
-    assert about(whole, "meanwhile").model_dump()["id"] == about(half, "meanwhile").id
+    whole, most = findings(SHORTCUT, model=SHORTCUT), findings(SHORTCUT, STUDY.only(STUDY.instances[10:]))
+    assert about(whole, "meanwhile").model_dump()["id"] == about(most, "meanwhile").id
     assert len({finding.id for finding in whole.ranked}) == len(whole.ranked) > 1
 
 

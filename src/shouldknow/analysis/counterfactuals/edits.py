@@ -31,7 +31,7 @@ class Edit:
     """For each word, its position in the original. A new name comes from the old one's first word."""
 
     def carry(self, positions: Set[int]) -> frozenset[int]:
-        """Where words of the original, such as a rationale, now lie."""
+        """Return where words of the original, such as a rationale, now lie."""
         return frozenset(now for now, before in enumerate(self.sources) if before in positions)
 
 
@@ -52,7 +52,7 @@ class Names:
 
 
 def swap_entities(instance: Instance, names: Names, *, seed: int = 0) -> Edit | None:
-    """Each entity under another name of its type. None without entities, if they overlap, or if no name is left."""
+    """Give each entity another name of its type. None without entities, if they overlap, or if no name is left."""
     if sum(len(entity.positions) for entity in instance.entities) != len(instance.entity_words):
         return None
     rng = Random(f"{seed} {instance.content_key}")
@@ -69,18 +69,18 @@ def swap_entities(instance: Instance, names: Names, *, seed: int = 0) -> Edit | 
 
 
 def remove_words(instance: Instance, positions: Set[int]) -> Edit | None:
-    """Without these words, unless they are part of an entity. None if no word would be left."""
+    """Remove these words, unless they are part of an entity. None if no word would be left."""
     return keep_words(instance, set(range(len(instance.words))) - set(positions))
 
 
 def keep_words(instance: Instance, positions: Set[int]) -> Edit | None:
-    """Only these words and the entities. None if no word would be left."""
+    """Keep only these words and the entities. None if no word would be left."""
     kept = sorted(instance.entity_words.union(positions))
     return _rebuild(instance, kept, {}) if kept else None
 
 
 def insert_word(instance: Instance, word: str, position: int) -> Edit:
-    """With `word` before the one at `position`, or after an entity that it would split."""
+    """Insert `word` before the one at `position`, or after an entity that it would split."""
     for entity in sorted(instance.entities, key=lambda entity: entity.start):
         if entity.start < position < entity.end:
             position = entity.end
@@ -89,7 +89,7 @@ def insert_word(instance: Instance, word: str, position: int) -> Edit:
 
 
 def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int | None, Name]) -> Edit:
-    """The instance made of `parts`: each an original word, unless `new` has a text for it."""
+    """Return the instance made of `parts`: each an original word, unless `new` has a text for it."""
     text = ""
     offsets: list[Span] = []
     sources: list[int | None] = []
@@ -130,7 +130,7 @@ def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int |
 
 
 def _gap(instance: Instance, before: int | None, after: int | None, *, renamed: bool) -> str:
-    """What stands between two words that are now neighbours. A text without spaces gains none."""
+    """Return what stands between two words that are now neighbours. A text without spaces gains none."""
     if before is None or after is None:
         return " " if instance.pretokenised or " " in instance.text or len(instance.words) == 1 else ""
     gaps = [instance.text[instance.offsets[p - 1][1] : instance.offsets[p][0]] for p in range(after, before, -1)]

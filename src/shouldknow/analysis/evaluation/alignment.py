@@ -72,7 +72,7 @@ class ScoreTable:
         return cls(columns, groups, held_out_rows(items, options, skills))
 
     def under(self, alignments: Iterable[Alignment | None]) -> "ScoreTable":
-        """The same items, or some of them, under another cut."""
+        """Return the same items, or some of them, under another cut."""
         own = _columns(alignments)
         ceilings = {name: np.where(np.isnan(own["f1"]), nan, self.columns[name]) for name in _CEILINGS}
         return ScoreTable(own | ceilings, self.groups, self.held_out)

@@ -30,6 +30,7 @@ class Anchoring:
 
 
 def measure_anchoring(items: Sequence[Assessment], rule: EvidenceRule) -> Anchoring:
+    """Compare how far blind and pre-filled judgments agree with the model."""
     rows: dict[Origin, list[tuple[bool, float | None]]] = defaultdict(list)
     for item in items:
         assert item.explanation is not None

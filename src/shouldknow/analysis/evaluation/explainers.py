@@ -61,7 +61,7 @@ def choose_explainer(
     chance: Sequence[Trial],
     options: AnalysisOptions,
 ) -> ExplainerRanking:
-    """Each explainer's trials, and those of random weights, cover the same instances."""
+    """Score the explainers and recommend one. Their trials, and those of random weights, cover the same instances."""
     # Nothing in a text has to support "no relation", so such items count only when there are no others.
     everything = [trial.explanation for trial in chance]
     ids = {e.instance_id for e in [e for e in everything if e.label != options.negative_label] or everything}
@@ -87,7 +87,7 @@ def choose_explainer(
 
 
 def recommend(standings: Sequence[ExplainerScores], chance: Faithfulness) -> tuple[str, str]:
-    """The explainer's name, and the reason in a sentence.
+    """Return the explainer's name, and the reason in a sentence.
 
     Faithfulness comes first: weights that please people but do not describe the model hide its faults.
     """

@@ -18,19 +18,19 @@ Marked = tuple[Instance, frozenset[int], Explanation]
 
 
 def thresholds_for(scopes: Sequence[Scope]) -> list[float]:
-    """The global cuts worth trying, highest first. They lie closer at the top, where long texts are cut."""
+    """Return the global cuts worth trying, highest first. They lie closer at the top, where long texts are cut."""
     weights = [weight for scope in scopes for weight in scope.ranking.weights]
     levels = 1 - np.linspace(0, 1, _CANDIDATE_CUTS) ** 2
     return np.unique(np.quantile(weights or [1.0], levels, method="lower"))[::-1].tolist()
 
 
 def counts_at(scope: Scope, thresholds: Sequence[float]) -> list[int]:
-    """How many units each threshold selects."""
+    """Return how many units each threshold selects."""
     return np.searchsorted(np.negative(scope.ranking.weights), np.negative(thresholds), side="right").tolist()
 
 
 def best_outside(scores: np.ndarray, folds: Sequence[int]) -> list[int]:
-    """For each fold, the column with the best sum over the rows of the other folds."""
+    """Return, for each fold, the column with the best sum over the rows of the other folds."""
     outside = (np.not_equal(folds, fold) for fold in range(FOLDS))
     return [int(scores[r].sum(axis=0).round(9).argmax()) if r.any() else scores.shape[1] // 2 for r in outside]
 

@@ -77,7 +77,7 @@ class _Fit:
 def plausibility_by_unit(
     dataset: Dataset, explanations: Mapping[str, Explanation], options: AnalysisOptions, skills: CrowdSkills
 ) -> tuple[Plausibility, ...]:
-    """By word, and by sentence too where the texts have several."""
+    """Measure plausibility by word, and by sentence too where the texts have several."""
     units = list(Unit) if options.unit is Unit.SENTENCE or has_sentences(dataset.instances) else [Unit.WORD]
     return tuple(
         found for unit in units if (found := measure_plausibility(dataset, explanations, options, skills, unit))
@@ -87,7 +87,7 @@ def plausibility_by_unit(
 def measure_plausibility(
     dataset: Dataset, explanations: Mapping[str, Explanation], options: AnalysisOptions, skills: CrowdSkills, unit: Unit
 ) -> Plausibility | None:
-    """Over the items on whose positive label people and the model agree. None if there are none."""
+    """Score each cut on the items whose positive label people and the model agree on. None if there are none."""
     cases = list(islice(_cases(dataset, explanations, options, skills, unit), _SAMPLE))
     if not cases:
         return None
@@ -157,7 +157,7 @@ def _fit_rules(scopes: Sequence[Scope], unit: Unit) -> dict[str, _Fit]:
 
 
 def _concord(scopes: Sequence[Scope], pairs: Sequence[Sequence[tuple[_Marks, _Marks]]]) -> Concord:
-    """The mean F1 over items, and Cohen's κ over all their pairs and units together."""
+    """Return the mean F1 over items, and Cohen's κ over all their pairs and units together."""
     f1 = [mean(f1_of(a, b) for a, b in of_item if a or b) for of_item in pairs]
     counts = [
         (len(a), len(b), len(a ^ b), scope.ranking.size)

@@ -37,7 +37,7 @@ class Case:
         return alignment.context.selected if alignment and alignment.context else self.item.evidence
 
     def find(self, words: Sequence[str]) -> frozenset[int]:
-        """Every position that an occurrence of the phrase covers."""
+        """Return every position that an occurrence of the phrase covers."""
         phrase, size = tuple(words), len(words)
         starts = (p for p, word in enumerate(self.words) if word == phrase[0] and self.words[p : p + size] == phrase)
         return frozenset(position for start in starts for position in range(start, start + size))
@@ -50,7 +50,7 @@ class _Folded(dict[str, str]):
 
 
 def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dict[str, list[Case]]:
-    """Positive predictions by class, less those that people only ever saw pre-filled and left untouched."""
+    """Return the positive predictions by class, less those whose only rationales are untouched pre-fills."""
     found, folded = defaultdict(list), _Folded()
     for item in items:
         explanation, consensus = item.explanation, item.consensus

@@ -18,7 +18,7 @@ _MATTERS = 0.1
 
 
 def confirm(finding: Finding, cases: Sequence[Case], items: Sequence[Assessment], probe: Probe) -> Finding:
-    """The finding with its status and effects. `cases` show it, and `items` are all that were explained."""
+    """Return the finding with its status and effects. `cases` show it, and `items` are all that were explained."""
     cases = independent(cases, _ITEMS)
     if finding.kind is FindingKind.ENTITY_NAMES:
         swapped, removed = probe.swap_names(cases), probe.remove_rationale(cases)
@@ -47,7 +47,7 @@ def confirm(finding: Finding, cases: Sequence[Case], items: Sequence[Assessment]
 
 
 def _beats(treated: ProbeResult | None, control: ProbeResult | None, *, direction: int) -> bool:
-    """Whether one intervention moves the probability in `direction` clearly further than another does."""
+    """Return whether one intervention moves the probability in `direction` clearly further than another does."""
     if treated is None:
         return False
     baseline = control.shifts if control else {}
@@ -63,7 +63,7 @@ def _changes_nothing(removed: ProbeResult) -> bool:
 def _insert(
     finding: Finding, cases: Sequence[Case], items: Sequence[Assessment], probe: Probe
 ) -> tuple[ProbeResult | None, ProbeResult | None]:
-    """A model that is sure twice over hides a shortcut from removal, but still follows it where it is added."""
+    """Add the phrase, and a control word, to other texts. That exposes a shortcut that removal can miss."""
     types = {case.instance.types for case in cases}
     others = (i.instance for i in items if i.explanation and i.explanation.label != finding.label)
     lacking = (i for i in others if i.types in types and finding.words[0] not in map(str.lower, i.words))

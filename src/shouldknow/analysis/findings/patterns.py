@@ -35,7 +35,7 @@ class Pattern:
 
 
 def missed_phrases(cases: Sequence[Case]) -> Iterator[Pattern]:
-    """Phrases that people mark more often than chance would, and that the model mostly leaves below its cut."""
+    """Yield phrases that people mark more often than chance would, and that the model mostly leaves below its cut."""
     judged = [case for case in cases if case.marked]
     marking: dict[Phrase, list[Case]] = defaultdict(list)
     missing: dict[Phrase, list[Case]] = defaultdict(list)
@@ -60,7 +60,7 @@ def missed_phrases(cases: Sequence[Case]) -> Iterator[Pattern]:
 
 
 def spurious_words(cases: Sequence[Case]) -> Iterator[Pattern]:
-    """Words that are in the model's evidence more often than chance would put them, and that people do not mark."""
+    """Yield words that are in the model's evidence more often than by chance, and that people do not mark."""
     leaning: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
         for word in {case.words[position] for position in case.item.evidence} - {""}:
@@ -89,7 +89,7 @@ def spurious_words(cases: Sequence[Case]) -> Iterator[Pattern]:
 
 
 def reliance_on_names(cases: Sequence[Case]) -> Iterator[Pattern]:
-    """Nearly all the positive weight lies on the entities, though people needed the context."""
+    """Yield a pattern if nearly all positive weight lies on the entities, though people needed the context."""
     judged = [case for case in cases if case.marked and case.instance.entities]
     relying, luck = [], _Luck()
     for case in judged:
@@ -113,7 +113,7 @@ class _Luck(dict[str, float]):
 
 
 def _luck_of_marks(cases: Sequence[Case], phrases: set[Phrase]) -> dict[Phrase, _Luck]:
-    """A phrase is taken to be as easy to mark as one word, since people mark stretches."""
+    """Return each phrase's chance of being marked at random, taken as one word's, since people mark stretches."""
     luck = {phrase: _Luck() for phrase in phrases}
     for case in cases:
         words = case.words

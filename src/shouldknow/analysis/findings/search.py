@@ -41,7 +41,7 @@ class Findings:
     """On a sample of `correct` and of `incorrect` predictions. Empty without a model."""
 
     def ranks_by_instance(self) -> dict[str, list[int]]:
-        """The findings that each instance shows, counted from 1."""
+        """Return the findings that each instance shows, counted from 1."""
         ranks: dict[str, list[int]] = {}
         for rank, finding in enumerate(self.ranked, 1):
             for id in finding.instance_ids:
@@ -52,6 +52,7 @@ class Findings:
 def find(
     items: Sequence[Assessment], options: AnalysisOptions, *, exhaustive: bool = True, model: Classifier | None = None
 ) -> Findings:
+    """Find and rank the patterns in the items, and with `model` test the leading ones."""
     sampled = len(items) > _MOST_ITEMS
     if sampled:
         items = sorted(items, key=lambda item: (not item.consensus.votes, sample_key(item.instance)))[:_MOST_ITEMS]
@@ -110,13 +111,13 @@ def _beyond_chance(patterns: Sequence[Pattern]) -> list[Pattern]:
 
 
 def _cost(pattern: Pattern) -> float:
-    """Scaled by how regularly the pattern shows, or the commonest words would always lead."""
+    """Return a pattern's harm, scaled by how regularly it shows, or the commonest words would always lead."""
     harm = sum(1 if case.item.correct is False else _RIGHT_BY_LUCK for case in pattern.cases)
     return harm * len(pattern.cases) / pattern.occurrences
 
 
 def _repeats(finding: Finding, earlier: Finding) -> bool:
-    """Part of the same phrase, mostly in the same items."""
+    """Return whether two findings are parts of one phrase, mostly in the same items."""
     if (finding.kind, finding.label) != (earlier.kind, earlier.label) or set(finding.words).isdisjoint(earlier.words):
         return False
     return 2 * len(set(finding.instance_ids).intersection(earlier.instance_ids)) > finding.support

@@ -13,7 +13,7 @@ _RISK = 0.001
 
 
 def marks_are_informative(cases: Iterable[Case]) -> bool:
-    """Whether the words marked in one text tend to be those marked in the others, or those the model weighs.
+    """Return whether the words marked in one text tend to be those marked in others, or those the model weighs.
 
     Shuffled marks do neither. Real ones need only do one, so a model that is all wrong can still be found out.
     """

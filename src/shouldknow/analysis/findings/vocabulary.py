@@ -10,7 +10,7 @@ _LISTED = 10
 
 
 def collect_knowledge(cases: Mapping[str, Sequence[Case]], negative_label: str) -> list[Knowledge]:
-    """Where the answer is the negative label there is nothing to mark, so all the model's evidence is spurious."""
+    """Return each class's commonest words by status. On a negative item, all the model's evidence is spurious."""
 
     def comparable(case: Case) -> bool:
         return bool(case.marked) or case.item.reference.label == negative_label

@@ -29,6 +29,7 @@ class Band(StrEnum):
 
     @classmethod
     def of(cls, f1: float) -> "Band":
+        """+"""
         return cls.ACCURATE if f1 >= _ACCURATE else cls.SMALL if f1 >= _SMALL_DEVIATION else cls.SIGNIFICANT
 
 
@@ -81,7 +82,7 @@ class Scope:
     def of(
         cls, instance: Instance, rationale: Set[int], explanation: Explanation, *, context: bool, unit: Unit
     ) -> "Scope | None":
-        """The words that the model read, without the entities if `context`. None if people marked none."""
+        """Cover the words that the model read, less the entities if `context`. None if people marked none."""
         left_out = explanation.unread | instance.entity_words if context else explanation.unread
         marked = frozenset(rationale) - left_out
         if not marked:
@@ -89,7 +90,7 @@ class Scope:
         return cls(units_marked(instance, marked, unit), Ranking.of(instance, explanation.weights, left_out, unit))
 
     def shared(self) -> list[int]:
-        """For each number of units selected, from none, how many of them people marked."""
+        """Return how many of the first 0, 1, 2, … units people marked."""
         return list(accumulate(map(self.human.__contains__, self.ranking.order), initial=0))
 
     def f1(self, counts: Sequence[int]) -> list[float]:
@@ -129,6 +130,7 @@ def align(
 
 
 def word_statuses(rationale: Set[int], selected: Set[int], explanation: Explanation) -> tuple[WordStatus, ...]:
+    """Return whether each word is known, missed, opposed, spurious, unread or none of these."""
     statuses = [WordStatus.NEUTRAL] * len(explanation.weights)
     for position in rationale:
         statuses[position] = WordStatus.MISSED if explanation.weights[position] > 0 else WordStatus.OPPOSED
@@ -141,7 +143,7 @@ def word_statuses(rationale: Set[int], selected: Set[int], explanation: Explanat
 
 @lru_cache(maxsize=2**14)
 def _floor(size: int, marked: int, counts: Sequence[int]) -> float:
-    """Shuffling the weights is the same as shuffling the marks, so the floor depends on these numbers alone."""
+    """Return the mean F1 of shuffled weights. That equals shuffling the marks, so it needs these numbers alone."""
     if len(counts) == 1:
         return 2 * counts[0] * marked / size / (counts[0] + marked)
     f1 = _short_shuffles(size, marked) if size <= _LONG else _shuffles(size, marked, _SHUFFLES_OF_A_LONG_TEXT)
@@ -160,7 +162,7 @@ def _shuffles(size: int, marked: int, times: int) -> np.ndarray:
 
 
 def supported_share(instance: Instance, weights: Sequence[float], marked: Set[int]) -> float | None:
-    """The share of positive context weight that lies on `marked`. None if either side has no context."""
+    """Return the share of positive context weight that lies on `marked`. None if either side has no context."""
     names = instance.entity_words
     positive = {p: weight for p, weight in enumerate(weights) if weight > 0 and p not in names}
     if not positive or marked <= names:

@@ -52,7 +52,7 @@ class Ranking:
 
     @classmethod
     def of_evidence(cls, instance: Instance, explanation: Explanation, unit: Unit) -> "Ranking":
-        """Without the entities and, word by word, without punctuation."""
+        """Rank without the entities and, word by word, without punctuation."""
         marks = compress(range(len(instance.words)), map(_is_punctuation, instance.words)) if unit is Unit.WORD else ()
         return cls.of(instance, explanation.weights, instance.entity_words.union(explanation.unread, marks), unit)
 
@@ -60,7 +60,7 @@ class Ranking:
         return bisect_right(self.weights, -threshold, key=neg)
 
     def words(self, count: int) -> frozenset[int]:
-        """The positions that the first `count` units cover."""
+        """Return the positions that the first `count` units cover."""
         if self.unit is Unit.WORD:
             return frozenset(self.order[:count])
         return words_of(self.instance, set(self.order[:count])).difference(self.left_out)
@@ -73,7 +73,7 @@ class CutRule:
     """The threshold of `global`, the k of `top-k`, or the share of positive weight of `mass`."""
 
     def counts(self, ranking: Ranking) -> Sequence[int]:
-        """How many of the ranked units to select. Only `best` has several to choose among."""
+        """Return how many of the ranked units to select. Only `best` has several to choose among."""
         weights = ranking.weights
         if not weights:
             return (0,)
@@ -128,7 +128,7 @@ _DEFAULT = EvidenceRule()
 
 
 def evidence(instance: Instance, explanation: Explanation, rule: EvidenceRule = _DEFAULT) -> frozenset[int]:
-    """The context words that carry the prediction, chosen without looking at people's rationale."""
+    """Return the context words that carry the prediction, chosen without looking at people's rationale."""
     if rule.otherwise and rule.source != (explanation.model, explanation.explainer):
         rule = rule.otherwise
     ranking = Ranking.of_evidence(instance, explanation, rule.unit)

@@ -50,7 +50,7 @@ class FaithfulnessCheck:
 
 
 def units_of(instance: Instance, *, unread: Set[int] = frozenset()) -> list[Unit]:
-    """Each entity whole, two that overlap as one, and every other word that the model reads alone."""
+    """Return each entity whole, two that overlap as one, and every other word that the model reads alone."""
     joined = {position for entity in instance.entities for position in entity.positions[1:]}
     units: list[list[int]] = []
     for position in range(len(instance.words)):
@@ -68,7 +68,7 @@ def faithfulness(
     *,
     shares: Sequence[float] = SHARES,
 ) -> Faithfulness:
-    """`probability` gives that of the class explained for each row of a mask of the words to keep."""
+    """Measure one explanation. `probability` gives the class's for each row of a mask of the words to keep."""
     units = units_of(instance, unread=explanation.unread)
     weights = np.array([max(explanation.weights[position] for position in unit) for unit in units])
     # Ties fall at random, or a method with many would be judged by word order.
@@ -85,7 +85,7 @@ def faithfulness(
 def check_faithfulness(
     explained: Sequence[tuple[Instance, Explanation]], model: Classifier
 ) -> FaithfulnessCheck | None:
-    """None if the model has none of the labels explained."""
+    """Hold explanations against random weights. None if the model has none of the labels explained."""
 
     def measure(instance: Instance, explanation: Explanation) -> Faithfulness:
         column = model.labels.index(explanation.label)

@@ -24,16 +24,17 @@ class Overlap:
 
 
 def f1_of(a: Set[object], b: Set[object]) -> float:
+    """Return the F1 of two sets, or 0 if both are empty."""
     return 2 * len(a & b) / (len(a) + len(b) or 1)
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    """The mean of the values that exist, whatever their order."""
+    """Return the mean of the values that exist, whatever their order."""
     present = [value for value in values if value is not None]
     return fsum(present) / len(present) if present else None
 
 
 def pairwise_f1(rationales: Sequence[frozenset[int]], *, without: frozenset[int] = frozenset()) -> float | None:
-    """Mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
+    """Return the mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
     kept = [rationale - without for rationale in rationales] if without else rationales
     return mean([f1_of(a, b) for a, b in combinations(kept, 2) if a or b])

@@ -15,12 +15,12 @@ _LOOKED_AT = 100
 
 @lru_cache(maxsize=64)
 def sentence_numbers(instance: Instance) -> tuple[int, ...]:
-    """For each word, the sentence that it lies in."""
+    """Return the number of each word's sentence."""
     return tuple(number for number, span in enumerate(sentences_of(instance)) for _ in range(*span))
 
 
 def units_marked(instance: Instance, positions: frozenset[int], unit: Unit) -> frozenset[int]:
-    """The positions themselves, or the numbers of their sentences."""
+    """Return the positions themselves, or the numbers of their sentences."""
     if unit is Unit.WORD:
         return positions
     numbers = sentence_numbers(instance)
@@ -28,11 +28,12 @@ def units_marked(instance: Instance, positions: frozenset[int], unit: Unit) -> f
 
 
 def words_of(instance: Instance, sentences: Set[int]) -> frozenset[int]:
+    """Return the positions of the words in these sentences."""
     return frozenset(position for position, number in enumerate(sentence_numbers(instance)) if number in sentences)
 
 
 def in_unit(instance: Instance, judgments: Sequence[Judgment], unit: Unit) -> Sequence[Judgment]:
-    """The judgments with their highlights widened to whole units. An entity does not mark its sentence."""
+    """Return the judgments with their highlights widened to whole units. An entity does not mark its sentence."""
     if unit is Unit.WORD:
         return judgments
 
@@ -43,6 +44,6 @@ def in_unit(instance: Instance, judgments: Sequence[Judgment], unit: Unit) -> Se
 
 
 def has_sentences(instances: Sequence[Instance]) -> bool:
-    """Whether enough of the texts have several sentences for figures by sentence to mean something."""
+    """Return whether enough of the texts have several sentences for figures by sentence to mean something."""
     sample = nsmallest(_LOOKED_AT, instances, key=sample_key)
     return 3 * sum(sentence_numbers(instance)[-1] > 0 for instance in sample) > len(sample)

@@ -35,7 +35,7 @@ class _Scale:
         )
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """What could not be read counts as average."""
+        """Standardise and clip the values. A missing one counts as average."""
         return self.stretch * np.nan_to_num((values - self.mean) / self.spread).clip(-_CLIP, _CLIP)
 
 
@@ -46,7 +46,7 @@ class Combination:
     intercept: float
 
     def terms(self, values: Values) -> dict[str, np.ndarray]:
-        """How far each feature moves the log-odds of an error from those of an average prediction."""
+        """Return how far each feature moves the log-odds of an error from those of an average prediction."""
         return {name: scale(values[name]) @ self.weights[name] for name, scale in self.scales.items()}
 
     def risk(self, values: Values) -> np.ndarray:
@@ -54,6 +54,7 @@ class Combination:
 
 
 def rows_of(values: Values, rows: np.ndarray) -> Values:
+    """Return some rows of every feature."""
     return {name: table[rows] for name, table in values.items()}
 
 
@@ -69,6 +70,7 @@ def helpful(values: Values, wrong: np.ndarray, folds: np.ndarray) -> list[str]:
 
 
 def cross_validate(values: Values, wrong: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Return each row's risk from a regression on the other folds."""
     scales = {name: _Scale.of(name, table) for name, table in values.items()}
     table, risk = np.hstack([scale(values[name]) for name, scale in scales.items()]), np.empty(len(wrong))
     for train, test in splits(folds):
@@ -78,6 +80,7 @@ def cross_validate(values: Values, wrong: np.ndarray, folds: np.ndarray) -> np.n
 
 
 def combine(values: Values, wrong: np.ndarray) -> Combination:
+    """Fit the regression on all the rows."""
     scales = {name: _Scale.of(name, table) for name, table in values.items()}
     weights, intercept = _regress(np.hstack([scale(values[name]) for name, scale in scales.items()]), wrong)
     parts = np.split(weights, np.cumsum([table.shape[1] for table in values.values()])[:-1])

@@ -13,7 +13,7 @@ _AT_ONCE = 512
 
 
 def extract(model: Classifier, risk: RiskModel, instances: Sequence[Instance]) -> Iterator[tuple[Prediction, Risk]]:
-    """In the order given, a batch at a time. The pairs of a text share a batch, wherever they stand in the file."""
+    """Yield each item's prediction and risk, in order. The pairs of a text share a batch, wherever they stand."""
     rows: dict[str, list[int]] = {}
     for number, instance in enumerate(instances):
         rows.setdefault(instance.text, []).append(number)
@@ -31,6 +31,7 @@ def extract(model: Classifier, risk: RiskModel, instances: Sequence[Instance]) -
 
 
 def extraction_record(prediction: Prediction, risk: Risk) -> dict[str, Any]:
+    """Return one line of `predict`'s output."""
     instance = prediction.instance
     record = {
         "id": instance.id,

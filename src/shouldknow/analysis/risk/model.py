@@ -117,7 +117,7 @@ class RiskModel:
         return cls(positive, negative, inputs.negative_label)
 
     def predict(self, predictions: Sequence[Prediction]) -> list[Risk]:
-        """In the order given. Give the pairs of one text together, since each says something about the others."""
+        """Return the risks in order. Give a text's pairs together, since each says something about the others."""
         risks: dict[int, Risk] = {}
         for scorer, negative in ((self.positive, False), (self.negative, True)):
             rows = [n for n, p in enumerate(predictions) if (p.label == self.negative_label) == negative]

@@ -30,6 +30,7 @@ _NO, _YES = MatchResult(0.0), MatchResult(1.0)
 
 
 def holds(condition: Condition, passage: Passage) -> bool:
+    """Return whether the condition holds in the passage as written."""
     return Execution(passage).run(condition).score == 1
 
 
@@ -90,7 +91,7 @@ class Execution:
         return _NO if condition.times.missed_by(len(found)) else MatchResult(1.0, words)
 
     def _between(self, one: Thing, other: Thing) -> Found:
-        """The widest stretch that has one of the two at each end."""
+        """Return the widest stretch that has one of the two at each end."""
         strict = Execution(self._passage)
         ones, others = strict._find(one), strict._find(other)
         if not (ones and others):

@@ -131,14 +131,17 @@ Condition = Annotated[
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
+    """Return the conjunction of the conditions."""
     return _joined(AllOf, conditions)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
+    """Return the disjunction of the conditions."""
     return _joined(AnyOf, conditions)
 
 
 def negation(condition: Condition) -> Condition:
+    """Return the opposite condition."""
     return condition.part if isinstance(condition, Not) else Not(part=condition)
 
 
@@ -148,7 +151,7 @@ def _joined(join: type[AllOf] | type[AnyOf], conditions: Iterable[Condition]) ->
 
 
 def needed_phrases(condition: Condition) -> frozenset[Phrase]:
-    """Phrases of which the text must hold one for the condition to have a chance. Empty if there are none such."""
+    """Return phrases of which the text must hold one for the condition to have a chance, if there are such."""
     match condition:
         case AllOf():
             return next(filter(None, map(needed_phrases, condition.parts)), frozenset())
@@ -163,7 +166,7 @@ def needed_phrases(condition: Condition) -> frozenset[Phrase]:
 
 
 def phrases_of(condition: Condition) -> Iterator[Phrase]:
-    """The phrases that a condition looks for. Those that it forbids are left out."""
+    """Return the phrases that a condition looks for. Those that it forbids are left out."""
     things: tuple[Thing, ...] = ()
     match condition:
         case AllOf() | AnyOf():

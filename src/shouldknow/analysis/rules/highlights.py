@@ -13,7 +13,7 @@ _STEP = 3
 
 
 def conditions_from_highlights(instance: Instance, highlights: frozenset[int]) -> list[Condition]:
-    """One condition for a relation, whose phrases work together. Otherwise one for each phrase."""
+    """Return one condition for a relation, whose phrases work together. Otherwise one for each phrase."""
     passage = Passage(instance)
     spans = [_trimmed(instance, span) for span in runs(highlights - instance.entity_words)]
     if instance.subject and instance.object:

@@ -15,6 +15,7 @@ from shouldknow.analysis.rules.wording import in_words
 
 
 def parsing_record(written: Sequence[Written]) -> dict[str, Any]:
+    """Return what `rules parse --json` prints."""
     return {
         "total": len(written),
         "parsed": sum(entry.reading.condition is not None for entry in written),
@@ -24,6 +25,7 @@ def parsing_record(written: Sequence[Written]) -> dict[str, Any]:
 
 
 def application_record(application: Application) -> dict[str, Any]:
+    """Return what `rules apply --json` prints."""
     ruled, flags = [label for label in application.labels if label.rule], application.contradictions
     return {
         "items": len(application.labels),
@@ -36,7 +38,7 @@ def application_record(application: Application) -> dict[str, Any]:
 
 
 def label_records(application: Application) -> Iterator[dict[str, Any]]:
-    """Our `jsonl`, so that `train` and `import` read it, with the rules' answer as the label."""
+    """Yield each item as `jsonl`, which `train` and `import` read, with the rules' answer as its label."""
     for instance, label in zip(application.items.instances, application.labels, strict=True):
         found = {
             "confidence": round(label.confidence, 4),

@@ -25,7 +25,7 @@ def _weight(token: str) -> float:
 
 
 def _shares(tokens: tuple[str, ...]) -> np.ndarray:
-    """A phrase's weight, spread over its words. In one like "was in a", the small words are all there is."""
+    """Return a phrase's weight, spread over its words. In one like "was in a", the small words are all there is."""
     least = 0.0 if any(map(is_content, tokens)) else _LINKING_WEIGHT
     weights = np.array([max(_weight(token), least) for token in tokens])
     return weights / weights.sum()
@@ -58,7 +58,7 @@ class Lexicon:
             self._vectors.update(zip(new, self._embed(new), strict=True))
 
     def likeness(self, passage: Passage) -> np.ndarray:
-        """From 0 to 1, with a row for each of the phrases' words and a column for each token of the passage."""
+        """Return likenesses from 0 to 1, as (the phrases' words, the passage's tokens)."""
         table = np.zeros((len(self.rows), len(passage.tokens)), np.float32)
         columns = [n for n, token in enumerate(passage.tokens) if is_content(token)]
         if columns and self._content:

@@ -39,10 +39,12 @@ def tokens_of(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=100_000)
 def is_word(text: str) -> bool:
+    """Return whether a token is more than punctuation."""
     return not all(map(is_punctuation, tokens_of(text)))
 
 
 def is_content(token: str) -> bool:
+    """Return whether a token is a word that carries meaning of its own."""
     return is_word(token) and token not in SMALL_WORDS and token not in LINKING_WORDS
 
 
@@ -58,7 +60,7 @@ class Passage:
             self.starts[token].append(index)
 
     def find(self, text: str) -> list[Span]:
-        """The spans of words where `text` occurs."""
+        """Return the spans of words where `text` occurs."""
         wanted = tokens_of(text)
         starts = self.starts.get(wanted[0], ()) if wanted else ()
         return [self.span(i, i + len(wanted)) for i in starts if self.tokens[i : i + len(wanted)] == wanted]

@@ -64,7 +64,7 @@ class Rule(Frozen):
         return any(source.why for source in self.sources)
 
     def expected_precision(self, *, exact: bool = True) -> float:
-        """The measured precision, drawn towards a prior while few labelled items have matched."""
+        """Return the measured precision, drawn towards a prior while few labelled items have matched."""
         if exact:
             tally, prior = self.exact, _PRIOR_WRITTEN if self.written else _PRIOR_HIGHLIGHTED
         else:
@@ -73,11 +73,12 @@ class Rule(Frozen):
 
 
 def sentence_key(instance: Instance) -> str:
+    """Return the hash under which a rule stores its own sentence."""
     return sentence_keys(instance)[bool(instance.meta.get(ENTITIES_MASKED))]
 
 
 def sentence_keys(instance: Instance) -> tuple[str, str]:
-    """The hashes by which a source may know this sentence: whole, and with its entities masked."""
+    """Return the hashes by which a source may know this sentence: whole, and with its entities masked."""
     context = (word for position, word in enumerate(instance.words) if position not in instance.entity_words)
     return _hash("whole", instance.words), _hash("masked", context)
 

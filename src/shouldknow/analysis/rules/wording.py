@@ -27,6 +27,7 @@ _INSIDE = {
 
 
 def in_words(condition: Condition, *, negated: bool = False) -> str:
+    """Return the condition in plain English."""
     verb = "is not" if negated else "is"
     match condition:
         case forms.Not():

@@ -15,7 +15,7 @@ _UNKNOWNS = {FlagKind.MODEL_DISAGREES.value, FlagKind.WRONG_REASONS.value}
 
 
 def read_labelled(pool: Dataset, paths: Sequence[Path], *, negatives: bool = False) -> Dataset:
-    """The items in `paths`, with those of the pool that have an answer. Of two copies, the later one counts.
+    """Return the items in `paths`, with those of the pool that have an answer. Of two copies, the later one counts.
 
     A pool whose every item has a gold label is a benchmark, and there only judgments count as answers.
     """
@@ -42,7 +42,7 @@ def read_labelled(pool: Dataset, paths: Sequence[Path], *, negatives: bool = Fal
 
 
 def read_unknowns(path: Path) -> set[str]:
-    """The ids in a report's `flags.csv` where the model was wrong, or right for the wrong reasons."""
+    """Return the ids in a report's `flags.csv` where the model was wrong, or right for the wrong reasons."""
     remedy = "Give the flags.csv that `diagnose` writes."
     with TextFile.read(path).open() as stream:
         rows = csv.DictReader(stream)

@@ -83,7 +83,7 @@ def select(
     seed: int = 0,
     shortlist: int | None = None,
 ) -> list[Choice]:
-    """The next `budget` items to annotate, or all that may be chosen if there are fewer.
+    """Return the next `budget` items to annotate, or all that may be chosen if there are fewer.
 
     Seed phrases search the whole pool. The model and the embedder read a random `shortlist` of it.
     """
@@ -128,7 +128,7 @@ def _seeded(open_: Sequence[Instance], budget: int, guidance: Guidance) -> list[
 def _risks(
     listed: Sequence[Instance], sent: Sequence[Instance], model: Classifier, guidance: Guidance
 ) -> tuple[list[Risk], set[str]]:
-    """The risk of each listed item, and the ids of the known unknowns."""
+    """Return the risk of each listed item, and the ids of the known unknowns."""
     found = references(guidance.labelled, guidance.options)
     outcomes = [LabelledPrediction(p, label) for p in predict(model, sent) if (label := found[p.instance.id].label)]
     inputs = RiskInputs(negative_label=guidance.options.negative_label)

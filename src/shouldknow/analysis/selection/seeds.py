@@ -22,7 +22,7 @@ Match = tuple[Instance, str, str]
 def seed_matches(
     pool: Sequence[Instance], phrases: Mapping[str, Sequence[str]], offered: Offered | None = None
 ) -> Iterator[Match]:
-    """Labels take turns, and so do the phrases of each. Close pairs come first, and a text comes once."""
+    """Yield the items that hold a seed phrase, labels and phrases in turn, close pairs first and each text once."""
     wanted = [(label, text, _words(text)) for label, texts in phrases.items() for text in texts if text.strip()]
     found: dict[str, dict[str, list[Match]]] = defaultdict(lambda: defaultdict(list))
     counts = Counter[tuple[str, str]]()

@@ -17,7 +17,7 @@ class Spread:
             self._nearest = np.maximum(self._nearest, (rows @ covered[start : start + _ROWS_AT_ONCE].T).max(axis=1))
 
     def draw(self, weights: np.ndarray, count: int) -> list[int]:
-        """As k-means++ does: by chance, in proportion to weight times squared distance."""
+        """Draw rows as k-means++ does: by chance, in proportion to weight times squared distance."""
         drawn: list[int] = []
         while len(drawn) < count:
             chances = self._open * weights * np.maximum(1 - self._nearest.astype(float), _APART)
@@ -27,7 +27,7 @@ class Spread:
         return drawn
 
     def nearest_to(self, row: np.ndarray, bonus: np.ndarray) -> int | None:
-        """The open row with the highest likeness plus bonus."""
+        """Take the open row with the highest likeness plus bonus."""
         scores = np.where(self._open, self._rows @ row + bonus, -np.inf)
         return self._take(int(scores.argmax())) if self._open.any() else None
 

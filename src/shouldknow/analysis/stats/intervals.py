@@ -29,7 +29,7 @@ class Rate:
 
     @classmethod
     def of(cls, outcomes: Iterable[tuple[bool, Hashable]]) -> "Rate":
-        """From each item's outcome and group."""
+        """Count the hits, from each item's outcome and group."""
         pairs = list(outcomes)
         if not pairs:
             return cls(0, 0, None, Interval(0.0, 1.0), 0.0)
@@ -59,7 +59,7 @@ def wilson_bounds(hits: int, items: int, *, risk: float) -> Interval:
 
 
 def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
-    """Student's bounds on the mean of a few independent values, each wrong `risk` of the time."""
+    """Return Student's bounds on the mean of a few independent values, each wrong `risk` of the time."""
     if len(values) < 2:
         return Interval(-np.inf, np.inf)
     centre = float(np.mean(values))
@@ -75,7 +75,7 @@ def group_totals(rows: np.ndarray, groups: Sequence[Hashable]) -> np.ndarray:
 
 
 def _effective_items(hits: np.ndarray, sizes: np.ndarray) -> float:
-    """The items over the design effect, as Korn and Graubard do for surveys.
+    """Return the items over the design effect, as Korn and Graubard do for surveys.
 
     A handful of errors cannot show that errors come alone, so the estimate starts from the worst case,
     in which a group fails as a whole, and leaves it as groups with the rarer outcome turn up.

@@ -20,13 +20,13 @@ _SHARE_WITHOUT_EVIDENCE = 0.1
 
 
 def evidence_share(dataset: Dataset) -> float:
-    """The mean share of a text that people marked, which ERASER takes as the size of a hard rationale."""
+    """Return the mean share of a text that people marked, which ERASER takes as the size of a hard rationale."""
     shares = [len(j.highlights) / len(dataset.by_id[j.instance_id].offsets) for j in dataset.judgments if j.highlights]
     return fmean(shares) if shares else _SHARE_WITHOUT_EVIDENCE
 
 
 def check_fit(dataset: Dataset, labels: tuple[str, ...]) -> None:
-    """Results are written for data with one document an item, and labels that are the model's."""
+    """Raise `InputError` unless each item has one document, and the labels are the model's."""
     for instance in dataset.instances:
         if "docids" in instance.meta:
             raise InputError(f"{instance.id!r} has several documents, and ERASER's results are written for one only.")
@@ -47,7 +47,7 @@ def result_of(
     random_orders: int = 0,
     seed: int = 0,
 ) -> Result:
-    """The hard rationale is `rationale`, for a model that selects its own, or else the weightiest `share` of words."""
+    """Return one item's result. Its hard rationale is `rationale`, or else the weightiest `share` of words."""
     generator = np.random.default_rng([seed, int(instance.content_key[:8], 16)])
     weights = np.array(explanation.weights)
     # Ties fall at random, or a method with many would be judged by word order.

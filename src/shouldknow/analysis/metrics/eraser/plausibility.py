@@ -14,7 +14,7 @@ Spans = Mapping[Key, Set[Span]]
 
 
 def iou_scores(truth: Spans, predicted: Spans, threshold: float) -> dict[str, Any]:
-    """A predicted span is a hit if its intersection over union with some true span reaches `threshold`."""
+    """Score spans: one is a hit if its intersection over union with some true span reaches `threshold`."""
     truth, predicted = _filled(truth), _filled(predicted)
     hits = {
         key: sum(max((_iou(span, true) for true in truth.get(key, ())), default=0) >= threshold for span in spans)
@@ -26,7 +26,7 @@ def iou_scores(truth: Spans, predicted: Spans, threshold: float) -> dict[str, An
 
 
 def exact_scores(truth: Mapping[Key, Set[Hashable]], predicted: Mapping[Key, Set[Hashable]]) -> dict[str, Any]:
-    """Of whole spans or of single words. A document in which neither side has any is left out."""
+    """Score exact matches of spans or words. A document in which neither side has any is left out."""
     pairs = [(truth.get(key, set()), predicted.get(key, set())) for key in sorted({*truth, *predicted})]
     counts = [(len(true & given), len(given), len(true)) for true, given in pairs if true or given]
     each = [_prf(_ratio(hits, given), _ratio(hits, true)) for hits, given, true in counts]
@@ -38,11 +38,12 @@ def exact_scores(truth: Mapping[Key, Set[Hashable]], predicted: Mapping[Key, Set
 
 
 def words_of(spans: Spans) -> dict[Key, set[int]]:
+    """Return the positions that each document's spans cover."""
     return {key: {word for span in found for word in range(*span)} for key, found in spans.items()}
 
 
 def soft_scores(documents: Iterable[tuple[np.ndarray, np.ndarray]]) -> dict[str, float | None]:
-    """Means over (marked, weights) pairs. None where no document defines the measure."""
+    """Return mean ranking scores over (marked, weights) pairs. None where no document defines the measure."""
     from sklearn.metrics import auc, precision_recall_curve, roc_curve
 
     areas, precisions, rocs = [], [], []

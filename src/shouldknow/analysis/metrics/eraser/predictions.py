@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def classification_scores(results: Sequence[Result], gold: Sequence[str]) -> dict[str, Any]:
-    """Each optional part must be in all of `results` or in none."""
+    """Score the predictions and the erasures. Each optional part must be in all of `results` or in none."""
     from sklearn.metrics import classification_report
 
     predicted = [result.classification for result in results]
@@ -47,7 +47,7 @@ def _falls(results: Sequence[Result], measure: str) -> dict[str, float | None]:
 
 
 def aopc(results: Sequence[Result], part: str) -> dict[str, Any]:
-    """The mean fall over ERASER's five thresholds or, if the results lack one, over those that they have."""
+    """Return the mean fall over ERASER's five thresholds or, if the results lack one, over those that they have."""
     steps = [{step.threshold: step for step in getattr(result, part) or ()} for result in results]
     for result, found in zip(results, steps, strict=True):
         if found.keys() != steps[0].keys():

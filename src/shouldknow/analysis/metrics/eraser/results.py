@@ -86,5 +86,6 @@ class Result(BaseModel, frozen=True):
 
 
 def write_results(path: Path | str, results: Iterable[Result]) -> None:
+    """Write the results as JSON lines."""
     with writing(path) as stream:
         write_json_lines(stream, (result.model_dump(exclude_none=True) for result in results))

@@ -37,7 +37,7 @@ def score_results(
     subset: bool = False,
     iou_thresholds: Sequence[float] = (0.5,),
 ) -> dict[str, Any]:
-    """ERASER's scores under its own key names, and `random_baseline`.
+    """Return ERASER's scores under its own key names, and `random_baseline`.
 
     With `subset`, only the items that have a result count. Otherwise the rest count as nothing predicted.
     """

@@ -76,7 +76,7 @@ class Contest:
         return self._tree(method, np.arange(len(self._training_set.known)))
 
     def t_sim(self, train: np.ndarray) -> float | None:
-        """The similarity up to which a prediction is called an error."""
+        """Return the similarity up to which a prediction is called an error."""
         scores = self._plain.get(Method.SIMILARITY)
         return None if scores is None else 1 - best_threshold(scores[train], self._training_set.wrong[train])[0]
 

@@ -66,7 +66,7 @@ class RiskBenchmark:
 
 
 def compare(training_set: RiskTrainingSet, unseen: Sequence[LabelledPrediction]) -> RiskBenchmark:
-    """On `unseen` if it holds enough errors. Otherwise by cross-validation, with all tuning inside each fold."""
+    """Score every method: on `unseen` if it holds enough errors, or else by nested cross-validation."""
     direct = sum(outcome.wrong for outcome in unseen) >= _FEWEST_UNSEEN_ERRORS
     contest, known = Contest(training_set, unseen if direct else ()), np.arange(len(training_set.known))
     rounds = [(known, len(known) + np.arange(len(unseen)))] if direct else []

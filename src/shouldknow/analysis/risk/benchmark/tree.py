@@ -42,7 +42,7 @@ class Tree:
         return _rates(self.grown, self.table[rows], (self.depth,))[0]
 
     def rules(self) -> tuple[TreeRule, ...]:
-        """The leaves that predict an error, those that hold the most errors first."""
+        """Return the leaves that predict an error, those that hold the most errors first."""
         nodes, found = self.grown.tree_, []
         (items, errors), rates = _counts(self.grown), _node_rates(self.grown)
         paths: list[tuple[int, tuple[Fact, ...], tuple[Fact, ...]]] = [(0, (), ())]

@@ -34,12 +34,15 @@ class Feature(Protocol):
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    """Return the logits, clipped so that they are finite."""
     return logit(np.clip(probabilities, _LEAST, 1 - _LEAST))
 
 
 def confidences(predictions: Sequence[Prediction]) -> np.ndarray:
+    """Return each prediction's confidence, or NaN."""
     return np.array([np.nan if p.confidence is None else p.confidence for p in predictions], float)
 
 
 def quoted(text: str) -> str:
+    """Return the text shortened and in quotation marks."""
     return f"“{shortened(text, 50)}”"

@@ -26,14 +26,14 @@ Fact = str
 
 
 def between(instance: Instance) -> range:
-    """The words from one entity to the other, or all of a text that has no pair."""
+    """Return the words from one entity to the other, or all of a text that has no pair."""
     if not (instance.subject and instance.object):
         return range(len(instance.words))
     return range(min(e.end for e in instance.entities), max(e.start for e in instance.entities))
 
 
 def stretch(instance: Instance, margin: int = 0) -> range:
-    """The entities, all between them, and `margin` words on either side."""
+    """Return the entities, all between them, and `margin` words on either side."""
     if instance.types is None:
         return range(len(instance.words))
     first, last = min(instance.entity_words), max(instance.entity_words)
@@ -41,6 +41,7 @@ def stretch(instance: Instance, margin: int = 0) -> range:
 
 
 def instance_facts(instance: Instance) -> list[Fact]:
+    """Return the facts about an item's words and entities that a tree may split on."""
     inner = between(instance)
     words = dict.fromkeys(instance.words[p].casefold() for p in inner[:_MOST_WORDS])
     if not (instance.subject and instance.object):
@@ -57,7 +58,7 @@ def instance_facts(instance: Instance) -> list[Fact]:
 
 
 def phrase(instance: Instance, positions: Set[int] | range) -> str:
-    """The words at `positions`, with each entity's type for its name, since names say nothing of the reason."""
+    """Return the words at `positions`, with each entity's type in place of its name."""
     names = {
         entity.start: entity.type.lower() or role
         for role, entity in (("subject", instance.subject), ("object", instance.object))
@@ -68,7 +69,7 @@ def phrase(instance: Instance, positions: Set[int] | range) -> str:
 
 
 def place(instances: Sequence[Instance], embed: Embed) -> np.ndarray:
-    """One row of length 1 each. A pair is placed by its types, their order and the words around it, not its names."""
+    """Return a unit vector for each item. A pair's comes from its types, their order and the words around it."""
     marks = np.zeros((len(instances), _KIND_WIDTH), np.float32)
     for row, i in zip(marks, instances, strict=True):
         row[:] = _kind((*i.types, i.subject.start < i.object.start) if i.types and i.subject and i.object else ())
@@ -78,12 +79,12 @@ def place(instances: Sequence[Instance], embed: Embed) -> np.ndarray:
 
 @cache
 def _kind(kind: tuple[object, ...]) -> np.ndarray:
-    """A fixed random direction, so that rows made at different times can be compared."""
+    """Return a fixed random direction, so that rows made at different times can be compared."""
     return np.random.default_rng(int(digest(*kind), 16)).choice([-1, 1], _KIND_WIDTH) / _KIND_WIDTH**0.5
 
 
 def embed_spelling(texts: Sequence[str]) -> np.ndarray:
-    """An embedder that needs no model: texts are close when they share words and pairs of words."""
+    """Embed texts without a model: they are close when they share words and pairs of words."""
     return _spelling().transform(texts).toarray()
 
 

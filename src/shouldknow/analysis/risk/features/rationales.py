@@ -31,13 +31,13 @@ class ShouldKnows:
         return bool(self._judged)
 
     def has(self, prediction: Prediction, position: int, label: str | None = None) -> bool:
-        """Whether people marked this word elsewhere: for `label`, or for any."""
+        """Return whether people marked this word elsewhere: for `label`, or for any."""
         instance = prediction.instance
         groups = self._marked_in.get((label, instance.words[position].casefold()), ())
         return len(groups) > (instance.group_key in groups)
 
     def similarity(self, predictions: Sequence[Prediction]) -> np.ndarray:
-        """The cosine of each prediction's evidence with the closest rationale for its label, or 0 without one."""
+        """Return the cosine of each prediction's evidence with the closest rationale for its label, or 0."""
         best = np.zeros(len(predictions))
         for label, judged in self._judged.items():
             mine = [n for n, prediction in enumerate(predictions) if prediction.label == label]

@@ -23,7 +23,7 @@ class Weights:
 
 
 def _shares(prediction: Prediction) -> list[float]:
-    """Of the supporting weight, on the names and away from the pair; of all weight, against the prediction."""
+    """Return the shares of support on the names and away from the pair, and of all weight against the prediction."""
     weights, instance = prediction.explanation.weights, prediction.instance
     supporting, total = [max(weight, 0) for weight in weights], sum(map(abs, weights))
     reach, support = stretch(instance, 1), sum(supporting)

@@ -34,7 +34,7 @@ class FeatureSources:
         return ShouldKnows(self.known, self.inputs.embed)
 
     def features(self, own: Sequence[LabelledPrediction], *, negative: bool) -> list[Feature]:
-        """Those that the data and the inputs allow for `own`: the predictions of the negative label, or the rest.
+        """Return the features that the data and the inputs allow for one kind of prediction.
 
         The explanation of a negative prediction means little, and such predictions are too many to intervene on.
         """

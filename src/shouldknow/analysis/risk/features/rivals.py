@@ -55,7 +55,7 @@ class _Pairs:
         self.starts = {start for start, _ in (*self._by_subject, *self._by_object)}
 
     def rivals_of(self, prediction: Prediction) -> list[list[Prediction]]:
-        """Those with the same subject, those with the same object, and the reverse pair."""
+        """Return the pairs with the same subject, those with the same object, and the reverse pair."""
         subject, object = _ends(prediction)
         return [
             [other for end, other in self._by_subject[subject].items() if end != object],

@@ -59,7 +59,7 @@ class SecondOpinion:
         return model if isinstance(model, float) else model.predict_proba(table)[:, 1]
 
     def _fit(self, label: str, left_out: int) -> Any:
-        """A classifier or, where the examples allow only one answer, its chance."""
+        """Return a classifier or, where the examples allow only one answer, its chance."""
         from sklearn.linear_model import LogisticRegression
 
         has, rows = self._labels == label, self._folds != left_out

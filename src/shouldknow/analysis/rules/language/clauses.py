@@ -163,7 +163,7 @@ class Clauses(Constituents):
 
 
 def _merged(earlier: Place, predicate: Predicate) -> Place | None:
-    """The two as one place, where the second only says how far or how often, as in "before X, by 3 words"."""
+    """Return the two as one place, where the second only says how far or how often, as in "before X, by 3 words"."""
     place = predicate.place
     if predicate.link == "or" or (place.negated and not earlier.negated):
         return None

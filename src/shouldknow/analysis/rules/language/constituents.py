@@ -49,7 +49,7 @@ class Predicate:
 
 
 def _bounded(bound: str, number: int) -> Distance:
-    """Where a distance is counted from the word itself, the words in between are one fewer."""
+    """Return a distance as the words in between, which are one fewer where it is counted from the word itself."""
     fewer = max(number - 1, 0)
     senses = {
         "AT_MOST": [Count(most=number)],
@@ -201,7 +201,7 @@ class Constituents(Transformer):
         return children
 
     def slot(self, children: list[Any]) -> Place:
-        """The place of whatever is "the second word after X"."""
+        """Return the place of whatever is "the second word after X"."""
         parts, place = Parts(children), children[-1]
         numbers, ordinals = parts.values("NUMBER"), parts.values("ORDINAL")
         single = parts.values("WORDS")[0] in ("word", "token") or parts.has("ONLY", "FIRST", "LAST", "NEXT")

@@ -30,7 +30,7 @@ def _source() -> str:
 
 @cache
 def vocabulary() -> dict[tuple[str, ...], str]:
-    """From the words of each entry to its terminal."""
+    """Return each entry's terminal, by its words."""
     return {
         tuple(entry.replace('\\"', '"').split()): terminal
         for terminal, entries in _TERMINAL.findall(_source())
@@ -45,7 +45,7 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=4096)
 def parse(terminals: tuple[str, ...]) -> Tree | int:
-    """The tree, or the position of the first terminal that cannot be read."""
+    """Return the tree, or the position of the first terminal that cannot be read."""
     try:
         return _parser().parse(" ".join(terminals))
     except UnexpectedInput as error:

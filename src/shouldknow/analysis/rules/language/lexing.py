@@ -97,7 +97,7 @@ class Lexer:
     def _read(
         self, at: int, words: list[str], entries: Mapping[Words, Entry], guess: Guess, after_noun: bool
     ) -> tuple[int, Entry]:
-        """How many pieces the next lexeme takes, and what it is."""
+        """Return how many pieces the next lexeme takes, and what it is."""
         piece = self._pieces[at]
         if piece.quoted:
             return 1, self._quoted(piece.text, entries, guess)
@@ -133,7 +133,7 @@ class Lexer:
         return max(((n, role) for n, role in named if role), default=(0, None))
 
     def _run(self, at: int, words: list[str], entries: Mapping[Words, Entry], level: int, after_noun: bool) -> int:
-        """The length of the phrase without quotation marks that starts here, if one does."""
+        """Return the length of the phrase without quotation marks that starts here, if one does."""
         longest, unknown, outside = 0, False, self._passage.instance.entity_words
         for length in self._unquoted(at, 2 * _LONGEST_ENTRY) if level else ():
             word = words[at + length - 1]
@@ -148,7 +148,7 @@ class Lexer:
         return longest
 
     def _unquoted(self, at: int, most: int) -> range:
-        """The lengths of the stretches from here that hold no quotation."""
+        """Return the lengths of the stretches from here that hold no quotation."""
         ahead = [piece.quoted for piece in self._pieces[at : at + most]]
         return range(1, 1 + [*ahead, True].index(True))
 
@@ -167,6 +167,6 @@ class Lexer:
 
 
 def _unshared(word: str, other: str) -> int:
-    """How many letters and pairs of letters only one of the two has."""
+    """Return how many letters and pairs of letters only one of the two has."""
     parts = ({*text, *(text[n : n + 2] for n in range(len(text)))} for text in (word, other))
     return len(next(parts) ^ next(parts))

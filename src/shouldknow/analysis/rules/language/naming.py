@@ -41,7 +41,7 @@ def _entries(listed: str) -> list[Words]:
 
 
 def role_of_placeholder(text: str) -> Mark:
-    """For `SUBJ-PERSON`, `<O>`, `$T$` and the like."""
+    """Return the role that `SUBJ-PERSON`, `<O>`, `$T$` and the like stand for."""
     name = text.strip("<>[]{}/$ ").casefold()
     return Mark.OBJECT if name.startswith(("o", "e2")) else Mark.SUBJECT
 
@@ -54,7 +54,7 @@ def role_words(instance: Instance, *, swapped: bool) -> dict[Words, Mark]:
 
 
 def entity_names(instance: Instance) -> dict[Words, Mark]:
-    """Each entity's tokens, and any one telling word of them, such as a surname, unless both entities have it."""
+    """Return each entity's tokens, and any one telling word of them, such as a surname, unless both have it."""
     found: dict[Words, set[Mark]] = {}
     for role, entity in _entities(instance):
         for token in filter(is_content, tokens_of(instance.name(entity))):
@@ -64,7 +64,7 @@ def entity_names(instance: Instance) -> dict[Words, Mark]:
 
 
 def type_words(instance: Instance) -> dict[Words, str]:
-    """From what a type may be called to its name, which is the instance's own where it has that type."""
+    """Return each type's name by what it may be called. The name is the instance's own where it has that type."""
     types = {words: "_".join(_entries(listed)[0]) for listed in _TYPES for words in _entries(listed)}
     for entity in instance.entities:
         own = tuple(token for token in tokens_of(entity.type.replace("_", " ")) if token != "-")
@@ -77,6 +77,7 @@ def type_words(instance: Instance) -> dict[Words, str]:
 
 
 def role_with_type(instance: Instance, type: str) -> Mark | None:
+    """Return the role of the one entity that has this type."""
     roles = [role for role, entity in _entities(instance) if entity.type == type]
     return roles[0] if len(roles) == 1 else None
 

@@ -46,7 +46,7 @@ class Reading:
 
 
 def read_explanation(why: str, instance: Instance) -> Reading:
-    """The first reading of `why` that fires on `instance`. Failing that, the most literal one."""
+    """Return the first reading of `why` that fires on `instance`. Failing that, the most literal one."""
     if len(why) > MOST_CHARACTERS:
         problem = f"It is {len(why):,} characters long, and the most is {MOST_CHARACTERS:,}. Shorten it."
         return Reading(None, problem=problem, failed_part=why[:60] + "…")
@@ -105,7 +105,7 @@ def _unparsed(part: str) -> Reading:
 
 
 def _clause_at(why: str, terms: Sequence[Lexeme], at: int, unknown: Sequence[Lexeme]) -> str:
-    """The text around the term that the grammar refused, from one connective to the next."""
+    """Return the text around the term that the grammar refused, from one connective to the next."""
     # A refused connective ends a clause that was not complete. At the very end, it begins one with no terms.
     at -= terms[at].terminal in CONNECTIVES and 0 < at < len(terms) - 1
     joints = [n for n, term in enumerate(terms) if term.terminal in CONNECTIVES and not _pairs_entities(terms, n)]

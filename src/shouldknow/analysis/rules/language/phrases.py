@@ -15,7 +15,7 @@ _ALIKE = 0.8
 
 
 def thing_quoted(text: str, passage: Passage, *, respell: bool) -> Thing:
-    """A phrase, or a chain if it holds placeholders, as "SUBJ , who founded OBJ" does."""
+    """Return a phrase, or a chain if it holds placeholders, as "SUBJ , who founded OBJ" does."""
     split = _PLACEHOLDER.split(text) if passage.instance.subject else [text]
     if len(split) == 1 or (passage.find(text) and not regex.search(PLACEHOLDER, text)):
         return _phrase(text, passage, respell)
@@ -28,7 +28,7 @@ def thing_quoted(text: str, passage: Passage, *, respell: bool) -> Thing:
 
 
 def misspells(written: str, meant: str) -> bool:
-    """Whether two words differ by a slip of the keyboard or by an ending."""
+    """Return whether two words differ by a slip of the keyboard or by an ending."""
     if min(len(written), len(meant)) < 3 or written[0] != meant[0] or abs(len(written) - len(meant)) > 2:
         return False
     if len(written) == len(meant) and sum(a != b for a, b in zip(written, meant, strict=True)) == 2:

@@ -64,7 +64,7 @@ class Claims:
         self._last_pair: tuple[Thing, Thing] | None = None
 
     def first_true(self, senses: Iterable[Condition], *, denied: bool = False) -> Condition:
-        """What is denied is taken literally."""
+        """Return the first reading that is true of the item. What is denied is taken literally."""
         senses = list(senses)
         return senses[0] if denied else next((sense for sense in senses if holds(sense, self._passage)), senses[0])
 

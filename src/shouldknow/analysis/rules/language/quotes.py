@@ -24,7 +24,7 @@ class Piece:
 
 
 def pieces_of(explanation: str, occurs: Callable[[str], bool]) -> Iterator[Piece]:
-    """`occurs` says whether the item holds a phrase, which settles where an unclear quotation ends."""
+    """Split a text into quotations and the rest. `occurs` tells the item's phrases, which settles an unclear end."""
     position = 0
     while word := _WORD.search(explanation, position):
         piece = _quotation(explanation, word.start(), occurs) or Piece(word[0], *word.span())

@@ -17,7 +17,7 @@ _ACTIVE = {"PRECEDED": "BEFORE", "FOLLOWED": "AFTER"}
 
 
 def without_commentary(lexemes: Sequence[Lexeme]) -> tuple[list[Lexeme], list[Lexeme]]:
-    """What is kept and what is dropped of "I chose it because …, which means that she works there"."""
+    """Return what is kept and what is dropped of "I chose it because …, which means that she works there"."""
     parts: list[list[Lexeme]] = [[]]
     for lexeme in lexemes:
         parts += [[]] if lexeme.terminal == "COMMENT" else []
@@ -34,7 +34,7 @@ def without_commentary(lexemes: Sequence[Lexeme]) -> tuple[list[Lexeme], list[Le
 
 
 def tidied(lexemes: Sequence[Lexeme], instance: Instance, *, commas: bool) -> list[Lexeme]:
-    """What the grammar reads. Without `commas`, commas and brackets are dropped, and join nothing."""
+    """Return what the grammar reads. Without `commas`, commas and brackets are dropped, and join nothing."""
     dropped = {"FILLER", UNKNOWN} | (set() if commas else {"_OPEN", "_CLOSE"})
     kept = [x for x in _in_context(lexemes) if x.terminal not in dropped and (commas or x.value != ",")]
     return _joined(_resolved(kept, instance))
@@ -70,7 +70,7 @@ def _the_two(lexemes: Sequence[Lexeme]) -> bool:
 
 
 def _resolved(lexemes: Sequence[Lexeme], instance: Instance) -> list[Lexeme]:
-    """Pronouns, and types that stand for an entity, replaced by what they mean."""
+    """Replace pronouns, and types that stand for an entity, by what they mean."""
     earlier: list[Lexeme] = []
     for at, lexeme in enumerate(lexemes):
         previous = earlier[-1] if earlier else None
@@ -96,7 +96,7 @@ def _resolved(lexemes: Sequence[Lexeme], instance: Instance) -> list[Lexeme]:
 
 
 def _names_a_type(earlier: Sequence[Lexeme], following: str | None) -> bool:
-    """As in "X is a person", and unlike "the person comes first"."""
+    """Return whether the word states a type, as in "X is a person" and unlike "the person comes first"."""
     terminals = [x.terminal for x in earlier if x.terminal not in ("NOT", "HAS", "BOTH")][-2:]
     listed = terminals in (["TYPE", "OR"], ["TYPE", "_AND"]) and following in (None, *CONNECTIVES)
     return listed or (bool(terminals) and terminals[-1] in ("ROLE", "PAIR", "TYPE_OF"))
@@ -120,7 +120,7 @@ def _antecedent(it: Lexeme, earlier: Sequence[Lexeme], following: str | None, in
 
 
 def _joined(lexemes: Sequence[Lexeme]) -> list[Lexeme]:
-    """One connective for each run of them, as in ", and", and none at the ends."""
+    """Return one connective for each run of them, as in ", and", and none at the ends."""
     kept: list[Lexeme] = []
     for lexeme in lexemes:
         if lexeme.terminal in CONNECTIVES and (not kept or kept[-1].terminal in CONNECTIVES):
