@@ -8,7 +8,7 @@ from benchmarks.errors_inputs import Remembered, remembered
 from benchmarks.printing import print_table
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Instance
-from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
+from shouldknow.analysis.crowd.reference import Reference, references
 from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, predict, predict_errors
 from shouldknow.analysis.risk.summary import RiskPart
 from shouldknow.analysis.stats.bootstrap import Estimate
@@ -22,16 +22,11 @@ def explained(model: Remembered, instances: list[Instance]) -> list[Prediction]:
 
 
 def dev_outcomes(model: Remembered, data: Path) -> list[LabelledPrediction]:
-    judged, outcomes = conll04.judged(data), []
-    for prediction in explained(model, conll04.split(data, "dev", negatives=True)):
-        instance = prediction.instance
-        crowd = aggregate(judged.judgments_of(instance.id), options=AnalysisOptions(), skills=CrowdSkills())
-        outcomes.append(
-            LabelledPrediction(
-                prediction, instance.label, crowd.rationale if instance.label in crowd.top_labels else frozenset()
-            )
-        )
-    return outcomes
+    judged = references(conll04.judged(data), AnalysisOptions())
+    return [
+        LabelledPrediction(p, p.instance.label, judged.get(p.instance.id, Reference()).rationale)
+        for p in explained(model, conll04.split(data, "dev", negatives=True))
+    ]
 
 
 def shown(estimate: Estimate | None, sign: str = "") -> str | None:

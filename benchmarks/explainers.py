@@ -32,7 +32,7 @@ def show(comparison: ExplainerRanking) -> None:
         ]
         for standing in comparison.explainers
     ]
-    print_table(["Explainer", "Context F1", "Floor", "Comprehensiveness", "Sufficiency", "Core-seconds"], rows)
+    print_table(["Explainer", "Context F1", "Chance", "Comprehensiveness", "Sufficiency", "Core-seconds"], rows)
     scored = comparison.explainers[0].alignment.context_items
     print(
         f"\n{comparison.items} predicted relations, {scored} in context F1.", comparison.recommended, comparison.reason

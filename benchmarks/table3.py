@@ -33,7 +33,8 @@ def main() -> None:
     arguments = conll04.parser(__doc__)
     arguments.add_argument("--items", type=int, help="judged items; all by default")
     args = arguments.parse_args()
-    header = ["Model", "Explainer", "Predictions", "P", "R", "F1", "Floor", "Ceiling", "Context F1", "Floor", "Ceiling"]
+    baselines = ["Chance", "Pairwise agreement"]
+    header = ["Model", "Explainer", "Predictions", "P", "R", "F1", *baselines, "Context F1", *baselines]
     print_table(header, rows(args.data, args.items))
 
 
