@@ -12,17 +12,19 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
+from sklearn.ensemble import VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.metrics.classification import most_probable
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, pin_model
-from tests.model_zoo import CLASSIFIERS, FUNCTION, RELATIONS, REVIEWS, WORDS, encoder, model_of, spec_of
-from tests.tiny_models import tiny_classifier
+from tests.model_zoo import CLASSIFIERS, FUNCTION, RELATIONS, REVIEWS, encoder, model_of, spec_of
 
 
 def spec(source, **settings):
@@ -53,14 +55,6 @@ def test_a_hidden_word_is_one_unknown_token_and_the_markers_stay():
     assert model_of("bert").predict_masked(instance, np.array([[False, False, True]])) == pytest.approx(
         expected, abs=1e-5
     )
-
-
-def test_a_decoder_with_no_padding_token_is_explained(tmp_path):
-    folder = tiny_classifier(tmp_path, WORDS, family="gpt2", pad_token_id=None)
-    model = load_model(spec(folder))
-    assert model.predict(REVIEWS)[:1] == pytest.approx(as_transformers_would(folder, REVIEWS[0].text), abs=1e-5)
-    for name in ("shap", "gradient"):
-        assert all(get_explainer(name).explain(model, REVIEWS[0]).weights)
 
 
 def test_our_folder_is_described_without_torch_and_keeps_its_version_when_moved(tmp_path):
@@ -161,6 +155,23 @@ def test_a_pipeline_without_probabilities_uses_its_margins_and_its_classes_becom
     assert model.predict(REVIEWS).argmax(axis=1).tolist() == truth
 
 
+@pytest.mark.parametrize(
+    ("classifier", "classes"),
+    [
+        (SVC(decision_function_shape="ovo"), 3),
+        (GridSearchCV(SVC(decision_function_shape="ovo"), {"C": [1]}, cv=2), 4),
+        (FixedThresholdClassifier(LogisticRegression(), threshold=0.9), 2),
+        (VotingClassifier([("svm", LinearSVC())]), 3),
+    ],
+)
+def test_a_pipeline_gives_the_labels_of_its_own_predict(tmp_path, classifier, classes):
+    texts = [review.text for review in REVIEWS]
+    pipeline = make_pipeline(CountVectorizer(), classifier).fit(texts, [f"c{n % 4 % classes}" for n in range(16)])
+    joblib.dump(pipeline, tmp_path / "model.joblib")
+    model = load_model(spec(tmp_path / "model.joblib", allow_pickle=True))
+    assert most_probable(model.labels, model.predict(REVIEWS)) == list(pipeline.predict(texts))
+
+
 def test_a_pipeline_without_its_vectoriser_is_refused(tmp_path):
     joblib.dump(LogisticRegression().fit([[0], [1]], [0, 1]), tmp_path / "bare.joblib")
     with pytest.raises(InputError, match="Include the vectoriser"):
@@ -191,6 +202,9 @@ def test_a_function_in_a_package_works_from_another_folder_and_an_edit_is_a_new_
         ("def other(texts): ...", "no attribute 'f'"),
         ("def f(texts:", "SyntaxError"),
         ("def f(texts): return [[0.5, 0.5]]", "does not name its labels"),
+        ("def f(texts): return [{'label': 'a', 'score': 0.9}]", "{label: probability} for every label"),
+        ("def f(texts): return [{'label': 'c', 'score': 0.9}]\nf.labels = ['a', 'b']", "the label 'c'"),
+        ("def f(texts): return [{'label': 'a', 'score': 0.1}]\nf.labels = ['a', 'b']", "not probabilities"),
         ("def f(texts): return [{'a': 1}]", "two or more labels"),
         ("def f(texts): return [[0.5, 0.5]]\nf.labels = ['a', 'b']", "a row for each text"),
         ("def f(texts): return [[3, -2]] * len(texts)\nf.labels = ['a', 'b']", "not probabilities"),

@@ -14,23 +14,24 @@ from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.marking import Marking
 from shouldknow.ls_backend.models.spec import ModelSpec
 
-UNKNOWN = "[UNK]"
 _TEXTS_AT_ONCE = 64
 
 
 class TextModel:
-    def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Callable[[list[str]], Any]) -> None:
+    _unknown = "[UNK]"
+
+    def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Callable[[list[Any]], Any]) -> None:
         self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self._source, self._marking, self._classify = spec.source, Marking(spec.markers), classify
         self._lock = threading.Lock()
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
-        return self._probabilities(self._text(instance) for instance in instances)
+        return self._probabilities(self._input(instance) for instance in instances)
 
     def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
-        hidden = "" if remove else UNKNOWN
+        hidden = "" if remove else self._unknown
         versions = ([w if kept else hidden for w, kept in zip(instance.words, row, strict=True)] for row in keep)
-        return self._probabilities(self._text(instance, words) for words in versions)
+        return self._probabilities(self._input(instance, words) for words in versions)
 
     def unread(self, instance: Instance) -> frozenset[int]:
         return frozenset()
@@ -40,7 +41,7 @@ class TextModel:
         with self._lock:
             return np.asarray(self._classify(texts), dtype=float)
 
-    def _text(self, instance: Instance, words: list[str] | None = None) -> str:
+    def _input(self, instance: Instance, words: list[str] | None = None) -> Any:
         text = self._marking.apply(instance, words).text
         return f"{instance.query}\n\n{text}" if instance.query else text
 

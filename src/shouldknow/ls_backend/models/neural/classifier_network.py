@@ -10,35 +10,43 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.marking import Marking
 from shouldknow.ls_backend.models.neural.layers import EncoderLayers, first_states, layers_of, stack_of
-from shouldknow.ls_backend.models.neural.loading import load_tokenizer
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
 from shouldknow.ls_backend.models.neural.tokenising import Splitter
-from shouldknow.ls_backend.models.spec import ModelSpec
+from shouldknow.ls_backend.models.spec import Markers, ModelSpec
+
+
+def load_classifier(folder: str, spec: ModelSpec) -> Any:
+    """Return the transformers model, or refuse one whose weights do not fit its configuration."""
+    classifier, report = AutoModelForSequenceClassification.from_pretrained(
+        folder,
+        use_safetensors=None if spec.allow_pickle else True,
+        trust_remote_code=spec.allow_remote_code,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,
+    )
+    if report["missing_keys"]:
+        cause = f"has no weights for {min(report['missing_keys'])}. Save the whole classifier again."
+        raise InputError(cause, path=spec.source)
+    for name, saved, wanted in sorted(report["mismatched_keys"]):
+        cause = f"{name} has the shape {tuple(saved)}, and config.json asks for {tuple(wanted)}."
+        raise InputError(f'{cause} Check that "id2label" names each output once.', path=spec.source)
+    return classifier
 
 
 class ClassifierNetwork(Layered):
-    def __init__(self, folder: str, spec: ModelSpec) -> None:
+    def __init__(self, classifier: Any, tokenizer: Any, markers: Markers) -> None:
         super().__init__()
-        self.classifier, report = AutoModelForSequenceClassification.from_pretrained(
-            folder,
-            use_safetensors=None if spec.allow_pickle else True,
-            trust_remote_code=spec.allow_remote_code,
-            dtype=torch.float32,
-            attn_implementation="eager",
-            output_loading_info=True,
-        )
-        if report["missing_keys"]:
-            cause = f"has no weights for {min(report['missing_keys'])}. Save the whole classifier again."
-            raise InputError(cause, path=spec.source)
-        tokenizer = load_tokenizer(folder, allow_remote_code=spec.allow_remote_code)
-        self._splitter = Splitter(tokenizer, self.classifier.config)
-        self._marking = Marking(spec.markers)
+        self.classifier = classifier
+        self._splitter = Splitter(tokenizer, classifier.config)
+        self._marking = Marking(markers)
         takes_segments = "token_type_ids" in signature(self.classifier.forward).parameters
         self._has_segments = takes_segments and "token_type_ids" in tokenizer.model_input_names
-        # A decoder has no token for the whole text, and decides at the last one.
-        self._decides_at = -1 if tokenizer.cls_token_id is None else 0
-        self.unknown, self.padding = self._splitter.unknown, self.classifier.config.pad_token_id
+        self._summary_token = tokenizer.cls_token_id
+        self.unknown = self._splitter.unknown
+        self.padding = getattr(classifier.config.get_text_config(), "pad_token_id", None)
         self.ignores_padding = layers_of(self.classifier.base_model) is not None
 
     def split(self, instance: Instance) -> list[Pieces]:
@@ -53,7 +61,10 @@ class ClassifierNetwork(Layered):
 
     def attend(self, batch: Batch) -> torch.Tensor:
         outputs = self.classifier(**self._inputs(batch), attention_mask=batch.present, output_attentions=True)
-        return outputs.attentions[-1][:, :, self._decides_at].mean(dim=1)
+        paid, ids = outputs.attentions[-1].mean(dim=1), batch.ids[0].tolist()
+        # A decoder decides at its last piece, as the first sees no other. XLNet's token for the whole text is last.
+        is_causal = not paid[:, 0, 1:].any()
+        return paid[:, -1 if is_causal or self._summary_token not in ids else ids.index(self._summary_token)]
 
     def stack(self) -> EncoderLayers | None:
         return stack_of(self.classifier.base_model)

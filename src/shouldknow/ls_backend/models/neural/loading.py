@@ -26,10 +26,14 @@ def loading(source: str, *, remedy: str) -> Iterator[None]:
             raise InputError(cause, path=source) from None
 
 
-def load_tokenizer(source: str, *, allow_remote_code: bool) -> Any:
+def load_tokenizer(source: str, *, allow_remote_code: bool, allow_slow: bool = False) -> Any:
     """Return the model's tokenizer, or refuse one that cannot be used."""
     tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=allow_remote_code)
     # Without its files, transformers builds a tokenizer that knows only the special tokens.
-    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_tokens):
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError("has no usable tokenizer. Save its tokenizer.json beside the weights.", path=source)
+    if not (tokenizer.is_fast or allow_slow):
+        raise InputError(
+            "has only a slow tokenizer, which cannot say where each piece lies. Choose another.", path=source
+        )
     return tokenizer

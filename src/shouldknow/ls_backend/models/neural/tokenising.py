@@ -26,6 +26,17 @@ class Tokenised:
         return self.in_text & (self.offsets[:, 0] < span[1]) & (self.offsets[:, 1] > span[0])
 
 
+def window_of(tokenizer: Any, config: Any) -> int:
+    """Return the most pieces that the model is given at once."""
+    positions = getattr(config, "max_position_embeddings", LONGEST_WINDOW)
+    if positions < 1:
+        positions = LONGEST_WINDOW
+    elif tokenizer.model_max_length > positions:
+        # RoBERTa and its kin reserve two positions, and only their tokenizer's limit says so.
+        positions -= 2
+    return min(positions, tokenizer.model_max_length, LONGEST_WINDOW)
+
+
 class Splitter:
     """Tokenises as the model's own tokenizer does, and finds each piece's words by offset."""
 
@@ -36,13 +47,7 @@ class Splitter:
         self._tokenizer.no_truncation()
         special = (tokenizer.unk_token_id, tokenizer.mask_token_id, tokenizer.pad_token_id, 0)
         self.unknown: int = next(id for id in special if id is not None)
-        positions = getattr(config, "max_position_embeddings", LONGEST_WINDOW)
-        if positions < 1:
-            positions = LONGEST_WINDOW
-        elif tokenizer.model_max_length > positions:
-            # RoBERTa and its kin reserve two positions, and only their tokenizer's limit says so.
-            positions -= 2
-        self.window: int = min(positions, tokenizer.model_max_length, LONGEST_WINDOW)
+        self.window = window_of(tokenizer, config)
 
     def tokenise(self, marked: MarkedText, query: str | None) -> Tokenised:
         if query:

@@ -11,7 +11,7 @@ from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.spec import ModelSpec
 
-_SETTINGS = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "*.index.json")
+_SETTINGS = ("config.json", "*token*.json", "vocab.*", "merges.txt", "bpe.codes", "*.model", "*.index.json")
 _SAFE, _PICKLED = "model*.safetensors", "pytorch_model*.bin"
 _REMEDY = "Save the classifier and its tokenizer again with save_pretrained."
 
@@ -33,15 +33,19 @@ def load(spec: ModelSpec) -> Model:
     folder = _folder(spec)
     info = _describe(spec, folder)
 
-    from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork
-    from shouldknow.ls_backend.models.neural.inspectable import InspectableModel
-    from shouldknow.ls_backend.models.neural.loading import loading
-    from shouldknow.ls_backend.models.neural.model import NeuralModel
+    from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork, load_classifier
+    from shouldknow.ls_backend.models.neural.inspectable import most_inspectable
+    from shouldknow.ls_backend.models.neural.loading import load_tokenizer, loading
+    from shouldknow.ls_backend.models.neural.slow_tokenizer import SlowTokenizerModel
 
     with loading(spec.source, remedy=_REMEDY):
-        network = ClassifierNetwork(str(folder), spec)
-    # BART and its kin find their decoder's input from ids, so they cannot be run on embeddings.
-    return (NeuralModel if network.classifier.config.is_encoder_decoder else InspectableModel)(info, network)
+        classifier = load_classifier(str(folder), spec)
+        tokenizer = load_tokenizer(str(folder), allow_remote_code=spec.allow_remote_code, allow_slow=True)
+        if not tokenizer.is_fast:
+            return SlowTokenizerModel(info, spec, classifier, tokenizer)
+        network = ClassifierNetwork(classifier, tokenizer, spec.markers)
+    with blaming(spec.source, failure="cannot classify a text", remedy="Wrap it in a Python function."):
+        return most_inspectable(info, network)
 
 
 def pinned(spec: ModelSpec, version: str | None) -> ModelSpec:
@@ -84,14 +88,16 @@ def _folder(spec: ModelSpec) -> Path:
 def _describe(spec: ModelSpec, folder: Path) -> ModelInfo:
     with blaming(spec.source, remedy=_REMEDY):
         config = json.loads((folder / "config.json").read_bytes())
-        # transformers leaves out the labels when they are its own default two.
-        names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
-        labels = [names[str(number)] for number in range(len(names))]
+        # transformers leaves out the labels when they are its own defaults.
+        names = config.get("id2label") or {str(n): f"LABEL_{n}" for n in range(config.get("num_labels") or 2)}
+        labels = [names[str(number)] for number in range(len(names)) if str(number) in names]
     weights = list(folder.glob(_SAFE)) or list(folder.glob(_PICKLED)) * spec.allow_pickle
     if not any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ()):
         cause = "is not a sequence classifier. To train one on it, give it to `shouldknow train --encoder`."
     elif config.get("problem_type") in ("regression", "multi_label_classification"):
         cause = "does not choose one label for a text. Give a single-label classifier."
+    elif len(labels) < len(names):
+        cause = f'"id2label" in config.json must map 0, 1 and so on to labels, counting from 0. It has {names}.'
     elif not weights:
         cause = "has no safetensors weights. If it has pickled ones that you trust, add --allow-pickle."
     else:

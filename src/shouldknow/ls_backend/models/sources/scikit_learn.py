@@ -1,5 +1,6 @@
 """A fitted scikit-learn pipeline that takes texts, saved with joblib or pickle."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +31,52 @@ def load(spec: ModelSpec) -> Model:
         cause = "is a pickle, which can run any code when loaded. If you trust it, add --allow-pickle."
         raise InputError(cause, path=spec.source)
     import joblib
-    from scipy.special import softmax
 
     with blaming(spec.source, remedy="Save a fitted pipeline, from texts to classes, with joblib.dump."):
         pipeline = joblib.load(spec.source)
         labels = np.asarray(pipeline.classes_).tolist()
-
-    def from_margins(texts: list[str]) -> Any:
-        margins = pipeline.decision_function(texts)
-        return softmax(np.c_[np.zeros(len(texts)), margins] if margins.ndim == 1 else margins, axis=1)
-
-    classify = getattr(pipeline, "predict_proba", from_margins)
-    model = TextModel(identify(spec, labels, [Path(spec.source)]), spec, classify)
+        changed = _score_each_class(pipeline) if len(labels) > 2 else []
+    classify = partial(_probabilities, pipeline, labels)
+    model = TextModel(identify(spec, labels, [Path(spec.source)], *changed), spec, classify)
     with blaming(spec.source, failure="cannot classify a text", remedy="Include the vectoriser in the pipeline."):
-        classify(["A short text."])
+        several = np.ndim(pipeline.predict(["A short text."])) > 1
+    if several:
+        raise InputError("does not choose one label for a text. Give a single-label classifier.", path=spec.source)
     return model
+
+
+def _score_each_class(pipeline: Any) -> list[str]:
+    """Have an SVM that scores pairs of classes score the classes, and return the settings that this changed."""
+    estimator = getattr(pipeline, "best_estimator_", pipeline)
+    if steps := getattr(estimator, "steps", None):
+        return _score_each_class(steps[-1][1])
+    if getattr(estimator, "decision_function_shape", None) != "ovo" or hasattr(estimator, "predict_proba"):
+        return []
+    estimator.decision_function_shape = "ovr"
+    return ["decision_function_shape"]
+
+
+def _probabilities(pipeline: Any, labels: list[Any], texts: list[str]) -> np.ndarray:
+    """Return probabilities whose highest is always that of the label which the pipeline's own `predict` gives."""
+    from scipy.special import softmax
+    from sklearn.pipeline import Pipeline
+
+    inputs: Any = texts
+    if type(pipeline) is Pipeline and len(pipeline) > 1:
+        # Once, as the vectoriser takes most of the time.
+        for _, step in pipeline.steps[:-1]:
+            inputs = inputs if step in (None, "passthrough") else step.transform(inputs)
+        pipeline = pipeline[-1]
+    chosen = np.eye(len(labels), dtype=bool)[[labels.index(label) for label in pipeline.predict(inputs)]]
+    if hasattr(pipeline, "predict_proba"):
+        rows = np.array(pipeline.predict_proba(inputs), float)
+    elif hasattr(pipeline, "decision_function"):
+        margins = pipeline.decision_function(inputs)
+        rows = softmax(np.c_[np.zeros(len(texts)), margins] if margins.ndim == 1 else margins, axis=1)
+    else:
+        return chosen.astype(float)
+    # A tuned threshold, or an SVM's fitted probabilities, can put another label first.
+    off = rows.argmax(axis=1) != chosen.argmax(axis=1)
+    lifted = np.where(chosen[off], rows[off].max(axis=1, keepdims=True) * (1 + 1e-6), rows[off])
+    rows[off] = lifted / lifted.sum(axis=1, keepdims=True)
+    return rows
