@@ -43,11 +43,12 @@ def test_the_demo_finds_the_planted_shortcut_and_starts_again_without_redis(home
         assert 0.6 * len(waiting) < sum(bool(task["predictions"]) for task in waiting) < len(waiting)
         assert "PROBLEM" not in site.cli("doctor").stdout
 
-    with demo(home, env={"PATH": str(home / "nothing")}):
+    with demo(home, env={"SHOULDKNOW_QUEUE": "process"}):
         said = (home / "demo.log").read_text()
-        assert "in process" in said or Path(sys.prefix, "redis").exists()
+        assert "in process" in said
         assert "Training" not in said
         site = Site(home)
+        assert site.connection.project(id).status().queue.kind == "none"
         assert len(site.tasks(id)) == len(tasks)
         task = next(t for t in waiting if t["predictions"] and highlighted(t["predictions"][0]["result"]))
         site.annotate(task, "no_relation")

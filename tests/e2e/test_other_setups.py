@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from ipaddress import ip_address, ip_network
-from pathlib import Path
 
 import pytest
 
@@ -18,11 +17,11 @@ from tests.tiny_models import tiny_encoder
 
 @pytest.mark.slow
 def test_jobs_run_in_process_without_redis_and_the_sweep_makes_up_for_a_lost_webhook(site, tmp_path):
-    with up_beside(site, tmp_path, PATH=str(tmp_path), SHOULDKNOW_SWEEP_SECONDS="3"):
-        # A Redis that the set-up script put inside the environment is found whatever the path.
-        assert "in process" in (tmp_path / "up.log").read_text() or Path(sys.prefix, "redis").exists()
+    with up_beside(site, tmp_path, SHOULDKNOW_QUEUE="process", SHOULDKNOW_SWEEP_SECONDS="3"):
+        assert "in process" in (tmp_path / "up.log").read_text()
         other = Site(tmp_path)
         project = other.project([pair("a", "Ada reportedly joined Acme")])
+        assert project.status().queue.kind == "none" and not (tmp_path / "redis.conf").exists()
         (hook,) = other.api("GET", "webhooks", project=project.id)
         other.api("DELETE", f"webhooks/{hook['id']}/")
         other.annotate(other.task(project.id, "Ada"), "works_for", "joined")

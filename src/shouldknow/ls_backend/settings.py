@@ -47,6 +47,8 @@ class Settings(BaseSettings):
     url: str | None = Field(default=None, validation_alias="LABEL_STUDIO_URL")
     token: SecretStr | None = Field(default=None, validation_alias="LABEL_STUDIO_API_KEY")
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    queue: Literal["auto", "process"] = "auto"
+    """`process` runs jobs in the backend's process, even where there is a Redis."""
     store_url: SecretStr | None = None
     backend_url: str | None = None
     """The backend's address as Label Studio sees it."""
@@ -66,6 +68,7 @@ class Settings(BaseSettings):
         settings.home = Path(home or settings.home).expanduser().absolute()
         settings.url = (url or settings.url or "").rstrip("/") or None
         settings.token = SecretStr(token) if token else settings.token
+        settings.redis_url = settings.redis_url if settings.queue == "auto" else None
         return settings
 
     @classmethod
@@ -76,7 +79,7 @@ class Settings(BaseSettings):
         # A saved token goes only to the server that it was saved for.
         if settings.token is None and settings.url == saved.get("url") and saved.get("token"):
             settings.token = SecretStr(saved["token"])
-        if settings.redis_url is None and saved.get("redis_url"):
+        if settings.redis_url is None and settings.queue == "auto" and saved.get("redis_url"):
             settings.redis_url = SecretStr(saved["redis_url"])
         settings.backend_url = settings.backend_url or saved.get("backend_url")
         return settings

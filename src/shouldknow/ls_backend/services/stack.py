@@ -60,10 +60,12 @@ class Stack:
             settings.token = SecretStr(settings.secrets().studio_token)
         else:
             Workspace(settings).studio.check()
-        if settings.redis_url is None and (started := start_redis(settings)):
+        if settings.redis_url or settings.queue == "process":
+            return
+        if started := start_redis(settings):
             settings.redis_url = SecretStr(started[1])
             self._add(started[0]).wait_until(lambda: queue_state(settings).kind == "redis", seconds=_START_SECONDS)
-        if settings.redis_url is None:
+        else:
             log.warning("No redis-server or valkey-server was found, so jobs run in the backend's process.")
 
     def finish(self) -> Workspace:
