@@ -85,4 +85,5 @@ def test_a_busy_port_is_named_before_anything_starts(tmp_path):
 def test_an_unreachable_server_is_named(data, tmp_path):
     connection = ("--url", f"http://127.0.0.1:{free_port()}", "--token", "any", "--home", tmp_path)
     assert "cannot be reached" in run_cli("project", "create", data, *connection, code=2).stderr
-    assert "PROBLEM  Label Studio" in run_cli("doctor", *connection, code=1).stdout
+    said = run_cli("doctor", *connection, code=1).stdout
+    assert "PROBLEM  Label Studio" in said and "ok       Device: models run on the " in said

@@ -33,6 +33,7 @@ def examine(workspace: Workspace, *, quick: bool = False) -> Iterator[Check]:
     studio = _check("Label Studio", partial(_studio, workspace))
     yield from (store, studio)
     yield _check("Jobs", partial(_jobs, workspace))
+    yield _check("Device", _device)
     backend = _check("Backend", partial(_backend, workspace))
     if store.ok and studio.ok and workspace.settings.backend_url:
         # Its address may mean something only to Label Studio, whose word then settles it.
@@ -50,6 +51,18 @@ def _check(name: str, look: Callable[[], str]) -> Check:
         return Check(name, True, look())
     except ShouldKnowError as error:
         return Check(name, False, str(error))
+
+
+def _device() -> str:
+    import torch
+
+    from shouldknow.ls_backend.models.neural.network import best_device
+
+    if best_device().type == "cuda":
+        return f"models run on the GPU ({torch.cuda.get_device_name()})"
+    if torch.version.cuda is None:
+        return "models run on the CPU, as this torch is not built for CUDA"
+    return f"models run on the CPU, as there is no GPU with a driver for this torch's CUDA {torch.version.cuda}"
 
 
 def _studio(workspace: Workspace) -> str:
