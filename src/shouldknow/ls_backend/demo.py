@@ -56,7 +56,7 @@ class Demo:
         return cls(work, instances, title=f"Demo: {data.stem[:26]} ({content})")
 
     def model(self, settings: Settings) -> ModelSpec:
-        """A model trained on this demo's data, once."""
+        """Return the demo's model, which is trained unless an earlier run left it."""
         if self.ready_model:
             log.info("Fetching %s while Label Studio starts.", self.ready_model.source)
             describe_model(self.ready_model)
@@ -82,6 +82,7 @@ class Demo:
         return inferred.model_copy(update={"overlap": 1})
 
     def load(self, workspace: Workspace, model: ModelSpec) -> Project:
+        """Make or update the demo's project, import its data and sync it."""
         file = self.project_file(model)
         record = lifecycle.find_by_title(workspace, file.title) or lifecycle.create_project(workspace, file, model)
         # A model that was trained or chosen in the project since then stays.

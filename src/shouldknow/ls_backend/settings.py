@@ -18,7 +18,7 @@ _SHORTEST = 12
 
 
 def same_secret(given: str, expected: str) -> bool:
-    """In a time that says nothing of how much of it was right."""
+    """Return whether two secrets are equal, in constant time."""
     return secrets.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
@@ -60,7 +60,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def given(cls, *, home: Path | str | None = None, url: str | None = None, token: str | None = None) -> "Settings":
-        """The arguments and the environment alone."""
+        """Return the settings from the arguments and the environment alone."""
         try:
             settings = cls()
         except ValidationError as error:
@@ -73,6 +73,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, *, home: Path | str | None = None, url: str | None = None, token: str | None = None) -> "Settings":
+        """Return the `given` settings, filled in from what `up` or `serve` saved."""
         settings = cls.given(home=home, url=url, token=token)
         saved = settings.saved()
         settings.url = settings.url or saved.get("url")
@@ -89,13 +90,14 @@ class Settings(BaseSettings):
         return json.loads(path.read_text()) if path.is_file() else {}
 
     def save(self, **values: object) -> None:
-        """Leave these for the other commands to find."""
+        """Save addresses in the home folder, for other commands to `load`."""
         with self.lock("settings"):
             merged = self.saved() | values | {"shouldknow": 1}
             with writing(self.home / _SAVED, private=True) as stream:
                 json.dump(merged, stream, indent=2)
 
     def secrets(self) -> Secrets:
+        """Return the home folder's secrets, making and saving any that are missing."""
         path = self.home / _SECRETS
         with self.lock("settings"):
             try:
@@ -118,6 +120,7 @@ class Settings(BaseSettings):
         return base and f"{base.rstrip('/')}/manage{path}"
 
     def folder(self, name: str) -> Path:
+        """Return a subfolder of the home folder, making both if needed."""
         try:
             # The store in here holds answers that annotators must not see.
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

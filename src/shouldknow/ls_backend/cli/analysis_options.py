@@ -52,6 +52,7 @@ Gate = Annotated[
 
 
 def analysis_options(project_file: str | None, **given: object) -> AnalysisOptions:
+    """Return the project file's analysis options, with the flags that were given laid over them."""
     options = AnalysisOptions()
     if project_file:
         from shouldknow.ls_config.scheme import read_project_file
@@ -61,7 +62,7 @@ def analysis_options(project_file: str | None, **given: object) -> AnalysisOptio
 
 
 def with_targets(options: AnalysisOptions, **entries: list[str] | None) -> AnalysisOptions:
-    """The options with the values of --precision and --recall laid over their own targets."""
+    """Return the options with the values of --precision and --recall laid over their own targets."""
     fields = options.targets.model_dump()
     for measure, entry in ((name, value) for name, values in entries.items() for value in values or ()):
         label, _, value = entry.rpartition("=")

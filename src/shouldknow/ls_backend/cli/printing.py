@@ -25,6 +25,7 @@ _PIPE_WIDTH = 160
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, rest: str = "--json") -> None:
+    """Print rows as a table, with each cell as plain text."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for name in header:
         table.add_column(name, overflow="fold")
@@ -39,6 +40,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, rest
 
 
 def print_agreement(figures: Agreement) -> None:
+    """Print the agreement figures, and those of each annotator."""
     print(f"{figures.judgments} judgments of {figures.items} items by {figures.annotators} annotators.")
     print(f"Of {figures.words} words, anyone highlighted {figures.words_any} and all did {figures.words_all}.")
     print(f"Labels: α {number(figures.label_alpha)}, κ {number(figures.label_kappa)}, {figures.ties} tied")
@@ -100,6 +102,7 @@ def print_readiness(readiness: Readiness) -> None:
 
 
 def print_summary(summary: Summary) -> None:
+    """Print a diagnosis's main figures and conclusions."""
     counts, conclusions = summary.counts, conclude(summary)
     if summary.readiness:
         print_readiness(summary.readiness)
@@ -153,6 +156,7 @@ def _slice_row(value: str, part: Slice) -> Sequence[object]:
 
 
 def print_comparison(comparison: ExplainerRanking) -> None:
+    """Print the ranking of explainers."""
     rows = []
     for row in comparison.explainers:
         agreement = row.alignment.context_f1, row.alignment.floor.context_f1
@@ -163,6 +167,7 @@ def print_comparison(comparison: ExplainerRanking) -> None:
 
 
 def print_status(status: "Status") -> None:
+    """Print where a live project stands."""
     progress, queue = status.progress, status.queue
     jobs = {
         "redis": f"{queue.waiting} jobs waiting, {queue.workers} workers"

@@ -24,7 +24,7 @@ class Check:
 
 
 def examine(workspace: Workspace, *, quick: bool = False) -> Iterator[Check]:
-    """With `quick`, only what this process needs: nothing is asked of Label Studio, and no model is read."""
+    """Yield the result of each check. With `quick`, only those of the store and the queue."""
     if quick:
         yield _check("Store", lambda: f"{len(workspace.store.project_ids())} projects")
         yield _check("Jobs", partial(_jobs, workspace, every_queue=False))

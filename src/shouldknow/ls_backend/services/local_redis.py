@@ -11,7 +11,7 @@ from shouldknow.ls_backend.settings import Settings
 
 
 def start_redis(settings: Settings) -> tuple[Child, str] | None:
-    """The server and its address, or None where neither Redis nor Valkey is installed."""
+    """Start a Redis and return it with its address, or None if neither Redis nor Valkey is installed."""
     # The set-up script puts one inside the virtual environment when the machine has none.
     path = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.prefix) / "redis" / "bin")])
     program = shutil.which("redis-server", path=path) or shutil.which("valkey-server", path=path)

@@ -13,6 +13,7 @@ LOGIN = "admin@example.com"
 
 
 def start_studio(settings: Settings, port: int) -> Child:
+    """Start Label Studio on loopback, and return without waiting for it."""
     if importlib.util.find_spec("label_studio") is None:
         raise ServiceError(
             "Label Studio is not installed here. Install shouldknow with its `studio` extra "

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int, *, flag: str) -> socket.socket:
-    """A listening socket, or an error that names the `flag` which chooses another port."""
+    """Return a listening socket, or raise an error that names the `flag` which chooses another port."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         # Connections inherit this. Without it, the body of each answer waits 40 ms behind its headers.
@@ -41,11 +41,13 @@ def listen(host: str, port: int, *, flag: str) -> socket.socket:
 
 
 def free_port() -> int:
+    """Return a loopback port that is free just now."""
     with socket.create_server((LOOPBACK, 0)) as listener:
         return listener.getsockname()[1]
 
 
 def answers(url: str) -> bool:
+    """Return whether a GET of `url` succeeds within two seconds."""
     try:
         return httpx.get(url, timeout=2, trust_env=False).is_success
     except httpx.HTTPError:
@@ -76,6 +78,7 @@ class Child:
             )
 
     def check(self) -> None:
+        """Raise `ServiceError`, with the end of its log, if the process has stopped."""
         if self.process.poll() is not None:
             tail = "\n".join(self.log.read_text(errors="replace").splitlines()[-_SHOWN_LINES:])
             raise ServiceError(f"{self.name} stopped unexpectedly. The end of {self.log}:\n{tail}")
@@ -102,6 +105,7 @@ class Child:
 
 
 def stop_all(children: Sequence[Child]) -> None:
+    """Ask the children to stop, and kill those that have not after a few seconds."""
     running = [child.process for child in children if child.process.poll() is None]
     for process in running:
         process.terminate()

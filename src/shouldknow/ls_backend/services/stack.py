@@ -119,6 +119,7 @@ class Stack:
 
 
 def local_address(host: str, port: int) -> str:
+    """Return the URL at which this machine reaches a server that listens on `host`."""
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
