@@ -57,7 +57,7 @@ def test_the_default_explainer_suits_a_model_without_gradients(data, tmp_path):
 
 
 def test_train_refuses_what_it_can_before_it_starts(data, tmp_path):
-    assert "is a file" in run_cli("train", data, "--out", data, code=2).stderr
+    assert "is an input" in run_cli("train", data, "--out", data, code=2).stderr
     assert "also occurs" in run_cli("train", data, "--out", tmp_path / "m", "--dev", data, code=2).stderr
     assert "above 0" in run_cli("train", data, "--out", tmp_path / "m", "--learning-rate", "nan", code=2).stderr
     assert not (tmp_path / "m").exists()
