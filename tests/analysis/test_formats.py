@@ -37,7 +37,7 @@ def saved(folder, content, name="data.jsonl", encoding="utf-8"):
     return folder / name
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     content = "\r\n" + json.dumps(LINE, ensure_ascii=False) + "\r\n\r\n"
     dataset = read_data(saved(tmp_path, content, encoding=encoding))

@@ -8,7 +8,7 @@ from shouldknow import sample
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import digest, stable_fraction
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.api import Project
 from shouldknow.ls_backend.models import ModelSpec, describe_model
 from shouldknow.ls_backend.project import lifecycle
@@ -46,9 +46,9 @@ class Demo:
         return cls(sample.review_sample(), [], file=sample.REVIEWS_FILE, ready_model=_SENTIMENT_MODEL)
 
     @classmethod
-    def of_files(cls, data: Path, judgments: Path | None, training: Path | None) -> "Demo":
-        work = read_data(data, judgments=judgments)
-        instances = labelled(read_data(training or data, negatives=True).instances)
+    def of_files(cls, data: Path, judgments: Path | None, training: Path | None, reader: DataReader) -> "Demo":
+        work = reader.read(data, judgments=judgments)
+        instances = labelled(reader.read_other(training or data, negatives=True).instances)
         if training is None:
             # A model that has seen every item would be right about all of them.
             instances = [instance for instance in instances if stable_fraction("demo", instance.group_key) < 0.5]

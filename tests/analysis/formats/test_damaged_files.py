@@ -57,7 +57,7 @@ def with_odd_value(value, chance):
 
 
 def damaged(content, chance):
-    if content.startswith(b"PK"):
+    if content.startswith((b"PK", b"PAR1")):
         at = chance.randrange(len(content))
         return content[:at] + chance.randbytes(2) + content[at + 2 :]
     if content.startswith((b"{", b"[")) and chance.random() < 0.8:
@@ -110,10 +110,11 @@ def test_the_caps(save, content, message):
 
 def test_the_caps_on_a_record_and_a_workbook(save, tmp_path, monkeypatch):
     sample(tmp_path / "book", "xlsx")
+    sample(tmp_path / "columns", "parquet")
     monkeypatch.setattr(json_stream, "_PIECE", 10)
     monkeypatch.setattr(limits, "RECORD_CHARACTERS", 50)
-    monkeypatch.setattr(limits, "WORKBOOK_BYTES", 50)
-    for path in (save({"text": "a" * 99}), save("text\n" + "a" * 99, "table"), tmp_path / "book"):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 50)
+    for path in (save({"text": "a" * 99}), save("text\n" + "a" * 99, "table"), tmp_path / "book", tmp_path / "columns"):
         with pytest.raises(ShouldKnowError, match=r"one record has over|unpacks to over"):
             read_data(path)
 

@@ -18,7 +18,11 @@ TRICKY = st.sampled_from(["=1+1", "'=x", "-5", '"a"', "a;b|c", "_x000D_", "text"
 WORDS = st.lists(
     st.text(st.characters(codec="utf-8", exclude_categories="CZ"), min_size=1, max_size=4) | TRICKY, min_size=2
 )
-TEXTS = st.lists(texts | TRICKY, min_size=2, max_size=3).map(" ".join).filter(lambda text: "\0" not in text)
+TEXTS = (
+    st.lists(texts | TRICKY | st.just("a\tb\nc"), min_size=2, max_size=3)
+    .map(" ".join)
+    .filter(lambda text: "\0" not in text)
+)
 META = st.fixed_dictionaries({}, optional={"source": TRICKY, "evaluation": st.booleans()})
 
 
@@ -68,6 +72,7 @@ PAIR = each(lambda i: (i.id, i.words, i.entities, i.label, i.group, i.meta))
 CASES = [
     *((name, words, 2, everything) for name in ("jsonl", "huggingface") for words in (True, False)),
     *((name, False, n, instances_and_judgments) for name, n in (("csv", 0), ("csv", 2), ("tsv", 1), ("xlsx", 2))),
+    *(("parquet", False, n, instances_and_judgments) for n in (0, 2)),
     ("label-studio", False, 2, instances_and_judgments),
     ("eraser", True, 0, evidence),
     ("tacred", True, 2, PAIR),

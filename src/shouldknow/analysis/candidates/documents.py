@@ -10,13 +10,14 @@ from typing import Any
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.text import check_length, split_sentences
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import ReadOptions, SeenIds, check_names
 from shouldknow.analysis.io.formats.tables.columns import Columns
 from shouldknow.analysis.io.formats.tables.reading import data_table, meta_of
 
 _TEXTS = {".txt", ".text", ".md"}
-_TABLES = {".csv", ".tsv", ".xlsx", ".json", ".jsonl"}
+_TABLES = {".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"}
 log = logging.getLogger(__name__)
 
 
@@ -41,14 +42,25 @@ def read_sentences(
 ) -> Iterator[Sentence]:
     """Yield the sentences of the documents. `out` is a file that an earlier run may have left among them."""
     seen = SeenIds()
-    for name, path in (found for given in paths for found in _files(given, out)):
-        source, suffix = TextFile.read(path), path.suffix.lower()
-        if suffix in _TABLES or source.packed or (options.columns and suffix not in _TEXTS):
-            yield from _from_table(source, split, options)
-        else:
-            with source.at(None):
-                seen.add(name, str(path))
-            yield from _from_text(source, name, split)
+    for given in paths:
+        texts: list[int] = []
+        for name, path in _files(given, out):
+            source, suffix = TextFile.read(path, options.encoding), path.suffix.lower()
+            if is_table := suffix in _TABLES or source.container or (options.columns and suffix not in _TEXTS):
+                sentences = list(_from_table(source, split, options))
+            else:
+                with source.at(None):
+                    seen.add(name, str(path))
+                sentences = list(_from_text(source, name, split))
+            if is_table or path == given:
+                source.log_read("" if is_table else "plain text", counted(len(sentences), "sentence"))
+            else:
+                texts.append(len(sentences))
+            yield from sentences
+        if texts:
+            log.info(
+                "%s: read %s as plain text: %s.", given, counted(len(texts), "file"), counted(sum(texts), "sentence")
+            )
 
 
 def _files(path: Path, out: Path | None) -> Iterator[tuple[str, Path]]:
@@ -99,6 +111,8 @@ def _from_table(source: TextFile, split: Split, options: ReadOptions) -> Iterato
     for place, cells in table.rows():
         row, others = columns.split(cells)
         text = row.get("text", "")
+        if not text.strip():
+            source.account.leave_out("row", "with no text", place=place)
         document = row.get("group") or row.get("id") or digest(text)[:10]
         meta = {**others, **meta_of(row)} | ({"row_id": row["id"]} if row.keys() >= {"id", "group"} else {})
         for _, sentence in _sentences(text.splitlines(), split):

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.text import split_words
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import TextFile
-from shouldknow.analysis.io.formats.tables.grid import find_table
+from shouldknow.analysis.io.formats.base import ReadOptions
+from shouldknow.analysis.io.formats.tables.grid import side_table
 
 _TERM, _TYPE = ("term", "name", "entity", "text"), ("type", "label", "category")
 
@@ -66,10 +68,17 @@ def _words(text: str) -> tuple[tuple[int, int], ...]:
     return split_words(text, boundaries=(edge for found in re.finditer("['’]", text) for edge in found.span()))
 
 
-def read_terms(path: Path) -> Iterator[tuple[str, str]]:
+def read_terms(path: Path, options: ReadOptions) -> list[tuple[str, str]]:
     """Read a table of `term` and `type`, or a term a line, its type after a tab or else the file's name."""
-    source = TextFile.read(path)
-    table = find_table(source, lambda keys: any(key in _TERM for key in keys) and any(key in _TYPE for key in keys))
+    source = TextFile.read(path, options.encoding)
+    terms = list(_terms(source, options))
+    source.log_read("terms", f"{counted(len(terms), 'term')}, {counted(len({kind for _, kind in terms}), 'type')}")
+    return terms
+
+
+def _terms(source: TextFile, options: ReadOptions) -> Iterator[tuple[str, str]]:
+    path = source.path
+    table = side_table(source, lambda keys: any(k in _TERM for k in keys) and any(k in _TYPE for k in keys), options)
     if table is None and (source.is_json or path.suffix.lower() in (".csv", ".xlsx")):
         raise InputError("has no header row with the columns term and type. Add one.", path=path)
     if table is None:

@@ -15,8 +15,11 @@ RECORD_CHARACTERS = 100_000_000
 ENTITIES = 1_000
 """In one sentence whose entities are paired with each other."""
 
-WORKBOOK_BYTES = 1_000_000_000
-"""Of an Excel file once unpacked."""
+UNPACKED_BYTES = 1_000_000_000
+"""Of an Excel or Parquet file."""
+
+PARQUET_ROWS = 10_000_000
+"""A few bytes of Parquet can stand for any number of rows."""
 
 COLUMNS = 2_000
 """Of a table."""

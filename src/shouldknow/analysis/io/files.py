@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import re
 import secrets
@@ -19,16 +20,20 @@ from pydantic_core import to_jsonable_python
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.wording import shortened
 from shouldknow.analysis.io.account import Account
+from shouldknow.analysis.io.decoding import NOT_TEXT, find_encoding
 from shouldknow.analysis.io.inputs import check_outputs, note_input
 from shouldknow.analysis.io.json_stream import TOO_LONG, JsonStream
+from shouldknow.analysis.io.parquet import parquet_records
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 _PIECE = 2**16
-_ZIP, _PACKED = b"PK\x03\x04", "zip"
-_NOT_TEXT = "is not a text file. Save it as UTF-8 or, for a table, as .xlsx."
+_CONTAINERS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+_OUR_KEYS = frozenset({"shouldknow", "shouldknow_huggingface", "judgments"})
 _JSON_START = re.compile(r'\{|\[\s*([\[\]{"\d]|$)')
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,40 +44,46 @@ class TextFile:
     encoding: str = "utf-8"
     held: bytes | None = None
     """The content of a pipe, which can be read only once."""
+    container: str = ""
+    """`xlsx` or `parquet` for such a file, which has no lines of text."""
     account: Account = field(default_factory=Account, compare=False)
 
     @classmethod
-    def read(cls, path: Path | str) -> "TextFile":
+    def read(cls, path: Path | str, encoding: str | None = None) -> "TextFile":
+        """Open a user's file and settle its encoding. `encoding` is the value of `--encoding`, where that applies."""
         path = Path(path)
         try:
             note_input(path)
             source = cls(path, held=None if path.is_file() else path.read_bytes())
             with source.open_bytes() as stream:
-                start = stream.read(4)
-            if start == _ZIP:
-                return replace(source, encoding=_PACKED)
-            choices = (replace(source, encoding=name) for name in (json.detect_encoding(start), "cp1252"))
-            decoded = next((choice for choice in choices if choice._is_text()), None)
+                start = stream.read(_PIECE)
+            if container := _CONTAINERS.get(start[:4]):
+                return replace(source, container=container)
+            is_json = _JSON_START.match(start.decode("latin-1").lstrip()) is not None
+            source = replace(source, encoding=find_encoding(source.open_bytes, path, encoding, is_json=is_json))
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror}). Check the path.", path=path) from None
-        if decoded is None:
-            raise InputError(_NOT_TEXT, path=path)
-        if not decoded.first_lines:
+        if not source.first_lines:
             raise InputError("the file is empty. Give a file with at least one item.", path=path)
-        return decoded
+        return source
 
-    @property
-    def packed(self) -> bool:
-        """A zip archive, as an Excel file is."""
-        return self.encoding == _PACKED
+    def log_read(self, format: str, counts: str) -> None:
+        """Log the one line that says how this file was read, as a warning if anything was left out."""
+        account = self.account
+        how = " in ".join(filter(None, (format, account.table, "" if "utf-8" in self.encoding else self.encoding)))
+        roles = ", ".join(f"{role}={shortened(' '.join(name.split()), 40)}" for role, name in account.roles.items())
+        line = f"{self.path}: read as {how}{f' ({roles})' if roles else ''}: {counts}."
+        if account.left_out:
+            line += f" Left out {'; '.join(account.omissions())}."
+        log.log(logging.WARNING if account.left_out else logging.INFO, "%s", line)
 
     def open_bytes(self) -> IO[bytes]:
         return self.path.open("rb") if self.held is None else io.BytesIO(self.held)
 
     def open(self, *, newline: str | None = "") -> IO[str]:
         """The text, by default with its line ends as they are."""
-        if self.packed:
-            raise InputError(_NOT_TEXT, path=self.path)
+        if self.container:
+            raise InputError(NOT_TEXT, path=self.path)
         return io.TextIOWrapper(self.open_bytes(), self.encoding, newline=newline)
 
     @property
@@ -83,7 +94,7 @@ class TextFile:
     @cached_property
     def first_lines(self) -> list[str]:
         """The starts of the first lines that hold something, to tell the format by."""
-        if self.packed:
+        if self.container:
             return [""]
         with self.open() as stream:
             starts = iter(partial(stream.readline, _PIECE), "")
@@ -99,11 +110,14 @@ class TextFile:
 
     @cached_property
     def first_record(self) -> dict[str, Any]:
-        """The first object of a JSON file. Empty for any other file."""
-        if not self.is_json:
+        """The first object of a JSON file, or row of a Parquet file made from ours. Empty for any other file."""
+        if not (self.is_json or self.container == "parquet"):
             return {}
         _, first = next(self.json_records(), (None, None))
-        return first if isinstance(first, dict) else {}
+        # Other people's Parquet files share keys with JSON formats, but not their conventions.
+        if not isinstance(first, dict) or (self.container and _OUR_KEYS.isdisjoint(first)):
+            return {}
+        return first
 
     def raw_lines(self) -> Iterator[str]:
         with self.open() as stream:
@@ -117,9 +131,13 @@ class TextFile:
         return ((n, line.rstrip("\r\n")) for n, line in enumerate(self.raw_lines(), 1) if not line.isspace())
 
     def json_records(self) -> Iterator[tuple[str, Any]]:
-        """The values of a JSON array, or of a file with one value after another, each with its place."""
-        with self.open(newline=None) as stream:
-            yield from JsonStream(stream, self.path).records()
+        """Yield the values of a JSON array, of JSON lines or of a Parquet file's rows, each with its place."""
+        if self.container == "parquet":
+            with self.open_bytes() as raw:
+                yield from parquet_records(raw, self.path)
+        else:
+            with self.open(newline=None) as stream:
+                yield from JsonStream(stream, self.path).records()
 
     def records(self, model: type[Parsed]) -> Iterator[tuple[str, Parsed]]:
         for place, record in self.json_records():
@@ -127,24 +145,30 @@ class TextFile:
                 parsed = model.model_validate(record)
             yield place, parsed
 
-    @contextmanager
-    def at(self, place: str | None) -> Iterator[None]:
-        """Add this file and `place` to whatever the block finds wrong."""
-        try:
-            yield
-        except InputError as error:
+    def at(self, place: str | None) -> "_Placed":
+        """Return a context that adds this file and `place` to whatever its block finds wrong."""
+        return _Placed(self.path, place)
+
+
+@dataclass(slots=True)
+class _Placed:
+    """Entered once for each record, where a generator would cost several times as much."""
+
+    path: Path
+    place: str | None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            return
+        if isinstance(error, InputError):
             # An error that names another file, such as a document that this one refers to, keeps its words.
             cause = error.cause if error.path in (None, self.path) else str(error)
-            raise InputError(cause, path=self.path, place=place) from None
-        except ValidationError as error:
-            raise InputError(describe_invalid(error), path=self.path, place=place) from None
-
-    def _is_text(self) -> bool:
-        try:
-            with self.open() as stream:
-                return not any("\0" in piece for piece in iter(partial(stream.read, _PIECE), ""))
-        except UnicodeError:
-            return False
+            InputError.__init__(error, cause, path=self.path, place=self.place)
+        elif isinstance(error, ValidationError):
+            raise InputError(describe_invalid(error), path=self.path, place=self.place) from None
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -2,19 +2,18 @@
 
 import csv
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, FlagKind, Instance
 from shouldknow.analysis.io.files import TextFile
-from shouldknow.analysis.io.formats.datasets import read_data
 
 log = logging.getLogger(__name__)
 _UNKNOWNS = {FlagKind.MODEL_DISAGREES.value, FlagKind.WRONG_REASONS.value}
 
 
-def read_labelled(pool: Dataset, paths: Sequence[Path], *, negatives: bool = False) -> Dataset:
+def read_labelled(pool: Dataset, paths: Sequence[Path], read: Callable[[Path], Dataset]) -> Dataset:
     """Return the items in `paths`, with those of the pool that have an answer. Of two copies, the later one counts.
 
     A pool whose every item has a gold label is a benchmark, and there only judgments count as answers.
@@ -28,7 +27,7 @@ def read_labelled(pool: Dataset, paths: Sequence[Path], *, negatives: bool = Fal
         if pool.judgments_of(instance.id) or pool.verdicts_of(instance.id) or (instance.label and not benchmark)
     }
     for path in paths:
-        dataset = read_data(path, negatives=negatives)
+        dataset = read(path)
         for instance in dataset.instances:
             if instance.id in owners and owners[instance.id][0].text_key != instance.text_key:
                 cause = f"the id {instance.id!r} stands for another labelled text too. Give each item an id of its own."

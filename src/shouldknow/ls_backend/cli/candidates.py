@@ -13,10 +13,11 @@ from shouldknow.analysis.candidates.pairs import MOST_ENTITIES, PairCounts, Type
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.io.formats.base import ReadOptions
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.formats.jsonl import write_instances
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
-from shouldknow.ls_backend.cli.options import Columns, ProjectFileOption, Sheet, named_columns, pairs
+from shouldknow.ls_backend.cli.options import ProjectFileOption, pairs
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models.recogniser import DEFAULT_RECOGNISER, load_recogniser
 from shouldknow.ls_backend.progress import track
 
@@ -26,6 +27,7 @@ _PANEL = "Entities"
 
 
 @app.command()
+@reads_data
 def candidates(
     texts: Annotated[list[Path], typer.Argument(metavar="TEXTS...", help="Text files, tables, or folders of them.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write, in jsonl.")],
@@ -54,10 +56,10 @@ def candidates(
     max_entities: Annotated[
         int, typer.Option(min=2, max=limits.ENTITIES, help="Skip sentences with more.", rich_help_panel=_PANEL)
     ] = MOST_ENTITIES,
-    column: Columns = None,
-    sheet: Sheet = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Split raw text into sentences, find their entities, and write the pairs that fit the scheme."""
     from shouldknow.ls_config.scheme import read_project_file
@@ -66,8 +68,10 @@ def candidates(
     known = sorted({kind for group in scheme.groups for kind in (*group.subject, *group.object)}) if scheme else []
     names, tally = TypeNames(pairs(types, "--type", "PER=Person"), known), PairCounts()
     # Read first, so that a bad file is refused before the recogniser loads.
-    sentences = list(read_sentences(texts, split, ReadOptions(columns=named_columns(column), sheet=sheet), out=out))
-    recognisers: list[Recogniser] = [Terms(term for path in terms for term in read_terms(path))] if terms else []
+    sentences = list(read_sentences(texts, split, reader.options, out=out))
+    recognisers: list[Recogniser] = (
+        [Terms(term for path in terms for term in read_terms(path, reader.options))] if terms else []
+    )
 
     def found() -> Iterator[Instance]:
         if scheme and scheme.task == "classification":

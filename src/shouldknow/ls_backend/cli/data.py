@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.io.formats.datasets import read_data, write_data
+from shouldknow.analysis.io.formats.datasets import DataReader, write_data
 from shouldknow.analysis.io.formats.registry import WRITABLE
 from shouldknow.ls_backend.cli.analysis_options import (
     AggregationOption,
@@ -16,39 +16,37 @@ from shouldknow.ls_backend.cli.analysis_options import (
 )
 from shouldknow.ls_backend.cli.options import (
     AsJson,
-    Columns,
     Data,
     Judgments,
     Negatives,
     Patch,
     ProjectFileOption,
-    Sheet,
-    named_columns,
 )
+from shouldknow.ls_backend.cli.reading import reads_data
 
 app = typer.Typer()
 
 
 @app.command()
+@reads_data
 def convert(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
     to: Annotated[str, typer.Option(metavar="FORMAT", help=f"One of: {', '.join(WRITABLE)}.")] = "jsonl",
     judgments: Judgments = None,
     negatives: Negatives = False,
-    column: Columns = None,
-    sheet: Sheet = None,
     patch: Patch = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Write a data file in another format."""
-    dataset = read_data(
-        data, judgments=judgments, negatives=negatives, columns=named_columns(column), sheet=sheet, patch=patch
-    )
+    dataset = reader.read(data, judgments=judgments, negatives=negatives, patch=patch)
     write_data(dataset, out, format=to)
     typer.echo(f"Wrote {len(dataset.instances)} instances to {out}.", err=True)
 
 
 @app.command()
+@reads_data
 def agreement(
     data: Data,
     judgments: Judgments = None,
@@ -56,10 +54,10 @@ def agreement(
     aggregation: AggregationOption = None,
     winners_only: WinnersOnly = False,
     expert: Expert = None,
-    column: Columns = None,
-    sheet: Sheet = None,
     patch: Patch = None,
     as_json: AsJson = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Measure how far annotators agree, and how each of them works."""
     from shouldknow.analysis.crowd.agreement import measure_agreement
@@ -67,7 +65,7 @@ def agreement(
     from shouldknow.ls_backend.cli.printing import print_agreement
 
     options = analysis_options(project_file, aggregation=aggregation, winners_only=winners_only, expert=expert)
-    dataset = read_data(data, judgments=judgments, columns=named_columns(column), sheet=sheet, patch=patch)
+    dataset = reader.read(data, judgments=judgments, patch=patch)
     if not dataset.judgments:
         raise InputError("holds no judgments. Give a file of them with --judgments.", path=data)
     figures = measure_agreement(dataset, options)

@@ -10,7 +10,7 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.analysis_options import (
     GATE_CODES,
     AggregationOption,
@@ -36,7 +36,6 @@ from shouldknow.ls_backend.cli.model_options import (
     model_spec,
 )
 from shouldknow.ls_backend.cli.options import (
-    Columns,
     Data,
     Judgments,
     Negatives,
@@ -44,9 +43,8 @@ from shouldknow.ls_backend.cli.options import (
     Patch,
     ProjectFileOption,
     Seed,
-    Sheet,
-    named_columns,
 )
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, load_model
 
@@ -90,6 +88,7 @@ def _collecting_seldom() -> Iterator[None]:
 
 @app.command()
 @_collecting_seldom()
+@reads_data
 def diagnose(
     data: Data,
     out: OutFolder,
@@ -119,13 +118,13 @@ def diagnose(
     training: Training = None,
     embedder: Embedder = None,
     rules: Rules = False,
-    column: Columns = None,
-    sheet: Sheet = None,
     patch: Patch = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Compare a model's reasons with people's, and write a report. Needs no server."""
     from shouldknow.analysis.diagnosis import run as diagnosis
@@ -154,19 +153,16 @@ def diagnose(
     options = with_targets(options, precision=precision, recall=recall)
     if gate and not options.targets.listed():
         raise InputError("--gate needs targets. Give --precision or --recall, or set them in the project file.")
-    columns = named_columns(column)
-    dataset = read_data(data, judgments=judgments, negatives=negatives, columns=columns, sheet=sheet, patch=patch)
+    dataset = reader.read(data, judgments=judgments, negatives=negatives, patch=patch)
     check_data(dataset, options, path=data, scoring_unseen=unseen is not None)
-    pool, trained_on = (
-        read_data(p, negatives=negatives, columns=columns) if p else Dataset(()) for p in (unseen, training)
-    )
+    pool, trained_on = (reader.read_other(p, negatives=negatives) if p else Dataset(()) for p in (unseen, training))
     embed, loaded = embedder_for(embedder, by_default=bool(model and unseen)), None
     if model is not None:
         loaded = load_model(model_spec(model, markers, rename, allow_pickle, allow_remote_code))
         check_labels(dataset, options, loaded.labels)
         inputs = from_model(loaded, methods, dataset, pool, options, seed=seed)
     elif explanations is not None:
-        inputs = from_files(explanations, dataset, pool, unseen_explanations)
+        inputs = from_files(explanations, dataset, pool, unseen_explanations, reader.options.encoding)
         check_labels(dataset, options, {n for e in inputs.explanations.values() for n in (e.label, *e.probabilities)})
     result = diagnosis.diagnose(
         dataset,

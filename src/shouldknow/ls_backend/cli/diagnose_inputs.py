@@ -52,18 +52,19 @@ def from_model(
     return Inputs(explanations, [(p.instance, others.get(p.instance.id, p.explanation)) for p in predicted], comparison)
 
 
-def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path | None) -> Inputs:
+def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path | None, encoding: str) -> Inputs:
     """Without a file of their own, the unseen items' explanations are looked for in `path`."""
     remedy = "Give the unseen items' explanations with --unseen-explanations."
     if unseen_path or not unseen.instances:
-        explanations = read_explanations(path, dataset)
-        others = read_explanations(unseen_path, unseen) if unseen_path else {}
+        explanations = read_explanations(path, dataset, encoding=encoding)
+        others = read_explanations(unseen_path, unseen, encoding=encoding) if unseen_path else {}
     else:
         if clash := next(
             (i for i in unseen.instances if dataset.by_id.get(i.id, i).content_key != i.content_key), None
         ):
             raise InputError(f"The data and the unseen data both have an item {clash.id!r}. {remedy}")
-        explanations = others = read_explanations(path, Dataset((*unseen.instances, *dataset.instances)))
+        both = Dataset((*unseen.instances, *dataset.instances))
+        explanations = others = read_explanations(path, both, encoding=encoding)
     explained = [(instance, others[instance.id]) for instance in unseen.instances if instance.id in others]
     if unseen.instances and not explained:
         raise InputError(f"explains none of the unseen items. {remedy}", path=path)

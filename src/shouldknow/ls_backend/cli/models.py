@@ -10,7 +10,7 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Explanation, Instance
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.formats.explanations import write_explanations
 from shouldknow.analysis.metrics.eraser.erasing import RANDOM_ORDERS, check_fit, evidence_share, result_of
 from shouldknow.analysis.metrics.eraser.results import Result, write_results
@@ -23,7 +23,8 @@ from shouldknow.ls_backend.cli.model_options import (
     Rename,
     model_spec,
 )
-from shouldknow.ls_backend.cli.options import Columns, Data, Negatives, Patch, Seed, Sheet, named_columns
+from shouldknow.ls_backend.cli.options import Data, Negatives, Patch, Seed
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import Markers, Model, load_model
@@ -39,6 +40,7 @@ class Output(StrEnum):
 
 
 @app.command()
+@reads_data
 def explain(
     data: Data,
     model: ModelSource,
@@ -63,20 +65,20 @@ def explain(
         int, typer.Option(min=0, max=100, help="Orders of the words for the random baseline.", rich_help_panel=_ERASER)
     ] = RANDOM_ORDERS,
     negatives: Negatives = False,
-    column: Columns = None,
-    sheet: Sheet = None,
     patch: Patch = None,
     seed: Seed = 0,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Predict each item, and weigh each of its words."""
     named = partial(get_explainer, seed=seed, samples=samples, accuracy=accuracy, tuned=tuned)
     method = None if explainer is None else named(explainer)
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    dataset = read_data(data, negatives=negatives, columns=named_columns(column), sheet=sheet, patch=patch)
+    dataset = reader.read(data, negatives=negatives, patch=patch)
     instances = dataset.instances
     if share is not None and not 0 < share <= 1:
         raise InputError("--share must be above 0 and at most 1. Try 0.1.")

@@ -10,19 +10,9 @@ from shouldknow.analysis.core.errors import InputError
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A data file; its format is detected.")]
 Judgments = Annotated[Path | None, typer.Option(metavar="FILE", help="Judgments to join to the data by id.")]
 Negatives = Annotated[bool, typer.Option(help="Add unrelated pairs of entities as no_relation, where all are listed.")]
-_READING = "Reading the data"
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="ROLE=NAME",
-        help="A table's column for a role, as in text=Review. Repeatable.",
-        rich_help_panel=_READING,
-    ),
-]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Of an Excel workbook.", rich_help_panel=_READING)]
+READING = "Reading the data"
 Patch = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Corrected labels, such as TACREV's.", rich_help_panel=_READING)
+    Path | None, typer.Option(metavar="FILE", help="Corrected labels, such as TACREV's.", rich_help_panel=READING)
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -56,7 +46,3 @@ def pairs(entries: list[str] | None, flag: str, example: str) -> dict[str, str]:
         if not (name.strip() and equals):
             raise InputError(f"{flag} {name + equals + value!r} is not a pair. Write it as in {example}.")
     return {name.strip(): value.strip() for name, _, value in parts}
-
-
-def named_columns(entries: list[str] | None) -> dict[str, str]:
-    return {role.lower(): name for role, name in pairs(entries, "--column", "text=Review").items()}

@@ -24,7 +24,7 @@ FOLDERS = {
     "copy": _MODEL,
 }
 """What each command writes, where its `--out` is a folder. The writers refuse the rest, but only after the work."""
-_NOT_INPUTS = ("out", "to", "explainer", "sheet")
+_NOT_INPUTS = ("out", "to", "explainer", "sheet", "encoding", "format")
 
 
 def guard_commands(app: typer.Typer) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -17,16 +17,14 @@ from shouldknow.ls_backend.cli.model_options import (
 )
 from shouldknow.ls_backend.cli.options import (
     AsJson,
-    Columns,
     Home,
     Judgments,
     ProjectFileOption,
     ProjectId,
-    Sheet,
     Token,
     Url,
-    named_columns,
 )
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models import Markers
 
 if TYPE_CHECKING:
@@ -41,14 +39,15 @@ ControlName = Annotated[str | None, typer.Option(metavar="NAME", help="The contr
 
 
 @app.command()
+@reads_data
 def init(
     data: LabelSource = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("project.yaml"),
     judgments: Judgments = None,
     project_file: ProjectFileOption = None,
     title: Title = None,
-    column: Columns = None,
-    sheet: Sheet = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Write a commented project file, from the data or from a ready one."""
     from shouldknow.ls_config.scheme import infer_project_file, read_project_file, write_project_file
@@ -58,9 +57,7 @@ def init(
     if project_file:
         file = read_project_file(project_file)
     elif data:
-        file = infer_project_file(
-            read_data(data, judgments=judgments, columns=named_columns(column), sheet=sheet), title=data.stem
-        )
+        file = infer_project_file(reader.read(data, judgments=judgments), title=data.stem)
     else:
         raise InputError("Give DATA to take the labels from, or a ready file as --project-file.")
     write_project_file(file.changed(title=title), out)
@@ -68,6 +65,7 @@ def init(
 
 
 @app.command()
+@reads_data
 def create(
     data: LabelSource = None,
     project_file: ProjectFileOption = None,
@@ -94,6 +92,8 @@ def create(
     home: Home = None,
     url: Url = None,
     token: Token = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Make a project and its review project, or update the one that has this title."""
     from shouldknow.ls_backend.models import describe_model
@@ -111,7 +111,7 @@ def create(
         file = read_project_file(project_file)
     elif data:
         labels = describe_model(spec).labels if spec else ()
-        file = infer_project_file(read_data(data, judgments=judgments), title=data.stem, extra_labels=labels)
+        file = infer_project_file(reader.read(data, judgments=judgments), title=data.stem, extra_labels=labels)
         existing = existing or lifecycle.find_by_title(workspace, title or file.title)
         file = existing.file.with_labels_of(file) if existing else file
     elif existing:

@@ -8,27 +8,26 @@ import typer
 
 import shouldknow
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.analysis_options import GATE_CODES, Gate
 from shouldknow.ls_backend.cli.options import (
     AsJson,
-    Columns,
     Home,
     Judgments,
     Negatives,
     OutFolder,
     Patch,
     ProjectId,
-    Sheet,
     Token,
     Url,
-    named_columns,
 )
+from shouldknow.ls_backend.cli.reading import reads_data
 
 app = typer.Typer()
 
 
 @app.command("import")
+@reads_data
 def import_data(
     data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="The items to annotate.")] = None,
     project: ProjectId = None,
@@ -42,27 +41,22 @@ def import_data(
     evaluation: Annotated[
         int, typer.Option(min=0, metavar="N", help="Import only a random evaluation set of this size from DATA.")
     ] = 0,
-    column: Columns = None,
-    sheet: Sheet = None,
     patch: Patch = None,
     as_json: AsJson = False,
     home: Home = None,
     url: Url = None,
     token: Token = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Add tasks, with any judgments as annotations. Importing twice adds nothing."""
     from shouldknow.analysis.report.tables import as_json as to_json
 
-    work = (
-        read_data(
-            data, judgments=judgments, negatives=negatives, columns=named_columns(column), sheet=sheet, patch=patch
-        )
-        if data
-        else None
-    )
+    work = reader.read(data, judgments=judgments, negatives=negatives, patch=patch) if data else None
+    checks, lessons = (reader.read_other(path) if path else None for path in (honeypots, training))
     target = shouldknow.connect(url, token, home=home).project(project)
     added = target.import_data(
-        work, honeypots=honeypots, training=training, honeypot_share=honeypot_share, evaluation=evaluation
+        work, honeypots=checks, training=lessons, honeypot_share=honeypot_share, evaluation=evaluation
     )
     if as_json:
         print(to_json(added))

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options
 from shouldknow.ls_backend.cli.model_options import (
@@ -21,6 +21,7 @@ from shouldknow.ls_backend.cli.model_options import (
     model_spec,
 )
 from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, ProjectFileOption, Seed
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, ModelSpec, describe_model, load_model
 
@@ -43,6 +44,7 @@ def _training(help: str) -> Any:
 
 
 @app.command()
+@reads_data
 def repair(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
@@ -71,12 +73,14 @@ def repair(
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
     as_json: AsJson = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one."""
     from shouldknow.ls_backend.training import repair as retraining
 
     def read(paths: list[Path] | None) -> list[Instance]:
-        return [instance for path in paths or () for instance in read_data(path, negatives=negatives).instances]
+        return [instance for path in paths or () for instance in reader.read_other(path, negatives=negatives).instances]
 
     try:
         options = RepairOptions(
@@ -96,7 +100,7 @@ def repair(
     except ValidationError as error:
         flag = str(error.errors()[0]["loc"][0]).replace("_", "-")
         raise InputError(f"--{flag} must be a number above 0.") from None
-    dataset = read_data(data, judgments=judgments, negatives=negatives)
+    dataset = reader.read(data, judgments=judgments, negatives=negatives)
     # Where both hold an item, what people said about it counts, and not its old label beside that.
     given = {instance.content_key for instance in dataset.instances}
     more = [replace(i, id=f"--train {n}") for n, i in enumerate(read(train)) if i.content_key not in given]
@@ -113,6 +117,7 @@ def repair(
 
 
 @app.command()
+@reads_data
 def compare(
     data: Data,
     before: Annotated[str, typer.Option(metavar="MODEL", help="The earlier model, of any kind that --model takes.")],
@@ -130,6 +135,8 @@ def compare(
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
     as_json: AsJson = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Put two models side by side on held-out items, with paired intervals."""
     from shouldknow.analysis.report.comparison import write_comparison
@@ -137,7 +144,7 @@ def compare(
 
     method = None if explainer is None else get_explainer(explainer, seed=seed)
     analysis = analysis_options(project_file, aggregation=aggregation)
-    dataset = read_data(data, judgments=judgments, negatives=negatives)
+    dataset = reader.read(data, judgments=judgments, negatives=negatives)
     specs = _renamed(
         [model_spec(source, markers, rename, allow_pickle, allow_remote_code) for source in (before, after)]
     )

@@ -12,7 +12,7 @@ import shouldknow
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.io.files import write_json_lines, writing
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -24,7 +24,6 @@ from shouldknow.ls_backend.cli.model_options import (
 )
 from shouldknow.ls_backend.cli.options import (
     AsJson,
-    Columns,
     Home,
     Judgments,
     Negatives,
@@ -32,9 +31,9 @@ from shouldknow.ls_backend.cli.options import (
     ProjectId,
     Token,
     Url,
-    named_columns,
 )
 from shouldknow.ls_backend.cli.printing import print_table
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models import Markers, load_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 
@@ -51,14 +50,13 @@ Judged = Annotated[Path, typer.Argument(metavar="FILE", help="Data with judgment
 
 
 @app.command()
-def parse(file: Judged, judgments: Judgments = None, column: Columns = None, as_json: AsJson = False) -> None:
+@reads_data
+def parse(file: Judged, judgments: Judgments = None, as_json: AsJson = False, *, reader: DataReader) -> None:
     """Show each written explanation as a rule in plain words, or the part that could not be read."""
     from shouldknow.analysis.rules import collect_rules
     from shouldknow.analysis.rules.listings import parsing_record
 
-    collected = collect_rules(
-        read_data(file, judgments=judgments, columns=named_columns(column)), AnalysisOptions(), highlights=False
-    )
+    collected = collect_rules(reader.read(file, judgments=judgments), AnalysisOptions(), highlights=False)
     record = parsing_record(collected.written)
     if as_json:
         print(json.dumps(record))
@@ -73,6 +71,7 @@ def parse(file: Judged, judgments: Judgments = None, column: Columns = None, as_
 
 
 @app.command()
+@reads_data
 def apply(
     file: Judged,
     data: Annotated[
@@ -94,7 +93,6 @@ def apply(
     embedder: Annotated[str, typer.Option(metavar="NAME", help="A Hugging Face sentence encoder.")] = DEFAULT_EMBEDDER,
     project_file: ProjectFileOption = None,
     negatives: Negatives = False,
-    column: Columns = None,
     model: OptionalModelSource = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -108,6 +106,8 @@ def apply(
     home: Home = None,
     url: Url = None,
     token: Token = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Measure each rule, and label items. With --model, list where confident rules contradict it."""
     from shouldknow.analysis.rules import labelling, listings
@@ -118,13 +118,13 @@ def apply(
     if min_precision is not None and not 0 <= min_precision <= 1:
         raise InputError("--min-precision must be from 0 to 1. Try 0.5.")
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    judged = read_data(file, judgments=judgments, negatives=negatives, columns=named_columns(column))
+    judged = reader.read(file, judgments=judgments, negatives=negatives)
     target = shouldknow.connect(url, token, home=home).project(project) if send else None
     with writing(out) if out else nullcontext() as stream:
         application = apply_rules(
             judged,
-            read_data(data, negatives=negatives) if data else None,
-            labelled=[read_data(path, negatives=negatives) for path in labelled or ()],
+            reader.read_other(data, negatives=negatives) if data else None,
+            labelled=[reader.read_other(path, negatives=negatives) for path in labelled or ()],
             highlights=highlights,
             embed=None if strict else load_embedder(embedder),
             threshold=threshold or labelling.THRESHOLD,

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
@@ -16,7 +17,7 @@ from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats import jsonl
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -28,18 +29,16 @@ from shouldknow.ls_backend.cli.model_options import (
     model_spec,
 )
 from shouldknow.ls_backend.cli.options import (
-    Columns,
     Data,
     Home,
     Negatives,
     ProjectFileOption,
     ProjectId,
     Seed,
-    Sheet,
     Token,
     Url,
-    named_columns,
 )
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models import Markers, load_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.progress import track
@@ -57,6 +56,7 @@ Embedder = Annotated[
 
 
 @app.command()
+@reads_data
 def select(
     pool: Annotated[Path, typer.Argument(metavar="POOL", help="The items to choose from, in any format.")],
     budget: Annotated[int, typer.Option(metavar="N", min=1, help="How many to choose.")],
@@ -80,8 +80,6 @@ def select(
         int | None, typer.Option(metavar="N", min=1, help="Items that the model reads: 10 a choice, at least 5,000.")
     ] = None,
     negatives: Negatives = False,
-    column: Columns = None,
-    sheet: Sheet = None,
     seed: Seed = 0,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -92,13 +90,15 @@ def select(
     home: Home = None,
     url: Url = None,
     token: Token = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Choose the next items to annotate: by seed phrases and diversity, or with a model by risk."""
     from shouldknow.analysis import selection
     from shouldknow.analysis.selection.inputs import read_labelled, read_unknowns
     from shouldknow.ls_config.scheme import read_project_file
 
-    dataset = read_data(pool, negatives=negatives, columns=named_columns(column), sheet=sheet)
+    dataset = reader.read(pool, negatives=negatives)
     if send or project:
         if labelled or exclude or flags or phrase or project_file or model or shortlist:
             raise InputError("A live project has its own items, phrases, model and flags. Leave out those options.")
@@ -117,8 +117,8 @@ def select(
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     with _output(out) as stream:
         guidance = selection.Guidance(
-            labelled=read_labelled(dataset, labelled or (), negatives=negatives),
-            excluded=[i for path in exclude or () for i in read_data(path, negatives=negatives).instances],
+            labelled=read_labelled(dataset, labelled or (), partial(reader.read_other, negatives=negatives)),
+            excluded=[i for path in exclude or () for i in reader.read_other(path, negatives=negatives).instances],
             unknowns=read_unknowns(flags) if flags else (),
             phrases=phrases,
             offered=scheme.offered if scheme else None,
@@ -147,6 +147,7 @@ def _deliver(target: "Project", chosen: Dataset, out: Path | None, send: bool) -
 
 
 @app.command()
+@reads_data
 def predict(
     data: Data,
     model: ModelSource,
@@ -162,12 +163,12 @@ def predict(
     interventions: Annotated[bool, typer.Option(help="Test each relation found under changes to its text.")] = True,
     project_file: ProjectFileOption = None,
     negatives: Negatives = False,
-    column: Columns = None,
-    sheet: Sheet = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Write each item's entities, relation, confidence and risk. Explains nothing, so it is quick."""
     from shouldknow.analysis.crowd.reference import references
@@ -178,9 +179,9 @@ def predict(
     if training and not checked:
         raise InputError("--train helps only to learn risk. Give held-out labelled items with --checked too.")
     spec, options = model_spec(model, markers, rename, allow_pickle, allow_remote_code), analysis_options(project_file)
-    instances = read_data(data, negatives=negatives, columns=named_columns(column), sheet=sheet).instances
-    known = read_data(checked, negatives=negatives) if checked else Dataset(())
-    trained_on = read_data(training, negatives=negatives).instances if training else ()
+    instances = reader.read(data, negatives=negatives).instances
+    known = reader.read_other(checked, negatives=negatives) if checked else Dataset(())
+    trained_on = reader.read_other(training, negatives=negatives).instances if training else ()
     with _output(out) as stream:
         loaded = load_model(spec)
         inputs = RiskInputs(

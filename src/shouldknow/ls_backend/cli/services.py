@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -18,6 +19,7 @@ from shouldknow.ls_backend.cli.model_options import (
     model_spec,
 )
 from shouldknow.ls_backend.cli.options import Home, Judgments, Token, Url
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models import Markers, describe_model
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class DemoTask(StrEnum):
 
 
 @app.command()
+@reads_data
 def demo(
     task: Annotated[DemoTask, typer.Option(help="Which bundled sample to use.")] = DemoTask.RELATION,
     data: Annotated[Path | None, typer.Option("--data", metavar="DATA", help="Your data, not the sample.")] = None,
@@ -54,6 +57,8 @@ def demo(
     home: Home = None,
     url: Url = None,
     token: Token = None,
+    *,
+    reader: DataReader,
 ) -> None:
     """Run the whole loop: a project with pre-filled tasks waiting, and flagged items to review."""
     from shouldknow.ls_backend.demo import Demo
@@ -65,7 +70,7 @@ def demo(
     if data and task is DemoTask.SENTIMENT:
         raise InputError("--task chooses a bundled sample. Leave it out, and give --data with --model or labels.")
     bundled = Demo.sentiment if task is DemoTask.SENTIMENT else Demo.bundled
-    plan = Demo.of_files(data, judgments, train) if data else bundled()
+    plan = Demo.of_files(data, judgments, train, reader) if data else bundled()
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code) if model is not None else None
     if spec:
         describe_model(spec)

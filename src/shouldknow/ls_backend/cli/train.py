@@ -10,21 +10,19 @@ from typing import Annotated
 import typer
 
 from shouldknow.analysis.core.errors import InputError, unknown_name
-from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,
-    Columns,
     Data,
     Judgments,
     Negatives,
     Patch,
     ProjectFileOption,
     Seed,
-    Sheet,
-    named_columns,
 )
+from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 
@@ -32,6 +30,7 @@ app = typer.Typer()
 
 
 @app.command()
+@reads_data
 def train(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
@@ -53,13 +52,13 @@ def train(
     ] = None,
     project_file: ProjectFileOption = None,
     negatives: Negatives = True,
-    column: Columns = None,
-    sheet: Sheet = None,
     patch: Patch = None,
     seed: Seed = 0,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
     as_json: AsJson = False,
+    *,
+    reader: DataReader,
 ) -> None:
     """Train a classifier, and write it as a self-contained folder."""
     from shouldknow.ls_backend.training.from_files import split_of, train_and_score
@@ -67,8 +66,8 @@ def train(
     analysis = analysis_options(project_file, negative_label=negative_label)
     if learning_rate is not None and not 0 < learning_rate < math.inf:
         raise InputError("--learning-rate must be a number above 0. Try 0.0001.")
-    read = partial(read_data, negatives=negatives, columns=named_columns(column))
-    dataset = read(data, judgments=judgments, sheet=sheet, patch=patch)
+    read = partial(reader.read_other, negatives=negatives)
+    dataset = reader.read(data, judgments=judgments, negatives=negatives, patch=patch)
     options = TrainingOptions(
         negative_label=analysis.negative_label,
         architecture=architecture,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.files import TextFile
 
 _COMMON_WORDS = 50_000
 """Kept besides the training words, so that the model can read words it was not trained on."""
@@ -17,21 +18,18 @@ def read_glove(path: Path, wanted: Set[str]) -> dict[str, np.ndarray]:
     """Return the vectors of `wanted`, and of the file's first words, which are the most frequent."""
     vectors: dict[str, np.ndarray] = {}
     dimensions = 0
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as stream:
-            for number, line in enumerate(stream, 1):
-                word = line.partition(" ")[0]
-                if not line.strip() or (number > _COMMON_WORDS and word not in wanted):
-                    continue
-                fields = line.rstrip().split(" ")
-                # word2vec and fastText write the same lines under a header of two counts.
-                if number == 1 and len(fields) == 2 and all(field.isdecimal() for field in fields):
-                    continue
-                dimensions = dimensions or len(fields) - 1
-                # Some of GloVe's words hold spaces, so the numbers are counted from the end.
-                vectors.setdefault(" ".join(fields[:-dimensions]), _vector(fields, dimensions, path, number))
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}). Check the path.", path=path) from None
+    with TextFile.read(path).open(newline=None) as stream:
+        for number, line in enumerate(stream, 1):
+            word = line.partition(" ")[0]
+            if not line.strip() or (number > _COMMON_WORDS and word not in wanted):
+                continue
+            fields = line.rstrip().split(" ")
+            # word2vec and fastText write the same lines under a header of two counts.
+            if number == 1 and len(fields) == 2 and all(field.isdecimal() for field in fields):
+                continue
+            dimensions = dimensions or len(fields) - 1
+            # Some of GloVe's words hold spaces, so the numbers are counted from the end.
+            vectors.setdefault(" ".join(fields[:-dimensions]), _vector(fields, dimensions, path, number))
     if not vectors.keys() & wanted:
         raise InputError(f"has a vector for no word of the training data. {_REMEDY}", path=path)
     return vectors

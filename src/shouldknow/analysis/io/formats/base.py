@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationInfo, model_validator
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment
+from shouldknow.analysis.io.decoding import AUTO
 from shouldknow.analysis.io.files import Parsed, TextFile, writing
 
 OUR_OWN = "written by shouldknow"
@@ -28,6 +29,19 @@ class ReadOptions:
     sheet: str | None = None
     labeling_config: Path | str | None = None
     """The XML file of the Label Studio project that an export is of."""
+    encoding: str = AUTO
+    format: str | None = None
+    """A name in the registry, in place of detection."""
+
+
+class NotInFile(InputError):
+    """The file lacks the column that the user named for `role` or, with no role, the named sheet."""
+
+    role: str | None = None
+
+    def of(self, role: str) -> "NotInFile":
+        self.role = role
+        return self
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,9 @@ class Format:
     read: Callable[[TextFile, ReadOptions], Dataset]
     write: Callable[[Dataset, Path], None] | None = None
     holds_judgments: bool = False
+    is_table: bool = False
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The field for each role, where the format fixes them."""
 
 
 @contextmanager
@@ -87,6 +104,7 @@ class LooseJudgments:
     instance_id: str
     place: str
     join: Callable[[Instance], Iterable[Judgment]]
+    count: int = 1
 
 
 def _as_name(value: Any, info: ValidationInfo) -> Any:

@@ -1,24 +1,31 @@
-"""Reading and writing a data set in any format."""
+"""Reads and writes a data set in any format."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError, unknown_name
-from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.core.text import cuts_a_word
+from shouldknow.analysis.core.wording import counted, shortened
+from shouldknow.analysis.io.account import Account
+from shouldknow.analysis.io.decoding import AUTO
 from shouldknow.analysis.io.files import TextFile
-from shouldknow.analysis.io.formats import jsonl, tacred, xcrowd
-from shouldknow.analysis.io.formats.base import Format, LooseJudgments, ReadOptions, uncollected
+from shouldknow.analysis.io.formats import tacred
+from shouldknow.analysis.io.formats.base import NotInFile, ReadOptions, uncollected
+from shouldknow.analysis.io.formats.detection import detect
+from shouldknow.analysis.io.formats.joining import with_judgments
 from shouldknow.analysis.io.formats.registry import FORMATS, WRITABLE
-from shouldknow.analysis.io.formats.spelling import with_one_spelling
-from shouldknow.analysis.io.formats.tables import reading as tables
+from shouldknow.analysis.io.formats.repeats import without_repeats
+from shouldknow.analysis.io.formats.spelling import labels_of, with_one_spelling
+from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
+from shouldknow.analysis.io.formats.tables.reading import JUDGMENT_ROLES
 
+_LABELS_SHOWN = 5
 log = logging.getLogger(__name__)
 
 
-@uncollected()
 def read_data(
     path: Path | str,
     *,
@@ -27,32 +34,102 @@ def read_data(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     patch: Path | str | None = None,
+    encoding: str | None = None,
+    format: str | None = None,
+    labeling_config: Path | str | None = None,
 ) -> Dataset:
     """Read a data file in any supported format, and join a separate file of judgments to it by id.
 
     With `negatives`, a format that lists all entities also gives its unrelated pairs, as `no_relation`.
     `columns` maps a role, such as `text`, to a column of a table, and `sheet` chooses one of a workbook.
-    `patch` is a file of corrected labels, such as TACREV's.
+    `patch` is a file of corrected labels, such as TACREV's. `encoding` and `format` take the place of detection.
+    `labeling_config` is the XML file of the Label Studio project that an export is of.
     """
-    if splits := sorted(Path(path).glob("*.jsonl")):
-        raise InputError(f"is a folder. Name one file, such as {splits[-1]}.", path=path)
-    source, options = TextFile.read(path), ReadOptions(negatives, columns or {}, sheet)
-    dataset = _detect(source, options).read(source, options)
+    given = ReadOptions(columns=columns or {}, sheet=sheet, labeling_config=labeling_config, format=format)
+    reader = DataReader(replace(given, encoding=encoding or AUTO))
+    return reader.read(path, judgments=judgments, negatives=negatives, patch=patch)
+
+
+@dataclass(frozen=True)
+class DataReader:
+    """Reads all the data files of one command, with the options that the user gave once."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @uncollected()
+    def read(
+        self,
+        path: Path | str,
+        *,
+        judgments: Path | str | None = None,
+        negatives: bool = False,
+        patch: Path | str | None = None,
+    ) -> Dataset:
+        """Read the command's main file. It, or its file of judgments, must have every column that was named."""
+        options = replace(self.options, negatives=negatives)
+        dataset, used = _read(self._open(path), options, optional=JUDGMENT_ROLES if judgments else ())
+        if patch is not None:
+            dataset = tacred.patched(dataset, self._open(patch))
+        if judgments is not None:
+            own = options.columns.keys() - used.columns.keys()
+            dataset = with_one_spelling(with_judgments(dataset, self._open(judgments), options, own), judgments)
+        return dataset
+
+    @uncollected()
+    def read_other(self, path: Path | str, *, negatives: bool = False) -> Dataset:
+        """Read a further file, with the named columns and sheet if it has them, and the format if it needs it."""
+        source, options = self._open(path), replace(self.options, negatives=negatives)
+        try:
+            return _read(source, replace(options, format=None), optional=(None, *OBVIOUS))[0]
+        except InputError as error:
+            if not (options.format and "--format" in error.cause):
+                raise
+        return _read(source, options, optional=(None, *OBVIOUS))[0]
+
+    def _open(self, path: Path | str) -> TextFile:
+        if files := sorted(file for kind in ("jsonl", "parquet") for file in Path(path).glob(f"*.{kind}")):
+            raise InputError(f"is a folder. Name one file, such as {files[-1]}.", path=path)
+        return TextFile.read(path, self.options.encoding)
+
+
+def _read(source: TextFile, options: ReadOptions, optional: Collection[str | None]) -> tuple[Dataset, ReadOptions]:
+    """Return the data, and the options less the `optional` roles (None is the sheet) that the file lacks."""
+    source = replace(source, account=Account())
+    try:
+        format = detect(source, options)
+        dataset = format.read(source, options)
+    except NotInFile as error:
+        columns = {role: name for role, name in options.columns.items() if role != error.role}
+        fewer = replace(options, columns=columns, sheet=options.sheet if error.role else None)
+        if error.role not in optional or fewer == options:
+            raise
+        return _read(source, fewer, optional)
     if not dataset.instances:
-        raise InputError("holds no instances. Give a file with at least one item.", path=path)
-    if cut := [instance.id for instance in dataset.instances if cuts_a_word(instance)]:
+        left_out = "".join(f" Left out {phrase}." for phrase in source.account.omissions())
+        raise InputError(f"holds no instances.{left_out} Give a file with at least one item.", path=source.path)
+    if cut := [instance.id for instance in dataset.instances if instance.subject and cuts_a_word(instance)]:
         advice = "If that is not meant, check that offsets count characters from 0, end exclusive."
-        log.warning(
-            "%s: an entity starts or ends inside a word in %d items, such as %r. %s", path, len(cut), cut[0], advice
-        )
-    if patch is not None:
-        dataset = tacred.patched(dataset, TextFile.read(patch))
-    if judgments is not None:
-        dataset = _join(dataset, TextFile.read(judgments))
-    return with_one_spelling(dataset, path)
+        message = "%s: an entity starts or ends inside a word in %d items, such as %r. %s"
+        log.warning(message, source.path, len(cut), cut[0], advice)
+    dataset = replace(dataset, judgments=without_repeats(dataset.judgments, source.account))
+    dataset = with_one_spelling(dataset, source.path)
+    source.account.roles = source.account.roles or dict(format.roles)
+    source.log_read("" if format.is_table and source.account.table else format.name, _counts(dataset))
+    return dataset, options
+
+
+def _counts(dataset: Dataset) -> str:
+    labels = [shortened(" ".join(label.split()), 30) for label, _ in labels_of(dataset).most_common()]
+    shown = ", ".join(labels[:_LABELS_SHOWN] + ["…"] * (len(labels) > _LABELS_SHOWN))
+    gold = sum(instance.label is not None for instance in dataset.instances)
+    return (
+        f"{counted(len(dataset.instances), 'item')} ({gold:,} with a gold label), "
+        f"{counted(len(dataset.judgments), 'judgment')}, {counted(len(labels), 'label')}{shown and f' ({shown})'}"
+    )
 
 
 def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> None:
+    """Write a data set in one of the formats that `convert --to` takes."""
     write = FORMATS[format].write if format in FORMATS else None
     if write is None:
         raise unknown_name("output format", format, WRITABLE)
@@ -63,62 +140,3 @@ def write_data(dataset: Dataset, path: Path | str, *, format: str = "jsonl") -> 
     write(dataset, Path(path))
     if not FORMATS[format].holds_judgments and dataset.judgments:
         log.warning("%s has no place for the %d judgments. Use jsonl to keep them.", format, len(dataset.judgments))
-
-
-def _detect(source: TextFile, options: ReadOptions) -> Format:
-    if found := next((format for format in FORMATS.values() if format.recognises(source, options)), None):
-        return found
-    if {"annotation_id", "rationales"} <= source.first_record.keys():
-        cause = "holds ERASER's results, not its data. Give it to `shouldknow score`."
-    elif xcrowd.judgments_table(source):
-        cause = "holds judgments but no entities. Give the data file first, and this one as --judgments."
-    elif "text" in options.columns:
-        cause = f"has no column called {options.columns['text']!r}. Check the name in its header row."
-    elif source.is_json:
-        # Its reader says best what the first record lacks.
-        return jsonl.JSONL
-    elif any(line.startswith(('{"', "[{", "[\n", "[\r", "{\n", "{\r")) for line in source.first_lines):
-        cause = f"has {source.head[:20].splitlines()[0]!r} above its JSON. Remove all that is not JSON."
-    else:
-        cause = (
-            f"is not in a format that shouldknow reads ({', '.join(FORMATS)}).\nA table needs a header row with a "
-            "column called text, or --column text=NAME. For raw text, use `shouldknow candidates`."
-        )
-    raise InputError(cause, path=source.path)
-
-
-def _loose_judgments(source: TextFile) -> list[LooseJudgments]:
-    if source.is_json:
-        return list(jsonl.read_judgments(source))
-    if table := xcrowd.judgments_table(source):
-        return xcrowd.read_judgments(table)
-    if table := tables.judgments_table(source):
-        return list(tables.read_judgments(table))
-    cause = "is not a file of judgments. Give jsonl, a table with id, annotator and label, or XCrowd's raw table."
-    raise InputError(cause, path=source.path)
-
-
-def _join(dataset: Dataset, source: TextFile) -> Dataset:
-    loose = _loose_judgments(source)
-    if not loose:
-        raise InputError("holds no judgments. Check that this is the right file.", path=source.path)
-    strays = [entry for entry in loose if entry.instance_id not in dataset.by_id]
-    if len(strays) == len(loose):
-        raise InputError(
-            f"no judgment matches an instance: this one is for {strays[0].instance_id!r}, and the data's ids "
-            f"look like {dataset.instances[0].id!r}. Check that the two files belong together.",
-            path=source.path,
-            place=strays[0].place,
-        )
-    if strays:
-        log.warning(
-            "%s, %s: %r matches no instance. Left out %d such judgments; check that the data file is whole.",
-            *(source.path, strays[0].place, strays[0].instance_id, len(strays)),
-        )
-    joined: list[Judgment] = []
-    for entry in loose:
-        if entry.instance_id in dataset.by_id:
-            with source.at(entry.place):
-                joined += entry.join(dataset.by_id[entry.instance_id])
-    held = set(dataset.judgments)
-    return replace(dataset, judgments=dataset.judgments + tuple(j for j in joined if j not in held))

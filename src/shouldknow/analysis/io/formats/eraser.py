@@ -140,6 +140,8 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
         instances.append(instance)
         if marked and instance.label:
             judgments.append(Judgment(instance.id, ANNOTATOR, instance.label, marked))
+        elif marked:
+            source.account.leave_out("rationale", "with no label", place=place)
     # Only for Movie Reviews' test split did ERASER have all the evidence marked in every item.
     exhaustive = source.path.stem == "test" and all(i.meta.get("prompt") == _MOVIES_PROMPT for i in instances)
     return Dataset(tuple(instances), tuple(judgments), exhaustive=exhaustive)
@@ -205,4 +207,11 @@ def write(dataset: Dataset, path: Path) -> None:
         write_json_lines(documents, ({"docid": docid, "document": text} for docid, text in known.items()))
 
 
-ERASER = Format("eraser", has_keys("annotation_id", "evidences"), read, write, holds_judgments=True)
+ERASER = Format(
+    "eraser",
+    has_keys("annotation_id", "evidences"),
+    read,
+    write,
+    holds_judgments=True,
+    roles={"label": "classification", "highlights": "evidences"},
+)

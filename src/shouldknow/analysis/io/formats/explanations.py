@@ -1,6 +1,5 @@
 """The file that `explain` writes and `diagnose --explanations` reads: one explanation a line."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,14 @@ from pydantic import Field, FiniteFloat
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.io.decoding import AUTO
 from shouldknow.analysis.io.files import TextFile, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Name, Record, SeenIds, uncollected
 from shouldknow.analysis.io.formats.spelling import labels_of, usual_spellings
 
 VERSION = 1
 _NONE_UNREAD: frozenset[int] = frozenset()
-log = logging.getLogger(__name__)
 
 
 class _Line(Record):
@@ -59,10 +59,10 @@ class _Line(Record):
 
 
 @uncollected()
-def read_explanations(path: Path | str, dataset: Dataset) -> dict[str, Explanation]:
+def read_explanations(path: Path | str, dataset: Dataset, *, encoding: str | None = None) -> dict[str, Explanation]:
     """The explanations of `dataset`'s instances, by id, with labels spelt as the data spells them."""
-    source, seen, spellings = TextFile.read(path), SeenIds(), usual_spellings(labels_of(dataset))
-    found, strays = {}, []
+    source, seen, spellings = TextFile.read(path, encoding or AUTO), SeenIds(), usual_spellings(labels_of(dataset))
+    found = {}
     for place, record in source.json_records():
         with source.at(place):
             line = _Line.model_validate(record)
@@ -70,12 +70,12 @@ def read_explanations(path: Path | str, dataset: Dataset) -> dict[str, Explanati
             if line.id in dataset.by_id:
                 found[line.id] = line.explanation(dataset.by_id[line.id], spellings)
             else:
-                strays.append(line.id)
+                source.account.leave_out("explanation", "whose id matches no instance", place=repr(line.id))
     if not found:
         cause = "no explanation has the id of an instance in the data. Check that the files belong together."
         raise InputError(cause, path=path)
-    if strays:
-        log.warning("%s: left out %d explanations that match no instance, such as %r.", path, len(strays), strays[0])
+    labels = {explanation.label for explanation in found.values()}
+    source.log_read("explanations", f"{counted(len(found), 'item')}, {counted(len(labels), 'predicted label')}")
     return found
 
 

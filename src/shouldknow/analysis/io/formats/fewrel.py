@@ -55,4 +55,6 @@ def _recognises(source: TextFile, options: ReadOptions) -> bool:
     return isinstance(items, list) and isinstance(items[0], dict) and {"tokens", "h", "t"} <= items[0].keys()
 
 
-FEWREL = Format("fewrel", _recognises, read, text_writer(write))
+FEWREL = Format(
+    "fewrel", _recognises, read, text_writer(write), roles={"text": "tokens", "subject": "h", "object": "t"}
+)

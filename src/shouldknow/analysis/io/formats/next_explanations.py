@@ -68,4 +68,4 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     return Dataset(tuple(instances), tuple(judgments))
 
 
-NEXT = Format("next", has_keys("sent", "exp"), read)
+NEXT = Format("next", has_keys("sent", "exp"), read, roles={"text": "sent", "why": "exp"})

@@ -61,4 +61,10 @@ def write(dataset: Dataset, stream: IO[str]) -> None:
     write_json_lines(stream, map(_record, dataset.instances))
 
 
-OPENNRE = Format("opennre", has_keys("h", "t"), each_record(_Line, _Line.instance), text_writer(write))
+OPENNRE = Format(
+    "opennre",
+    has_keys("h", "t"),
+    each_record(_Line, _Line.instance),
+    text_writer(write),
+    roles={"subject": "h", "object": "t", "label": "relation"},
+)

@@ -6,7 +6,7 @@ from shouldknow.analysis.io.formats import (
     eraser,
     fewrel,
     hugging_face,
-    jsonl,
+    json_lines,
     next_explanations,
     opennre,
     semeval2010,
@@ -21,7 +21,9 @@ from shouldknow.analysis.io.formats.label_studio import writing as studio_writin
 from shouldknow.analysis.io.formats.tables import reading as table_reading
 from shouldknow.analysis.io.formats.tables import writing as table_writing
 
-_table = partial(Format, recognises=table_reading.recognises, read=table_reading.read, holds_judgments=True)
+_table = partial(
+    Format, recognises=table_reading.recognises, read=table_reading.read, holds_judgments=True, is_table=True
+)
 
 FORMATS = {
     format.name: format
@@ -41,12 +43,14 @@ FORMATS = {
             text_writer(studio_writing.write),
             holds_judgments=True,
         ),
-        jsonl.JSONL,
+        json_lines.JSONL,
         semeval2010.SEMEVAL2010,
         semeval2014.SEMEVAL2014,
         _table("csv", write=partial(table_writing.write_delimited, delimiter=",")),
         _table("tsv", write=partial(table_writing.write_delimited, delimiter="\t")),
         _table("xlsx", write=table_writing.write_excel),
+        _table("parquet", write=table_writing.write_parquet),
+        _table("unquoted"),
     )
 }
 WRITABLE = [name for name, format in FORMATS.items() if format.write]

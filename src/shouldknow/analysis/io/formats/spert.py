@@ -109,4 +109,4 @@ def _recognises(source: TextFile, options: ReadOptions) -> bool:
     return has_keys("tokens", "entities")(source, options) and "text" not in source.first_record
 
 
-SPERT = Format("spert", _recognises, read, text_writer(write))
+SPERT = Format("spert", _recognises, read, text_writer(write), roles={"text": "tokens", "label": "relations"})

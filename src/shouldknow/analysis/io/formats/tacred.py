@@ -1,6 +1,5 @@
 """TACRED's JSON, which TACREV and Re-TACRED share, and the patch files that correct its labels."""
 
-import logging
 from dataclasses import replace
 from typing import IO, Any
 
@@ -9,12 +8,12 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Entity, Instance
 from shouldknow.analysis.core.text import instance_from_words
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import TextFile, json_text
 from shouldknow.analysis.io.formats.base import Format, Name, check_pair, each_record, has_keys, text_writer
 
 _TAGS = {f"stanford_{name}": name for name in ("pos", "ner", "head", "deprel")}
 """One for each word. In `meta` they lose the tagger's name, so that tags from any source serve as features."""
-log = logging.getLogger(__name__)
 
 
 class _Item(BaseModel):
@@ -85,10 +84,16 @@ def patched(dataset: Dataset, patch: TextFile) -> Dataset:
     strays = labels.keys() - dataset.by_id.keys()
     if len(strays) == len(labels):
         raise InputError("names no instance of the data. Check that it is this split's patch.", path=patch.path)
-    if strays:
-        log.warning("%s: %d ids match no instance, such as %r.", patch.path, len(strays), min(strays))
+    patch.account.leave_out("label", "whose id matches no instance", place=min(strays, default=""), count=len(strays))
+    patch.log_read("a patch", counted(len(labels) - len(strays), "label"))
     instances = (replace(i, label=labels[i.id]) if i.id in labels else i for i in dataset.instances)
     return replace(dataset, instances=tuple(instances))
 
 
-TACRED = Format("tacred", has_keys("token", "subj_start"), each_record(_Item, _Item.instance), text_writer(write))
+TACRED = Format(
+    "tacred",
+    has_keys("token", "subj_start"),
+    each_record(_Item, _Item.instance),
+    text_writer(write),
+    roles={"text": "token", "label": "relation"},
+)

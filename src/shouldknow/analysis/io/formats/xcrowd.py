@@ -109,7 +109,8 @@ class _Aggregate(BaseModel):
 def read(source: TextFile, options: ReadOptions) -> Dataset:
     """The workers are not named here, so each instance gets one judgment: their majority."""
     table = _table(source, _AGGREGATED, options.sheet)
-    assert table is not None
+    if table is None:
+        raise InputError("is not XCrowd's aggregated table. Leave out --format.", path=source.path)
     instances, judgments, seen = [], [], SeenIds()
     for place, cells in _rows(table, _AGGREGATED):
         with source.at(place):
@@ -123,4 +124,9 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     return Dataset(tuple(instances), tuple(judgments))
 
 
-XCROWD = Format("xcrowd", lambda source, options: _table(source, _AGGREGATED, options.sheet) is not None, read)
+XCROWD = Format(
+    "xcrowd",
+    lambda source, options: _table(source, _AGGREGATED, options.sheet) is not None,
+    read,
+    roles={"text": "INPUT:sentence", "label": "INPUT:label"},
+)

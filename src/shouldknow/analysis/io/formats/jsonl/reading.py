@@ -24,7 +24,6 @@ from shouldknow.analysis.io.formats.base import (
     OUR_OWN,
     LooseJudgments,
     Name,
-    ReadOptions,
     Record,
     SeenIds,
     check_entities,
@@ -163,10 +162,6 @@ def _verdict(record: _Verdict, instance: Instance) -> Verdict:
     return Verdict(instance.id, **fields)
 
 
-def read(source: TextFile, options: ReadOptions) -> Dataset:
-    return dataset_of(source, source.json_records())
-
-
 def dataset_of(source: TextFile, records: Iterable[tuple[str, Any]]) -> Dataset:
     """Return the data set that `records` hold, each given with its place in `source`."""
     instances: list[Instance] = []
@@ -195,7 +190,7 @@ def read_judgments(source: TextFile) -> Iterator[LooseJudgments]:
                 raise InputError('there is no "id". Add the id of the instance that was judged.')
             records = [_Judgment.model_validate(record)] if "annotator" in record else line.judgments
         if records:
-            yield LooseJudgments(line.id, place, partial(_join, line, records))
+            yield LooseJudgments(line.id, place, partial(_join, line, records), len(records))
 
 
 def _join(line: _Line, records: list[_Judgment], instance: Instance) -> list[Judgment]:
@@ -205,9 +200,3 @@ def _join(line: _Line, records: list[_Judgment], instance: Instance) -> list[Jud
     if own.words != instance.words:
         raise InputError(f"the text of {line.id!r} differs from the data's. Check that the files belong together.")
     return _judgments(records, own)
-
-
-def recognises(source: TextFile, options: ReadOptions) -> bool:
-    keys = source.first_record.keys()
-    # With named columns, JSON that we did not write is a table.
-    return bool({"text", "words"} & keys) and (not options.columns or "shouldknow" in keys)

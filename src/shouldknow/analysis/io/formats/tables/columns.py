@@ -1,12 +1,16 @@
 """Which column of a table plays which role: those that the user names, and those whose names are obvious."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.io.formats.base import NotInFile
 from shouldknow.analysis.io.formats.tables.formulas import unguarded
-from shouldknow.analysis.io.formats.tables.grid import Fit, Table, key_of
+from shouldknow.analysis.io.formats.tables.grid import Fit, Table, Typed, key_of
 
 _TERMS = ("term", "aspect", "aspect_term")
 _ENTITIES = {
@@ -39,7 +43,7 @@ KNOWN = frozenset(name for names in OBVIOUS.values() for name in names)
 
 
 def fit_with(named: Mapping[str, str], *needed: str) -> Fit:
-    """A header has a column for each of the `needed` roles."""
+    """Return the test that a header has a column for each of the `needed` roles."""
     if unknown := named.keys() - OBVIOUS.keys():
         raise unknown_name("column role", min(unknown), OBVIOUS)
     given = {role: key_of(name) for role, name in named.items()}
@@ -61,31 +65,52 @@ class Columns:
 
     @classmethod
     def of(cls, table: Table, named: Mapping[str, str], roles: Sequence[str] = tuple(OBVIOUS)) -> "Columns":
-        """`named` maps a role to a column, or to "" for none."""
+        """Return the table's columns, and note them in its account. `named` maps a role to a column, or to ""."""
         with table.source.at(None):
             found = choose_columns(table.names, named, roles)
         others: dict[str, int] = {}
         for column, name in enumerate(table.names):
             if name and column not in found.values():
                 others[name if name not in others else f"{name} ({column + 1})"] = column
-        return cls(found, others, guarded=not (table.source.packed or table.source.is_json))
+        table.source.account.note_roles({role: table.names[column] for role, column in found.items()}, others)
+        return cls(found, others, guarded=not (table.source.container or table.source.is_json))
 
-    def split(self, cells: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
-        """A row's filled cells by role, and the others by name. Only the text keeps the spaces around it."""
-        cells = [unguarded(cell) for cell in cells] if self.guarded else cells
-        row = {role: cells[n] if role == "text" else cells[n].strip() for role, n in self.roles.items()}
-        for role in row.keys() & {"label", "gold"}:
-            # A column of numbers with a gap in it comes back from pandas with 1.0 for 1.
-            row[role] = re.sub(r"^(-?[0-9]+)\.0$", r"\1", row[role])
-        others = {name: cells[n] for name, n in self.others.items() if cells[n].strip()}
-        return {role: cell for role, cell in row.items() if cell}, others
+    def split(self, cells: Sequence[str]) -> tuple[dict[str, str], dict[str, Any]]:
+        """Return a row's filled cells by role, and the others by name. Only the text keeps the spaces around it."""
+        if self.guarded:
+            cells = [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
+        row = {role: str(cells[n]) if role == "text" else cells[n].strip() for role, n in self.roles.items()}
+        for role in ("label", "gold"):
+            if row.get(role, "").endswith((".0", "]")):
+                row[role] = _label(row[role])
+        others = ((name, cells[n]) for name, n in self.others.items() if cells[n].strip())
+        return (
+            {role: cell for role, cell in row.items() if cell},
+            {name: cell.value if isinstance(cell, Typed) else cell for name, cell in others},
+        )
 
 
-def choose_columns(names: Sequence[str], named: Mapping[str, str], roles: Sequence[str]) -> dict[str, int]:
+def _label(cell: str) -> str:
+    listed = None
+    with suppress(ValueError, RecursionError):
+        listed = json.loads(cell if '"' in cell else cell.replace("'", '"'))
+    if isinstance(listed, list) and all(isinstance(label, str | int) for label in listed):
+        if len(listed) > 1:
+            raise InputError(f"there are several labels, {cell[:80]}, and shouldknow needs one. Keep one an item.")
+        return str(listed[0]).strip().encode(errors="replace").decode() if listed else ""
+    # A column of numbers with a gap in it comes back from pandas with 1.0 for 1.
+    return re.sub(r"^(-?[0-9]+)\.0$", r"\1", cell)
+
+
+def choose_columns(
+    names: Sequence[str], named: Mapping[str, str], roles: Sequence[str] = tuple(OBVIOUS)
+) -> dict[str, int]:
+    """Return the index among `names` of the column for each role that has one."""
     keys, found = [key_of(name) for name in names], {}
     for role, name in named.items():
         if name and key_of(name) not in keys:
-            raise InputError(f"there is no column {name!r}. The columns are: {', '.join(filter(None, names))}.")
+            cause = f"there is no column {name!r}. The columns are: {', '.join(filter(None, names))}."
+            raise NotInFile(cause).of(role)
         if name:
             found[role] = names.index(name) if name in names else keys.index(key_of(name))
     free = [(column, key) for column, key in enumerate(keys) if column not in found.values()]

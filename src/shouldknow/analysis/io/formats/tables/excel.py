@@ -12,6 +12,7 @@ from zipfile import ZipFile
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError, ShouldKnowError, unknown_name
 from shouldknow.analysis.io.files import TextFile, writing_bytes
+from shouldknow.analysis.io.formats.base import NotInFile
 
 _CELL_CHARACTERS = 32_767
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
@@ -24,8 +25,8 @@ def _workbook(source: TextFile) -> Iterator[Any]:
 
     try:
         with source.open_bytes() as stream:
-            if sum(entry.file_size for entry in ZipFile(stream).infolist()) > limits.WORKBOOK_BYTES:
-                raise InputError(f"unpacks to over {limits.WORKBOOK_BYTES:,} bytes. Save it as CSV.", path=source.path)
+            if sum(entry.file_size for entry in ZipFile(stream).infolist()) > limits.UNPACKED_BYTES:
+                raise InputError(f"unpacks to over {limits.UNPACKED_BYTES:,} bytes. Save it as CSV.", path=source.path)
             with warnings.catch_warnings(action="ignore"):
                 workbook = load_workbook(stream, read_only=True, data_only=True)
             with closing(workbook):
@@ -42,7 +43,7 @@ def sheet_names(source: TextFile, *, only: str | None = None) -> list[str]:
     with _workbook(source) as workbook:
         visible = {sheet.title: sheet.sheet_state == "visible" for sheet in workbook.worksheets}
     if only is not None and only not in visible:
-        raise unknown_name("sheet", only, visible)
+        raise NotInFile(unknown_name("sheet", only, visible).cause, path=source.path)
     return [only] if only else [name for name in visible if visible[name]]
 
 

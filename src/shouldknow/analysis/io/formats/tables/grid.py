@@ -1,31 +1,37 @@
-"""The rows of a table under its header, however it was saved."""
+"""Finds the table in a file, and gives the rows under its header."""
 
-import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.files import TextFile
-from shouldknow.analysis.io.formats.tables import excel
+from shouldknow.analysis.io.formats.base import ReadOptions
+from shouldknow.analysis.io.formats.tables import delimited, excel
+from shouldknow.analysis.io.formats.tables.delimited import DELIMITERS, UNQUOTED, Rows
 
-Rows = Iterator[tuple[str, list[str]]]
-"""Each with its place in the file."""
 Fit = Callable[[Sequence[str]], int]
 """How many of a row's cells, as keys, are columns that the reader knows. 0 if it cannot be the header."""
+IsHeader = Callable[[Sequence[list[str]], int], bool]
+"""Whether, among a file's first rows, the one at this index is a header and not data that looks like one."""
+Records = Iterable[tuple[str, Any]]
 
-_DELIMITERS = "\t,;|"
 
-
+@lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
-    """`Subject Start`, `subjectStart` and `subject-start` are all `subject_start`."""
+    """Return `subject_start` for `Subject Start`, `subjectStart` and `subject-start` alike."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()).strip("_")
+
+
+class Typed(str):
+    """A cell whose source held a number, a list or the like, which metadata keeps."""
+
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -33,109 +39,131 @@ class Table:
     source: TextFile
     names: tuple[str, ...]
     """The header as written."""
-    _all_rows: Callable[[], Rows]
-    _above: int
+    _rows: Callable[[], Rows]
+    _titles: int = 0
+    _format: str = ""
+
+    @classmethod
+    def of_records(
+        cls, source: TextFile, names: Sequence[str], records: Callable[[], Records], *, typed: bool
+    ) -> "Table":
+        """Return the table whose rows are mappings from these names. With `typed`, metadata keeps its types."""
+
+        def rows() -> Rows:
+            for place, record in records():
+                if not isinstance(record, dict):
+                    raise InputError("expected an object with named keys.", path=source.path, place=place)
+                yield place, [v if isinstance(v, str) else _cell(v, typed) for v in map(record.get, names)]
+
+        if len(names) > limits.COLUMNS:
+            raise InputError(f"has over {limits.COLUMNS:,} keys. Check that this is the right file.", path=source.path)
+        return cls(source, tuple(names), rows, _format=source.container or "flat JSON")
 
     @property
     def keys(self) -> list[str]:
         return [key_of(name) for name in self.names]
 
     def rows(self) -> Rows:
-        """Those that hold something, each as long as the header."""
-        width = len(self.names)
-        for place, cells in islice(self._all_rows(), self._above + 1, None):
-            if any(cell.strip() for cell in cells[width:]):
-                cause = f"this row has more cells than the header's {width}. Put quotes around a text with a separator."
-                raise InputError(cause, path=self.source.path, place=place)
-            cells = cells[:width] + [""] * (width - len(cells))
-            # Files that were joined end to end repeat their header.
-            if any(cell.strip() for cell in cells) and (width == 1 or tuple(map(str.strip, cells)) != self.names):
+        """Yield the rows that hold something, each as long as the header."""
+        width, account = len(self.names), self.source.account
+        account.table = self._format
+        account.leave_out("row", "above the header", count=self._titles)
+        for place, cells in self._rows():
+            if len(cells) != width:
+                if any(cell.strip() for cell in cells[width:]):
+                    cause = (
+                        f"this row has more cells than the header's {width}. Put quotes around a text with a separator."
+                    )
+                    raise InputError(cause, path=self.source.path, place=place)
+                cells = cells[:width] + [""] * (width - len(cells))
+            stripped = tuple(map(str.strip, cells))
+            if width > 1 and stripped == self.names:
+                # As in files that were joined end to end.
+                account.leave_out("row", "repeating the header", place=place)
+            elif any(stripped):
                 yield place, cells
 
 
-def find_table(source: TextFile, fit: Fit, *, sheet: str | None = None) -> Table | None:
-    """The table whose header fits best: of a workbook's sheets, of the usual delimiters, or of flat JSON records."""
-    if source.packed:
+def _cell(value: Any, typed: bool) -> str:
+    if value is None or value != value:
+        return ""
+    if not typed:
+        return json.dumps(value, ensure_ascii=False)
+    cell = Typed(
+        json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value, ensure_ascii=False)
+    )
+    cell.value = value
+    return cell
+
+
+def names_in(records: Records) -> list[str]:
+    """Return every key that the records have, in order."""
+    return list({name: None for _, record in records if isinstance(record, dict) for name in record})
+
+
+def find_table(
+    source: TextFile,
+    fit: Fit,
+    *,
+    sheet: str | None = None,
+    format: str | None = None,
+    is_header: IsHeader | None = None,
+) -> Table | None:
+    """Return the table whose header fits best: of a workbook's sheets, of the usual delimiters, or of records."""
+    if source.container == "xlsx":
         sheets = {name: partial(excel.rows, source, name) for name in excel.sheet_names(source, only=sheet)}
-        found = {name: best[1] for name, rows in sheets.items() if (best := _header(source, rows, fit))}
+        found = {name: best for name, rows in sheets.items() if (best := _header(source, rows(), fit, is_header))}
         if len(found) > 1:
             cause = f"several sheets hold a table: {', '.join(found)}. Choose one with --sheet."
             raise InputError(cause, path=source.path)
-        return next(iter(found.values()), None)
-    if source.is_json:
-        return _json_table(source) if fit([key_of(name) for name in source.first_record]) else None
-    headers = filter(None, (_header(source, partial(_peek, source, mark), fit, mark) for mark in _DELIMITERS))
-    return max(headers, key=lambda header: header[0], default=(0, None))[1]
-
-
-def _header(source: TextFile, rows: Callable[[], Rows], fit: Fit, delimiter: str = "") -> tuple[int, Table] | None:
-    best: tuple[int, int, list[str]] = (0, 0, [])
-    for above, (_, cells) in enumerate(islice(rows(), limits.HEADER_WITHIN_ROWS)):
-        score = fit([key_of(cell[: limits.NAME_CHARACTERS]) for cell in cells[: limits.COLUMNS]])
-        best = (score, above, cells) if score > best[0] else best
-    score, above, cells = best
-    if not score:
+        if not found:
+            return None
+        name, header = found.popitem()
+        return header.table(source, lambda: islice(sheets[name](), header.above + 1, None), f"xlsx sheet {name!r}")
+    format = format if format in DELIMITERS else None
+    if source.container or (source.is_json and not format):
+        first = list(islice(source.json_records(), 1))
+        if not fit([key_of(name) for name in names_in(first)]):
+            return None
+        names = names_in(first if source.container else source.json_records())
+        return Table.of_records(source, names, source.json_records, typed=bool(source.container))
+    marks = DELIMITERS[format or UNQUOTED]
+    found = {mark: best for mark in marks if (best := _header(source, delimited.peek(source, mark), fit, is_header))}
+    if not found:
         return None
-    if len(cells) > limits.COLUMNS:
+    mark, header = max(found.items(), key=lambda entry: entry[1].score)
+    return header.table(source, partial(delimited.rows_below, source, mark, header.above, header.cells, format))
+
+
+def side_table(source: TextFile, fit: Fit, options: ReadOptions) -> Table | None:
+    """Return the table in a file that goes with the data. The named format and sheet count only where they fit."""
+    try:
+        return find_table(source, fit, format=None if source.is_json else options.format) or find_table(source, fit)
+    except InputError:
+        if options.sheet is None:
+            raise
+        return find_table(source, fit, sheet=options.sheet)
+
+
+@dataclass(frozen=True)
+class _Header:
+    score: int
+    cells: list[str]
+    above: int
+    titles: int
+    """The rows above that hold something."""
+
+    def table(self, source: TextFile, rows: Callable[[], Rows], format: str = "") -> Table:
+        return Table(source, tuple(map(str.strip, self.cells)), rows, self.titles, format)
+
+
+def _header(source: TextFile, rows: Rows, fit: Fit, is_header: IsHeader | None) -> _Header | None:
+    first = [cells for _, cells in islice(rows, limits.HEADER_WITHIN_ROWS)]
+    scores = (fit([key_of(cell[: limits.NAME_CHARACTERS]) for cell in cells[: limits.COLUMNS]]) for cells in first)
+    fitting = {n: score for n, score in enumerate(scores) if score and (is_header is None or is_header(first, n))}
+    if not fitting:
+        return None
+    above = max(fitting, key=fitting.__getitem__)
+    if len(first[above]) > limits.COLUMNS:
         raise InputError(f"has over {limits.COLUMNS:,} columns. Check that this is the right file.", path=source.path)
-    spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-    every_row = partial(_delimited, source, delimiter, spaced) if delimiter else rows
-    return score, Table(source, tuple(map(str.strip, cells)), every_row, above)
-
-
-def _parse(lines: Iterable[str], delimiter: str, **dialect: Any) -> Rows:
-    csv.field_size_limit(limits.RECORD_CHARACTERS)
-    reader = csv.reader(lines, delimiter=delimiter, **dialect)
-    line = 1
-    try:
-        for cells in reader:
-            yield f"line {line}", cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = f"the table is broken ({error}). Look for a quote that is never closed, or not doubled inside a cell."
-        raise InputError(cause, place=f"line {line}") from None
-
-
-def _peek(source: TextFile, delimiter: str) -> Rows:
-    with suppress(InputError):
-        yield from _parse(source.raw_lines(), delimiter)
-
-
-def _delimited(source: TextFile, delimiter: str, spaced: bool) -> Rows:
-    try:
-        yield from _parse(
-            source.raw_lines(), delimiter, strict=True, skipinitialspace=spaced, quoting=_quoting(source, delimiter)
-        )
-    except InputError as error:
-        raise InputError(error.cause, path=source.path, place=error.place) from None
-
-
-def _quoting(source: TextFile, delimiter: str) -> int:
-    """Many TSV files quote nothing, so that a text may start with a quotation mark."""
-    if delimiter == "\t":
-        try:
-            for _ in _parse(source.raw_lines(), delimiter, strict=True):
-                pass
-        except InputError:
-            if len({line.count(delimiter) for _, line in source.lines()}) == 1:
-                return csv.QUOTE_NONE
-    return csv.QUOTE_MINIMAL
-
-
-def _json_table(source: TextFile) -> Table:
-    names = tuple({name: None for _, record in source.json_records() if isinstance(record, dict) for name in record})
-
-    def rows() -> Rows:
-        yield "", list(names)
-        for place, record in source.json_records():
-            if not isinstance(record, dict):
-                raise InputError("expected an object with named keys.", path=source.path, place=place)
-            values = (record.get(name) for name in names)
-            yield (
-                place,
-                ["" if v is None else v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values],
-            )
-
-    if len(names) > limits.COLUMNS:
-        raise InputError(f"has over {limits.COLUMNS:,} keys. Check that this is the right file.", path=source.path)
-    return Table(source, names, rows, 0)
+    return _Header(fitting[above], first[above], above, sum(any(map(str.strip, row)) for row in first[:above]))

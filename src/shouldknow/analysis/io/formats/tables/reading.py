@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -22,16 +22,20 @@ from shouldknow.analysis.io.formats.base import (
 )
 from shouldknow.analysis.io.formats.inline_tags import TAG, untagged
 from shouldknow.analysis.io.formats.jsonl import positions_of
-from shouldknow.analysis.io.formats.tables.columns import Columns, fit_with
-from shouldknow.analysis.io.formats.tables.grid import Table, find_table
+from shouldknow.analysis.io.formats.tables.columns import OBVIOUS, Columns, fit_with
+from shouldknow.analysis.io.formats.tables.grid import Table, find_table, key_of, side_table
+from shouldknow.analysis.io.formats.tables.header import is_header
 
+JUDGMENT_ROLES = ("id", "annotator", "label", "highlights", "why")
 Row = Mapping[str, str]
 _SPANS, _META = TypeAdapter(list[Span]), TypeAdapter(dict[str, JsonValue])
 log = logging.getLogger(__name__)
 
 
 def data_table(source: TextFile, options: ReadOptions) -> Table | None:
-    return find_table(source, fit_with(options.columns, "text"), sheet=options.sheet)
+    """Return the table that has a column of text, if the file holds one."""
+    fit, check = fit_with(options.columns, "text"), None if "text" in options.columns else is_header
+    return find_table(source, fit, sheet=options.sheet, format=options.format, is_header=check)
 
 
 def recognises(source: TextFile, options: ReadOptions) -> bool:
@@ -41,6 +45,12 @@ def recognises(source: TextFile, options: ReadOptions) -> bool:
 def read(source: TextFile, options: ReadOptions) -> Dataset:
     table = data_table(source, options)
     assert table is not None
+    return read_table(table, options)
+
+
+def read_table(table: Table, options: ReadOptions) -> Dataset:
+    """Return the data set in a table's rows, wherever they come from."""
+    source = table.source
     columns = Columns.of(table, options.columns)
     if "highlights" in columns.roles and "label" not in columns.roles:
         raise InputError("has highlights but no label for them to justify. Name one with --column.", path=source.path)
@@ -49,8 +59,8 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     numbers: dict[str, str] = {}
     judgments, seen, moved = [], SeenIds(), []
     for place, cells in table.rows():
-        row, others = columns.split(cells)
         with source.at(place):
+            row, others = columns.split(cells)
             instance = _instance(row, others, str(len(instances) + 1), judged=judged)
             if judged and "id" not in row:
                 # Without ids, judgments of the same content are of one instance.
@@ -65,7 +75,9 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
             elif instance.label and instance.label.casefold() != str(first.label).casefold():
                 raise InputError(f"an earlier row gives {first.id!r} the gold label {first.label!r}. Correct one.")
             judgments += _judgments(row, first, judged=judged)
-        if not _names_agree(row, instance):
+        if "why" in row and not row.keys() & {"annotator", "highlights"}:
+            source.account.leave_out("written explanation", "with no annotator", place=place)
+        if instance.subject and not _names_agree(row, instance):
             moved.append(place)
     if moved:
         message = (
@@ -75,20 +87,29 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     return Dataset(tuple(instances.values()), tuple(judgments))
 
 
-def judgments_table(source: TextFile) -> Table | None:
-    fit = fit_with({}, "id", "annotator", "label")
-    # A table with a row for each word is XCrowd's, even if it has lost a column.
-    return find_table(source, lambda keys: 0 if "token" in keys else fit(keys))
+def judgments_table(source: TextFile, options: ReadOptions) -> Table | None:
+    """Return the table with a column each for an id, an annotator and a label, if the file holds one."""
+    needed = [{*OBVIOUS[role], key_of(options.columns.get(role) or role)} for role in JUDGMENT_ROLES[:3]]
+
+    def fit(keys: Sequence[str]) -> int:
+        # A table with a row for each word is XCrowd's, even if it has lost a column.
+        return "token" not in keys and all(names.intersection(keys) for names in needed)
+
+    return side_table(source, fit, options)
 
 
-def read_judgments(table: Table) -> Iterator[LooseJudgments]:
-    columns = Columns.of(table, {}, ("id", "annotator", "label", "highlights", "why"))
+def read_judgments(table: Table, named: Mapping[str, str], own: Collection[str]) -> Iterator[LooseJudgments]:
+    """Yield each row's judgment. A column named for the data counts here too, unless one has the role's own name."""
+    shared = {role for role in named if named[role] and key_of(named[role]) in table.keys and role not in table.keys}
+    columns = Columns.of(table, {r: named[r] for r in JUDGMENT_ROLES if r in own or r in shared}, JUDGMENT_ROLES)
+    table.source.account.roles.pop("meta", None)
     for place, cells in table.rows():
-        row, _ = columns.split(cells)
+        with table.source.at(place):
+            row, _ = columns.split(cells)
         yield LooseJudgments(row.get("id", ""), place, partial(_judgments, row, judged=True))
 
 
-def _instance(row: Row, others: Row, default_id: str, *, judged: bool) -> Instance:
+def _instance(row: Row, others: Mapping[str, JsonValue], default_id: str, *, judged: bool) -> Instance:
     check_names(
         cell
         for role, cell in row.items()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.core.text import spans_of
-from shouldknow.analysis.io.files import json_text, writing
+from shouldknow.analysis.io.files import json_text, writing, writing_bytes
 from shouldknow.analysis.io.formats.inline_tags import refuse_tags
 from shouldknow.analysis.io.formats.tables import excel
 from shouldknow.analysis.io.formats.tables.columns import KNOWN, OBVIOUS
@@ -22,11 +22,22 @@ def write_delimited(dataset: Dataset, path: Path, *, delimiter: str) -> None:
         # Without the mark, Excel takes the file for Windows-1252.
         stream.write("\ufeff")
         rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in _table(dataset))
-        csv.writer(stream, delimiter=delimiter).writerows(rows)
+        # Quotes around a tab could be taken for part of the text, unless the header has them too.
+        tabs = delimiter == "\t" and any("\t" in str(cell) for row in _rows(dataset) for cell in row.values())
+        csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL if tabs else csv.QUOTE_MINIMAL).writerows(rows)
 
 
 def write_excel(dataset: Dataset, path: Path) -> None:
     excel.write_rows(path, _table(dataset))
+
+
+def write_parquet(dataset: Dataset, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    columns = zip(*_table(dataset), strict=True)
+    with writing_bytes(path) as stream:
+        pq.write_table(pa.table({name: [None if c == "" else c for c in cells] for name, *cells in columns}), stream)
 
 
 def _table(dataset: Dataset) -> Iterator[list[Cell]]:
