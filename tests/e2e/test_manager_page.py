@@ -1,5 +1,7 @@
 """A manager who uses no terminal, and screens at the edge of what people bring, in Chromium."""
 
+from dataclasses import replace
+
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -28,6 +30,37 @@ def log_in(page, path, password):
     page.goto(path)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Log in").click()
+
+
+def test_the_verdict_waits_for_failed_predictions_and_a_gold_label_settles_a_tie(site, page):
+    texts = {"works_for": "Ada works at Acme", "born_in": "Ada was born in Acme", HOSTILE: "Ada met Acme"}
+    labels = ["works_for", "born_in"] * 8
+    items = [pair(str(n), f"{texts[label]}, {n}", label=label) for n, label in enumerate(labels)]
+    tied = pair(HOSTILE, texts[HOSTILE])
+    votes = (Judgment(HOSTILE, "kim", "works_for"), Judgment(HOSTILE, "lee", "no_relation"))
+    project = site.project(analysis={"targets": {"recall": 0.5}})
+
+    def verdict():
+        project.sync()
+        readiness = project.status().readiness
+        assert readiness == project.diagnose().summary.readiness
+        return readiness
+
+    project.import_data(Dataset((*items, tied), votes), evaluation=17)
+    assert (verdict().state, verdict().unresolved) == ("ready", (HOSTILE,))
+    log_in(page, f"/manage/{project.id}", site.secrets["manager"])
+    expect(page.get_by_text("Left out: 1 tied.")).to_contain_text(HOSTILE)
+    expect(page.get_by_role("row", name="born_in")).to_contain_text("100.0% (8 of 8)")
+
+    project.import_data(Dataset((replace(tied, label="no_relation"),)))
+    assert (verdict().items, verdict().unresolved) == (17, ())
+    project.import_data(Dataset((pair("x", "Ada took poison at Acme", label="works_for"),)), evaluation=18)
+    waiting = verdict()
+    assert (waiting.state, waiting.headline, waiting.left_out) == (
+        "too_little_evidence",
+        "Still measuring, 17 of 18",
+        1,
+    )
 
 
 def test_a_manager_follows_flags_excludes_someone_and_keeps_reports(site, page):

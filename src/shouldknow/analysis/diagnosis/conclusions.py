@@ -74,7 +74,7 @@ def _gaps(summary: Summary) -> str:
 
 
 def _fixes(summary: Summary) -> Iterator[Fix]:
-    """What would void the rest comes first, then what keeps the model from shipping, then the largest causes."""
+    """Yield what to fix: what would void the rest, then what keeps the model from shipping, then the largest causes."""
     if summary.faithfulness and summary.faithfulness.faithful is False:
         remedy = "Compare explainers with --explainer shap,integrated-gradients,occlusion before acting on the rest."
         yield Fix("The explanations do not describe the model.", remedy, "faithfulness")

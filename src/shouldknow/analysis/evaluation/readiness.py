@@ -191,7 +191,7 @@ def _check(sample: Sample, label: str | None, measure: str, target: float, negat
 
 
 def _baseline(sample: Sample, classes: dict[str, Performance], negative: str) -> BaselineCheck | None:
-    """The test against the no-information rate: the model's accuracy must have its whole interval above it."""
+    """Return whether the whole interval of the model's accuracy is above the baseline, and each class is found."""
     if not (scored := sample.scored) or sample.coverage.left_out[NOT_PREDICTED]:
         return None
     sizes = Counter(item.reference for item in scored)

@@ -9,7 +9,6 @@ from shouldknow.ls_backend.explainers import Explainer, check_explainer, default
 from shouldknow.ls_backend.models import Model
 
 SAMPLE = 300
-_ANALYSIS = AnalysisOptions()
 
 
 def compare_models(
@@ -17,11 +16,11 @@ def compare_models(
     after: Model,
     dataset: Dataset,
     *,
-    analysis: AnalysisOptions = _ANALYSIS,
+    analysis: AnalysisOptions,
     explainer: Explainer | None = None,
     sample: int = SAMPLE,
 ) -> ModelComparison:
-    """Task F1 is on every labelled item of `dataset`, and the other measures on at most `sample` of them."""
+    """Return the comparison: task F1 on every scored item, and the other measures on at most `sample` of them."""
     models = before, after
     explainer = explainer or shared_explainer(before, after)
     for model in models:

@@ -93,7 +93,7 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
 def _scored(
     dataset: Dataset, models: Sequence[Classifier], options: AnalysisOptions
 ) -> tuple[dict[str, Reference], Coverage]:
-    """The scored items' references, in an order of which any first part is a fair sample."""
+    """Return the scored items' references in a stable random order, and what was left out."""
     learnt, found = reduce(or_, map(training_texts_of, models)), references(dataset, options)
     seen = {instance.id: learnt.has_seen(instance) for instance in dataset.instances}
     reasons = {id: why_left_out(reference, predicted=True, trained_on=seen[id]) for id, reference in found.items()}
@@ -109,7 +109,7 @@ def _scored(
 
 
 def _changes(before: Sequence[Finding], after: Sequence[Finding]) -> FindingChanges:
-    """A finding that a test on the model did not bear out counts as absent."""
+    """Return the fixed, new and remaining findings. One that a test on the model refuted counts as absent."""
     old, now = (
         {f.id: f for f in findings if f.status is not FindingStatus.NOT_CONFIRMED} for findings in (before, after)
     )
