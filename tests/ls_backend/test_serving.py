@@ -11,8 +11,7 @@ from fastapi.testclient import TestClient
 from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.project import training
-from shouldknow.ls_backend.project import workspace as warm_models
+from shouldknow.ls_backend.project import versions
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving import limits
 from shouldknow.ls_backend.serving.app import create_app
@@ -61,7 +60,7 @@ def test_health_and_setup_answer_while_the_model_loads_and_it_loads_once(client,
         may_finish.wait(60)
         return load_model(spec)
 
-    monkeypatch.setattr(warm_models, "load_model", slow_load)
+    monkeypatch.setattr("shouldknow.ls_backend.project.workspace.load_model", slow_load)
     with ThreadPoolExecutor() as pool:
         waiting = [pool.submit(predict, client, f"A lovely day {n}") for n in range(3)]
         assert loading.wait(60)
@@ -139,13 +138,13 @@ def test_training_that_keeps_being_cut_short_is_given_up_and_never_waited_for(cl
         runs.append(arguments)
         raise ServiceError("Label Studio is restarting.")
 
-    monkeypatch.setattr(training, "train_version", cut_short)
-    assert training.request_training(workspace, 1) and not training.request_training(workspace, 1)
+    monkeypatch.setattr(versions, "train_version", cut_short)
+    assert versions.request_training(workspace, 1) and not versions.request_training(workspace, 1)
     with workspace.store.lock("train-1"), ThreadPoolExecutor() as pool:
-        pool.submit(training.train_if_requested, workspace, 1).result(60)
+        pool.submit(versions.train_if_requested, workspace, 1).result(60)
     for _ in range(3):
         assert workspace.store.of(1).get(TRAINING_ASKED_AT)
         with pytest.raises(ServiceError):
-            training.train_if_requested(workspace, 1)
-    training.train_if_requested(workspace, 1)
+            versions.train_if_requested(workspace, 1)
+    versions.train_if_requested(workspace, 1)
     assert (len(runs), workspace.store.of(1).get(TRAINING_ASKED_AT)) == (3, None)

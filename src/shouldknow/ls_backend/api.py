@@ -14,19 +14,18 @@ from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.report.tables import flag_rows
 from shouldknow.analysis.rules import RuleLabel
+from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.project import lifecycle, versions
-from shouldknow.ls_backend.project import sync as syncing
 from shouldknow.ls_backend.project.dataset import dataset_of
 from shouldknow.ls_backend.project.exporting import export_records
 from shouldknow.ls_backend.project.flags import assess_dataset
 from shouldknow.ls_backend.project.reports import diagnose_project
 from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
 from shouldknow.ls_backend.project.status import Status, project_status
-from shouldknow.ls_backend.project.training import train_version
+from shouldknow.ls_backend.project.sync import recompute, sync_project
 from shouldknow.ls_backend.project.transfer import Imported, import_data
-from shouldknow.ls_backend.project.watching import sync_everything
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
@@ -58,6 +57,11 @@ class Connection:
         if existing := lifecycle.find_by_title(self._workspace, file.title):
             return self.project(lifecycle.update_project(self._workspace, existing.id, file, spec).id)
         return self.project(lifecycle.create_project(self._workspace, file, spec).id)
+
+    def watch(self, id: int | None = None, *, seconds: float) -> None:
+        """Sync one project, or all, every `seconds` until interrupted."""
+        only = [] if id is None else [self.project(id).id]
+        jobs.watch(self._workspace, lambda: only or self._workspace.store.project_ids(), seconds=seconds)
 
 
 class Project:
@@ -100,12 +104,12 @@ class Project:
 
     def sync(self, *, full: bool = False) -> None:
         """Read what has changed, or with `full` every task; explain what is new; bring the flags up to date."""
-        sync_everything(self._workspace, self.id, full=full)
+        jobs.sync_now(self._workspace, self.id, full=full)
 
     def export(self, path: Path | str) -> int:
         """Write every item with its judgments, verdicts and aggregate as jsonl. Returns how many."""
         with writing(path) as stream:
-            syncing.sync_project(self._workspace, self.id, write=False)
+            sync_project(self._workspace, self.id, write=False)
             with self._workspace.open(self.id) as project:
                 records = list(export_records(project))
             write_json_lines(stream, records)
@@ -113,14 +117,14 @@ class Project:
 
     def flags(self) -> list[dict[str, Any]]:
         """A row for each open flag, most urgent first, with the columns of `flags.csv`."""
-        syncing.sync_project(self._workspace, self.id, write=False)
+        sync_project(self._workspace, self.id, write=False)
         with self._workspace.open(self.id) as project:
             tasks = project.store.work(project.store.most_urgent(None))
             return flag_rows(assess_dataset(project, dataset_of(self._workspace, project.record, tasks)))
 
     def diagnose(self) -> Diagnosis:
         """The same diagnosis as on files, over every item that has been explained."""
-        syncing.sync_project(self._workspace, self.id, write=False)
+        sync_project(self._workspace, self.id, write=False)
         return diagnose_project(self._workspace, self._workspace.find(self.id))
 
     def models(self) -> list[versions.Version]:
@@ -128,7 +132,8 @@ class Project:
 
     def train(self) -> versions.Version:
         """Train a version from the judgments so far. Unless it is the first, it waits for `use_model`."""
-        version = train_version(self._workspace, self.id).version
+        sync_project(self._workspace, self.id, write=False)
+        version = versions.train_version(self._workspace, self.id).version
         self._sync_soon()
         return next(found for found in self.models() if found.version == version)
 
@@ -146,7 +151,7 @@ class Project:
 
     def _sync_soon(self) -> None:
         """Take the earlier model's flags down now, and leave explaining to a worker or the next sync."""
-        syncing.recompute(self._workspace, self.id)
+        recompute(self._workspace, self.id)
         if self._workspace.settings.redis_url:
             with suppress(RedisError):
                 RedisQueue(self._workspace.settings).submit(Job("sync_project", (self.id,)))

@@ -1,4 +1,4 @@
-"""Where jobs wait: in Redis for RQ workers, or without Redis in this process. Both run the same functions."""
+"""Where jobs wait: in Redis for RQ workers, or without Redis in this process. All run the same steps."""
 
 import logging
 import queue
@@ -60,7 +60,7 @@ class JobQueue(Protocol):
         """Queue a job, unless it is not an alignment and its twin is waiting. Give it `wait` seconds to end."""
 
     def throttle(self, name: str, seconds: float) -> bool:
-        """True for one caller in each stretch of `seconds`, however many processes ask."""
+        """Return True for one caller in each stretch of `seconds`, however many processes ask."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class RedisQueue:
         self.redis.delete(f"{self._prefix}:turn:{name}")
 
     def beat(self, worker: str, queue_names: Collection[QueueName]) -> None:
-        """RQ's own register keeps a killed worker for minutes, and loses a live one when Redis is emptied."""
+        """Note that a worker is alive. RQ's own register keeps a killed one for minutes, and can lose a live one."""
         now = self._now()
         for queue_name in queue_names:
             self.redis.zadd(self._alive(queue_name), {worker: now})
@@ -143,13 +143,40 @@ class RedisQueue:
         return self.redis.time()[0]  # type: ignore[index]
 
 
-class ProcessQueue:
+class _LocalThrottle:
+    def __init__(self) -> None:
+        self._free_at: dict[str, float] = {}
+
+    def throttle(self, name: str, seconds: float) -> bool:
+        free = self._free_at.get(name, 0) <= time.monotonic()
+        if free:
+            self._free_at[name] = time.monotonic() + seconds
+        return free
+
+
+class InlineQueue(_LocalThrottle):
+    """Jobs that wait until the caller takes them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: list[Job] = []
+
+    def submit(self, job: Job, *, wait: float = 0) -> None:
+        self._waiting += [job] * (job not in self._waiting)
+
+    def take(self) -> Job | None:
+        return self._waiting.pop(0) if self._waiting else None
+
+
+class ProcessQueue(_LocalThrottle):
+    """Jobs that run on this process's threads, one for each queue."""
+
     def __init__(self, run: Callable[[Job, JobQueue], None]) -> None:
-        self._jobs = {queue_name: queue.SimpleQueue[tuple[Job, threading.Event]]() for queue_name in QueueName}
+        super().__init__()
+        self._jobs = {name: queue.SimpleQueue[tuple[Job, threading.Event]]() for name in QueueName}
         self._waiting: set[Job] = set()
-        self._turns: dict[str, float] = {}
-        for queue_name in QueueName:
-            threading.Thread(target=self._work, args=(queue_name, run), daemon=True, name=queue_name).start()
+        for name in QueueName:
+            threading.Thread(target=self._work, args=(name, run), daemon=True, name=name).start()
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
         if job.queue_name is QueueName.ALIGN or job not in self._waiting:
@@ -157,12 +184,6 @@ class ProcessQueue:
             done = threading.Event()
             self._jobs[job.queue_name].put((job, done))
             done.wait(wait)
-
-    def throttle(self, name: str, seconds: float) -> bool:
-        free = self._turns.get(name, 0) <= time.monotonic()
-        if free:
-            self._turns[name] = time.monotonic() + seconds
-        return free
 
     def _work(self, queue_name: QueueName, run: Callable[[Job, JobQueue], None]) -> None:
         while True:

@@ -111,16 +111,16 @@ def sync(
 
 
 def _watch(project: int | None, seconds: float, *, home: Path | None, url: str | None, token: str | None) -> None:
-    from shouldknow.ls_backend.project.watching import watch
+    from shouldknow.ls_backend.api import Connection
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
 
     workspace = Workspace(Settings.load(home=home, url=url, token=token))
     workspace.studio.check()
-    only = [] if project is None else [workspace.find(project).id]
+    only = None if project is None else workspace.find(project).id
     typer.echo(f"Watching {workspace.studio.url} every {seconds:g} seconds. Press Ctrl-C to stop.", err=True)
     with suppress(KeyboardInterrupt):
-        watch(workspace, lambda: only or workspace.store.project_ids(), seconds=seconds)
+        Connection(workspace).watch(only, seconds=seconds)
 
 
 @app.command()

@@ -4,9 +4,9 @@ import logging
 from typing import Any
 
 from shouldknow.analysis.core.errors import ServiceError
-from shouldknow.ls_backend.project.workspace import OpenProject
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
-from shouldknow.ls_config.ml_backend import connect_model, connect_webhook
+from shouldknow.ls_config.ml_backend import connect_model, connect_webhook, is_connected
 from shouldknow.ls_config.refusals import NotFoundError
 from shouldknow.ls_config.review.cards import review_config, review_instructions
 from shouldknow.ls_config.tabs import add_review_tabs, add_training_tabs
@@ -64,6 +64,13 @@ def connect_backend(project: OpenProject) -> None:
     project.update(connected=_connect(project, settings.backend_url), manager_page=page)
     if page != record.manager_page:
         set_up_review(project)
+
+
+def notice_lost_backend(workspace: Workspace, project_id: int) -> None:
+    """Have syncs send the pre-fills if the backend has gone, since Label Studio shows none while it waits for one."""
+    if workspace.find(project_id).connected and not is_connected(workspace.studio, project_id):
+        with workspace.locked(project_id):
+            workspace.store.of(project_id).update_project(connected=False)
 
 
 def _connect(project: OpenProject, url: str) -> bool:

@@ -1,41 +1,46 @@
-"""Explaining a project's instances, each once, on as many workers as there are."""
+"""Leasing and explaining a project's items, each once, on as many workers as there are."""
 
 import logging
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers import explain_all, get_explainer
 from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.progress import track
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
 
-BATCH = min(4 * (os.cpu_count() or 1), 32)
+_BATCH = min(4 * (os.cpu_count() or 1), 32)
+_AHEAD = 256
+_AHEAD_SECONDS = 3
+"""How long explaining ahead keeps a worker from a more urgent job, beyond the leased items."""
 _SUBJECT = "explain item "
 
 log = logging.getLogger(__name__)
 
 
-def pending(
-    workspace: Workspace, record: ProjectRecord, *, limit: int | None = None, leased: bool = False
-) -> list[Instance]:
-    """Return what the model has yet to explain, less recent failures. With `leased`, include what workers hold."""
-    if record.model is None:
-        return []
-    store = workspace.store.of(record.id)
-    held = {subject for subject, failure in store.failures().items() if not failure.due}
-    held |= set() if leased else store.leased()
-    keys = store.unexplained(record.explanation_key, limit and limit + len(held))
-    tasks = store.tasks_by_key(keys)
-    return [tasks[key].instance for key in keys if _SUBJECT + tasks[key].instance.id not in held][:limit]
+def explain_some(workspace: Workspace, record: ProjectRecord, after_batch: Callable[[], None]) -> bool:
+    """Explain pending items for a few seconds, and return whether there were any."""
+    batches = _batches(_pending(workspace, record, limit=_AHEAD))
+    deadline = time.monotonic() + _AHEAD_SECONDS
+    for batch in batches:
+        _lease_and_explain(workspace, record, batch)
+        # Not before a batch has gone well, or a model that cannot load would be tried without a pause.
+        after_batch()
+        if time.monotonic() > deadline:
+            break
+    return bool(batches)
 
 
-def explain_claimed(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
-    """Explain those of `instances` that no other worker has taken meanwhile."""
-    model = workspace.models.get(record)
-    while batch := _lease(workspace, record, _unexplained(workspace, record, instances)):
-        _explain(workspace, record, model, batch)
-        instances = [instance for instance in instances if instance not in batch]
+def explain_pending(workspace: Workspace, record: ProjectRecord) -> None:
+    """Try every pending item once, under a progress bar."""
+    batches = _batches(_pending(workspace, record))
+    for batch in track(batches, "Explaining") if batches else ():
+        _lease_and_explain(workspace, record, batch)
+    # What a worker has leased may be lost with it.
+    explain_now(workspace, record, _pending(workspace, record, leased=True))
 
 
 def explain_now(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
@@ -52,12 +57,38 @@ def try_again(workspace: Workspace, record: ProjectRecord) -> None:
     store.clear_failures(store.failures(_SUBJECT))
 
 
-def drop_settled_failures(workspace: Workspace, record: ProjectRecord) -> None:
+def drop_deleted_failures(workspace: Workspace, record: ProjectRecord) -> None:
     """Forget the failures of deleted items: those that are due for another try, with nothing pending."""
     store = workspace.store.of(record.id)
     due = [subject for subject, failure in store.failures(_SUBJECT).items() if failure.due]
-    if due and not pending(workspace, record, limit=1):
+    if due and not _pending(workspace, record, limit=1):
         store.clear_failures(due)
+
+
+def _pending(
+    workspace: Workspace, record: ProjectRecord, *, limit: int | None = None, leased: bool = False
+) -> list[Instance]:
+    """Return what the model has yet to explain, less recent failures. With `leased`, include what workers hold."""
+    if record.model is None:
+        return []
+    store = workspace.store.of(record.id)
+    held = {subject for subject, failure in store.failures().items() if not failure.due}
+    held |= set() if leased else store.leased()
+    keys = store.unexplained(record.explanation_key, limit and limit + len(held))
+    tasks = store.tasks_by_key(keys)
+    return [tasks[key].instance for key in keys if _SUBJECT + tasks[key].instance.id not in held][:limit]
+
+
+def _batches(instances: list[Instance]) -> list[list[Instance]]:
+    return [instances[start : start + _BATCH] for start in range(0, len(instances), _BATCH)]
+
+
+def _lease_and_explain(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> None:
+    """Explain those of `instances` that no other worker has taken meanwhile."""
+    model = workspace.models.get(record)
+    while batch := _lease(workspace, record, _unexplained(workspace, record, instances)):
+        _explain(workspace, record, model, batch)
+        instances = [instance for instance in instances if instance not in batch]
 
 
 def _lease(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> list[Instance]:

@@ -10,7 +10,6 @@ from shouldknow.analysis.risk import Prediction
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
 from shouldknow.ls_backend.project.flags import assess_all
 from shouldknow.ls_backend.project.foreseeing import rule_flags
-from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.results import ReportRecord
@@ -46,7 +45,6 @@ def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness 
 
 
 def keep_report(workspace: Workspace, project_id: int) -> None:
-    sync_project(workspace, project_id, write=False)
     record, store = workspace.find(project_id), workspace.store.of(project_id)
     diagnosis = diagnose_project(workspace, record)
     summary = diagnosis.summary

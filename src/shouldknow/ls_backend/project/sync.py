@@ -1,22 +1,87 @@
-"""The loop itself, for one task or a whole project. Each step can be repeated, and changes nothing twice."""
+"""The steps of a sync, and what follows each. Every step can be repeated, and changes nothing twice."""
+
+from dataclasses import dataclass
 
 from shouldknow.analysis.flags.pipeline import fit
+from shouldknow.ls_backend.project import explanations, versions
 from shouldknow.ls_backend.project.changes import read_changes
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
-from shouldknow.ls_backend.project.explanations import explain_now
 from shouldknow.ls_backend.project.flags import reassess
+from shouldknow.ls_backend.project.foreseeing import update_error_predictions
+from shouldknow.ls_backend.project.prefills import push_prefills
 from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
 from shouldknow.ls_backend.project.push import publish_flags
 from shouldknow.ls_backend.project.quality import give_hints, rate, reuse_reviewed
+from shouldknow.ls_backend.project.reports import keep_report
 from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.state import CURSORS, FITTED, FITTED_REVISION
+from shouldknow.ls_backend.queues import Job, JobQueue
+from shouldknow.ls_backend.store.state import FITTED, FITTED_REVISION
 from shouldknow.ls_backend.store.tasks import Role
 
 _AT_ONCE = 200
 """Items that are assessed before other jobs get their turn at the project."""
+_RECOMPUTE_SECONDS = 10
+"""Between passes over a project while it is being explained. The last batch always gets one."""
+_PREDICTED_A_SECOND = 100
+"""Error predictions read the whole project, so a large one gets them less often."""
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The jobs, whichever queue runs them. Queued jobs and stored failures hold these names."""
+
+    workspace: Workspace
+    queue: JobQueue
+    at_once: bool = False
+    """Someone is waiting for the end, so every item is explained in one job."""
+
+    def sync_task(self, id: int, studio_project: int, task: int) -> None:
+        if sync_task(self.workspace, id, studio_project, task):
+            self._then("sync_project", id)
+
+    def sync_project(self, id: int) -> None:
+        store = self.workspace.store.of(id)
+        covered = store.failures("sync_task")
+        sync_project(self.workspace, id)
+        store.clear_failures(covered)
+        versions.follow_model(self.workspace, id)
+        self._then("explain_ahead", id)
+
+    def explain_ahead(self, id: int) -> None:
+        """Explain a few items, leaving the rest to a twin that any idle worker can take."""
+        record, more = self.workspace.find(id), False
+        if self.at_once:
+            explanations.explain_pending(self.workspace, record)
+        else:
+            more = explanations.explain_some(self.workspace, record, lambda: self._then("explain_ahead", id))
+        if not more or self.queue.throttle(f"recompute {id}", _RECOMPUTE_SECONDS):
+            recompute(self.workspace, id)
+            push_prefills(self.workspace, id)
+        if not more:
+            explanations.drop_deleted_failures(self.workspace, record)
+            if self.queue.throttle(f"foresee {id}", self.workspace.store.of(id).count_work() // _PREDICTED_A_SECOND):
+                self._then("foresee", id)
+
+    def foresee(self, id: int) -> None:
+        update_error_predictions(self.workspace, id)
+
+    def write_report(self, id: int) -> None:
+        sync_project(self.workspace, id, write=False)
+        keep_report(self.workspace, id)
+
+    def train(self, id: int) -> None:
+        sync_project(self.workspace, id, write=False)
+        versions.train_if_requested(self.workspace, id)
+        self._then("sync_project", id)
+
+    def run(self, job: Job) -> None:
+        getattr(self, job.name)(*job.arguments)
+
+    def _then(self, name: str, id: int) -> None:
+        self.queue.submit(Job(name, (id,)))
 
 
 def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_id: int) -> bool:
@@ -40,7 +105,9 @@ def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_i
             if not task or any(found.answer or found.role is not Role.WORK for found in read):
                 rate(project)
         try:
-            explain_now(workspace, record, [t.instance for t in project.store.work(touched) if t.submissions])
+            explanations.explain_now(
+                workspace, record, [t.instance for t in project.store.work(touched) if t.submissions]
+            )
         finally:
             reassess(project, touched)
             publish_flags(project)
@@ -66,12 +133,6 @@ def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -
             place_reopened(project)
             give_hints(project)
     recompute(workspace, project_id, write=write)
-
-
-def start_over(workspace: Workspace, project_id: int) -> None:
-    """Have the next sync read every task, changed or not."""
-    with workspace.locked(project_id):
-        workspace.store.of(project_id).put(CURSORS, {})
 
 
 def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
@@ -104,5 +165,6 @@ def _fit(workspace: Workspace, project_id: int) -> None:
     dataset = dataset_of(workspace, record, store.judged())
     fitted = fit(dataset, explanations_of(workspace, record, dataset.instances), record.file.analysis).state
     with workspace.locked(project_id):
-        store.put(FITTED, fitted)
-        store.put(FITTED_REVISION, record.revision)
+        if store.get(FITTED_REVISION) < record.revision:
+            store.put(FITTED, fitted)
+            store.put(FITTED_REVISION, record.revision)

@@ -15,7 +15,7 @@ from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.project.companions import connect_backend
 from shouldknow.ls_backend.project.prefills import predictions
 from shouldknow.ls_backend.project.pull import instances_of
-from shouldknow.ls_backend.project.training import request_training
+from shouldknow.ls_backend.project.versions import request_training
 from shouldknow.ls_backend.project.workspace import Workspace, codec_for
 from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue, queue_state
 from shouldknow.ls_backend.settings import same_secret
@@ -78,7 +78,7 @@ class Service:
     def start_training(self, project: object) -> None:
         record = self._record(project)
         if request_training(self.workspace, record.id):
-            self.submit(Job(jobs.train.__name__, (record.id,)))
+            self.submit(Job("train", (record.id,)))
 
     def setup(self, project: object, config: str | None) -> dict[str, Any]:
         if config and PROBE in config:
@@ -109,10 +109,10 @@ class Service:
         task = _number(event, "annotation", "task") or _number(event, "task", "id")
         if action in _ABOUT_ONE_TASK and task:
             wait = _HINT_SECONDS if studio_project == record.training_id else 0
-            self.submit(Job(jobs.sync_task.__name__, (record.id, studio_project, task)), wait=wait)
+            self.submit(Job("sync_task", (record.id, studio_project, task)), wait=wait)
         # In the companion projects it is we who add and delete tasks.
         elif action in _ABOUT_ANNOTATIONS or (action in _ABOUT_TASKS and studio_project == record.id):
-            self.submit(Job(jobs.sync_project.__name__, (record.id,)))
+            self.submit(Job("sync_project", (record.id,)))
         elif action == "START_TRAINING" and trusted:
             self.start_training(record.id)
 
@@ -132,7 +132,7 @@ class Service:
             except ShouldKnowError as error:
                 log.warning("Project %d is not connected to the backend. %s", record.id, error)
             # Webhooks are not sent again, so whatever happened while we were away has to be looked for.
-            self.submit(Job(jobs.sync_project.__name__, (record.id,)))
+            self.submit(Job("sync_project", (record.id,)))
         for record in records[-1:]:
             if record.model:
                 with suppress(ShouldKnowError):
