@@ -70,7 +70,7 @@ def growth(site: Site, count: int) -> Iterator[object]:
 
 
 def _explain_at_once(workspace: Workspace, data: Dataset) -> None:
-    use_model(workspace, workspace.find(None).id, ModelSpec(source=f"{MODELS}:predict"))
+    use_model(workspace, workspace.find(None), ModelSpec(source=f"{MODELS}:predict"))
     record = workspace.find(None)
     explanations = explain_all(workspace.models.get(record), get_explainer(record.explainer), data.instances)
     workspace.store.save_explanations(zip(data.instances, explanations, strict=True), record.explanation_key)

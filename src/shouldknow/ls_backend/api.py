@@ -1,6 +1,6 @@
-"""The Python API for live projects. The commands are thin calls to it."""
+"""Every action that a user can take on a live project. The commands and the manager's page call these."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,12 +23,15 @@ from shouldknow.ls_backend.project.exporting import export_records
 from shouldknow.ls_backend.project.flags import assess_dataset
 from shouldknow.ls_backend.project.reports import diagnose_project
 from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
-from shouldknow.ls_backend.project.status import Status, project_status
+from shouldknow.ls_backend.project.status import Overview, Status, project_overview, project_status
 from shouldknow.ls_backend.project.sync import recompute, sync_project
 from shouldknow.ls_backend.project.transfer import Imported, import_data
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
+from shouldknow.ls_backend.store.jobs import Failure
+from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import ReportRecord
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.scheme import ProjectFile, read_project_file
 
@@ -66,7 +69,7 @@ class Connection:
 
 class Project:
     def __init__(self, workspace: Workspace, id: int) -> None:
-        self._workspace = workspace
+        self._workspace, self._store = workspace, workspace.store.of(id)
         self.id = id
 
     @property
@@ -125,10 +128,11 @@ class Project:
     def diagnose(self) -> Diagnosis:
         """The same diagnosis as on files, over every item that has been explained."""
         sync_project(self._workspace, self.id, write=False)
-        return diagnose_project(self._workspace, self._workspace.find(self.id))
+        return diagnose_project(self._workspace, self._record())
 
     def models(self) -> list[versions.Version]:
-        return versions.list_versions(self._workspace, self._workspace.find(self.id))
+        """Return the model's versions, oldest first."""
+        return versions.list_versions(self._workspace, self._record())
 
     def train(self) -> versions.Version:
         """Train a version from the judgments so far. Unless it is the first, it waits for `use_model`."""
@@ -137,28 +141,110 @@ class Project:
         self._sync_soon()
         return next(found for found in self.models() if found.version == version)
 
+    def request_training(self) -> None:
+        """Have a worker or the backend train a version, and return at once. `status` shows when it is done."""
+        if versions.request_training(self._workspace, self.id):
+            self._submit(Job("train", (self.id,)))
+
     def use_model(self, model: ModelSpec | Path | str) -> str:
         """Switch to a version from `models`, or to a model of your own. Returns its version."""
-        known = versions.find_version(self._workspace, self.id, model) if isinstance(model, str) else None
-        version = versions.use_model(self._workspace, self.id, known or _spec(model))
+        known = self._store.model(model) if isinstance(model, str) else None
+        version = versions.use_model(self._workspace, self._record(), known or _spec(model))
         self._sync_soon()
         return version
 
     def roll_back(self) -> str:
-        version = versions.roll_back(self._workspace, self.id)
+        """Switch to the version that was in use before this one, and return it."""
+        version = versions.roll_back(self._workspace, self._record())
         self._sync_soon()
         return version
 
-    def _sync_soon(self) -> None:
-        """Take the earlier model's flags down now, and leave explaining to a worker or the next sync."""
-        recompute(self._workspace, self.id)
-        if self._workspace.settings.redis_url:
-            with suppress(RedisError):
-                RedisQueue(self._workspace.settings).submit(Job("sync_project", (self.id,)))
+    def exclude(self, annotator: str) -> None:
+        """Stop counting someone's judgments, and send their tasks back out. Nothing is deleted."""
+        self._override(annotator, counts=False)
+
+    def reinstate(self, annotator: str) -> None:
+        """Undo someone's exclusion, or else overrule the training or honeypots that they failed."""
+        self._override(annotator, counts=True)
 
     def status(self) -> Status:
-        """Progress, queue, failures, annotators and flags, as of the last job."""
-        return project_status(self._workspace, self._workspace.find(self.id))
+        """Return the progress, queue, failures, annotators and flags, as of the last job."""
+        return project_status(self._workspace, self._record())
+
+    def _override(self, annotator: str, *, counts: bool) -> None:
+        reasons = {row.name: row.barred for row in self.status().annotators}
+        if annotator not in reasons:
+            raise InputError(
+                f"Project {self.id} has no annotator {annotator!r}. `status` lists those of the last sync."
+            )
+        if not counts or reasons[annotator]:
+            with self._workspace.locked(self.id) as record:
+                # Undoing an exclusion leaves the honeypots to judge them again. Only a second step overrules those.
+                undoing = counts and record.overrides.get(annotator) is False
+                self._store.save_override(annotator, None if undoing else counts)
+        self._sync_soon()
+
+    def _record(self) -> ProjectRecord:
+        return self._workspace.find(self.id)
+
+    def _sync_soon(self) -> None:
+        """Bring the flags up to date now, and leave explaining to a worker or the next sync."""
+        recompute(self._workspace, self.id)
+        self._submit(Job("sync_project", (self.id,)))
+
+    def _submit(self, job: Job) -> None:
+        if self._workspace.settings.redis_url:
+            with suppress(RedisError):
+                RedisQueue(self._workspace.settings).submit(job)
+
+
+class Management:
+    """The projects as the backend's own pages and routes reach them. Not public."""
+
+    def __init__(self, workspace: Workspace, submit: Callable[[Job], None]) -> None:
+        self._workspace, self._submit = workspace, submit
+
+    def titles(self) -> dict[int, str]:
+        """Return each project's title by its number."""
+        return {record.id: record.file.title for record in self._workspace.store.projects()}
+
+    def project(self, id: int) -> "ManagedProject | None":
+        """Return the project that has this number, or whose review or training project has it."""
+        record = self._workspace.store.owner_of(id)
+        return record and ManagedProject(self._workspace, record, self._submit)
+
+
+class ManagedProject(Project):
+    """A project for the length of one request, which leaves all slow work to the queue. Not public."""
+
+    def __init__(self, workspace: Workspace, record: ProjectRecord, submit: Callable[[Job], None]) -> None:
+        super().__init__(workspace, record.id)
+        self.title, self.model_version, self._queue = record.file.title, record.model_version, submit
+        self._report_job = Job("write_report", (self.id,))
+
+    def overview(self) -> Overview:
+        return project_overview(self._workspace, self._record())
+
+    def latest_report(self) -> tuple[ReportRecord | None, bool]:
+        """Return the newest report, and whether nothing has changed since it was made."""
+        latest = next(iter(self._store.reports()), None)
+        return latest, latest is not None and latest.report_key == self._record().report_key
+
+    def request_report(self) -> None:
+        self._store.clear_failures([str(self._report_job)])
+        self._submit(self._report_job)
+
+    def report_failure(self) -> Failure | None:
+        return self._store.failures().get(str(self._report_job))
+
+    def report_page(self, key: str) -> str | None:
+        return self._store.report_page(key)
+
+    def _sync_soon(self) -> None:
+        self._submit(Job("sync_project", (self.id,)))
+
+    def _submit(self, job: Job) -> None:
+        self._queue(job)
 
 
 def _spec(model: ModelSpec | Path | str) -> ModelSpec:

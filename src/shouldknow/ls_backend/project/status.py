@@ -11,9 +11,13 @@ from shouldknow.ls_backend.project.reports import project_readiness
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import QueueState, queue_state
 from shouldknow.ls_backend.store.jobs import Failure
+from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.results import ReportRecord
 from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT
-from shouldknow.ls_backend.store.tasks import Role
+from shouldknow.ls_backend.store.tasks import CardRecord, Role
+
+_URGENT = 10
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Status:
     readiness: Readiness | None
     progress: Progress
     flags: dict[FlagKind, int]
-    """Open flags: on complete tasks, and foreseen on tasks that nobody has judged."""
+    """Open flags: on complete tasks, and predicted on tasks that nobody has judged."""
     cards_waiting: int
     annotators: list[AnnotatorStatus]
     queue: QueueState
@@ -59,7 +63,20 @@ class Status:
     shouldknow: int = 1
 
 
+@dataclass(frozen=True)
+class Overview:
+    status: Status
+    work_link: str
+    review_link: str | None
+    urgent: list[tuple[CardRecord, str]]
+    """Each with its link."""
+    models: list[ModelRecord]
+    reports: list[ReportRecord]
+    """Newest first, like the models."""
+
+
 def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
+    """Return the progress, flags, annotators, queue and failures, as of the last job."""
     store, qualifications = workspace.store.of(record.id), record.qualifications
     tasks = store.judged()
     dataset = dataset_of(workspace, record, tasks)
@@ -103,9 +120,16 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
     )
 
 
-def rule_on(workspace: Workspace, project_id: int, annotator: str, *, counts: bool) -> None:
-    """Exclude someone, or reinstate them. The next sync draws the consequences."""
-    with workspace.locked(project_id) as record:
-        undoing = counts and record.overrides.get(annotator) is False
-        # Undoing an exclusion leaves the honeypots to judge them again. Only a second step overrules those.
-        workspace.store.of(project_id).save_override(annotator, None if undoing else counts)
+def project_overview(workspace: Workspace, record: ProjectRecord) -> Overview:
+    """Return the status, with the links, most urgent cards, versions and reports that a manager sees."""
+    store, link = workspace.store.of(record.id), workspace.studio.link
+    cards = {card.lead_id: card for card in store.cards()}
+    urgent = [cards[id] for id in store.most_urgent(record.file.open_flags) if id in cards][:_URGENT]
+    return Overview(
+        status=project_status(workspace, record),
+        work_link=link(record.id),
+        review_link=link(record.review_id) if record.review_id else None,
+        urgent=[(card, link(record.review_id or 0, task=card.task_id)) for card in urgent],
+        models=store.models()[::-1],
+        reports=store.reports(),
+    )

@@ -1,4 +1,4 @@
-"""A project's models: the one in use, those that wait for approval, and the way back."""
+"""A project's model versions: training one, approving it, and rolling back."""
 
 import secrets
 from contextlib import suppress
@@ -24,9 +24,11 @@ from shouldknow.ls_backend.training.comparison import compare_models
 from shouldknow.ls_backend.training.repair import repair
 from shouldknow.ls_config.scheme import ProjectFile
 
+_ATTEMPTS = 3
+
 
 def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
-    """The fields of a project's record, once it is clear that the model and the explainer fit the file."""
+    """Return the configuration's fields for a file and a model. Raises `InputError` if they do not fit."""
     explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
     if spec is None:
         return {"file": file, "explainer": explainer.name}
@@ -42,7 +44,7 @@ def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
 
 
 def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) -> None:
-    """Keep that the project now uses its model, in place of the version `before`."""
+    """Record that the project now uses its model, in place of the version `before`."""
     if record.model is None or record.model_version is None:
         return
     store = workspace.store.of(record.id)
@@ -52,39 +54,37 @@ def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) ->
     store.save_model(known.model_copy(update={"spec": record.model, "used": True, "follows": follows}))
 
 
-def find_version(workspace: Workspace, project_id: int, version: str) -> ModelRecord | None:
-    return next((model for model in workspace.store.of(project_id).models() if model.version == version), None)
-
-
-def use_model(workspace: Workspace, project_id: int, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
-    """Switch to a model, and return its version. The next sync explains the items again with it."""
+def use_model(workspace: Workspace, seen: ProjectRecord, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
+    """Switch to a model, and return its version. Refused if someone has changed the project since it was `seen`."""
     spec = model.spec if isinstance(model, ModelRecord) else model
-    fields = checked(workspace.find(project_id).file, spec)
-    if isinstance(model, ModelRecord) and fields["model_version"] != model.version:
+    fields = checked(seen.file, spec)
+    version = fields["model_version"]
+    if isinstance(model, ModelRecord) and version != model.version:
         raise InputError(f"no longer holds version {model.version}. Restore it, or use another.", path=spec.source)
-    with workspace.locked(project_id) as record:
-        before = record.model_version
-        changes = {key: fields[key] for key in ("model", "model_version", "explainer")}
-        workspace.store.of(project_id).update_project(**changes)
+    with workspace.locked(seen.id) as record:
+        if record.file != seen.file or record.model_version not in (seen.model_version, version):
+            raise InputError(f"Someone changed project {seen.id} while the model was loading. Look, and try again.")
+        workspace.store.of(seen.id).update_project(**fields)
         # Going back leaves the earlier version's own predecessor as it was, so that one can go further back.
-        note_use(workspace, workspace.find(project_id), None if back else before)
+        note_use(workspace, workspace.find(seen.id), None if back else record.model_version)
     try_again(workspace, record)
-    return fields["model_version"]
+    return version
 
 
-def roll_back(workspace: Workspace, project_id: int) -> str:
-    current = find_version(workspace, project_id, workspace.find(project_id).model_version or "")
-    earlier = find_version(workspace, project_id, current.follows or "") if current else None
+def roll_back(workspace: Workspace, record: ProjectRecord) -> str:
+    """Switch to the version that was in use before this one, and return it."""
+    store = workspace.store.of(record.id)
+    earlier = (current := store.model(record.model_version)) and store.model(current.follows)
     if earlier is None:
-        raise InputError(f"Project {project_id} has no earlier model to go back to. `model list` shows its versions.")
-    return use_model(workspace, project_id, earlier, back=True)
+        raise InputError(f"Project {record.id} has no earlier model to go back to. `model list` shows its versions.")
+    return use_model(workspace, record, earlier, back=True)
 
 
 def follow_model(workspace: Workspace, project_id: int) -> None:
     """Take up a model that its owner has trained again in the same place."""
     record = workspace.find(project_id)
     if record.model and describe_model(record.model).version != record.model_version:
-        use_model(workspace, project_id, record.model)
+        use_model(workspace, record, record.model)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Version:
 
 
 def list_versions(workspace: Workspace, record: ProjectRecord) -> list[Version]:
-    """Oldest first."""
+    """Return the project's versions, oldest first."""
     return [
         Version(
             model.version,
@@ -111,11 +111,8 @@ def list_versions(workspace: Workspace, record: ProjectRecord) -> list[Version]:
     ]
 
 
-_ATTEMPTS = 3
-
-
 def request_training(workspace: Workspace, project_id: int) -> bool:
-    """Note the wish in the store, where it outlasts Redis. False if training is already under way."""
+    """Store a request for training, where it outlasts Redis. Returns False if there already is one."""
     store = workspace.store.of(project_id)
     with workspace.locked(project_id):
         asked_at = store.get(TRAINING_ASKED_AT)
@@ -148,7 +145,7 @@ def train_if_requested(workspace: Workspace, project_id: int) -> None:
 
 
 def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
-    """A project's first model is put to use at once, as there is nothing to weigh it against."""
+    """Train a version from the stored judgments. It waits for approval, unless it is the project's first."""
     record, store = workspace.find(project_id), workspace.store.of(project_id)
     tasks = store.work()
     dataset = dataset_of(workspace, record, tasks)
@@ -165,7 +162,7 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
         explanations=explanations_of(workspace, record, dataset.instances),
     )
     spec = ModelSpec(source=str(folder))
-    model = find_version(workspace, project_id, summary.version) or ModelRecord(
+    model = ModelRecord(
         version=summary.version,
         spec=spec,
         added_at=datetime.now(UTC),
@@ -173,10 +170,10 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
         learnt_until=max((s.at for task in tasks for s in task.submissions), default=record.created_at),
         comparison=_compared(workspace, record, spec),
     )
-    store.save_model(model)
+    store.add_model(model)
     store.clear_failures([f"train {project_id}"])
-    if workspace.find(project_id).model is None:
-        use_model(workspace, project_id, model)
+    if (record := workspace.find(project_id)).model is None:
+        use_model(workspace, record, model)
     return model
 
 

@@ -14,9 +14,10 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from shouldknow.analysis.core.errors import ServiceError, ShouldKnowError
+from shouldknow.ls_backend.api import Management
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving.limits import SizeLimit
-from shouldknow.ls_backend.serving.manage.routes import manager_routes
+from shouldknow.ls_backend.serving.manage import login, overview, projects, reports
 from shouldknow.ls_backend.serving.service import Service
 
 
@@ -54,7 +55,15 @@ def create_app(service: Service) -> FastAPI:
 
     app.add_middleware(SizeLimit)
     app.add_middleware(_Guard, service=service)
-    app.include_router(manager_routes(service))
+    settings = service.workspace.settings
+    app.state.management, app.state.login = (
+        Management(service.workspace, service.submit),
+        login.Login(settings.secrets()),
+    )
+    app.state.https = (settings.manager_link() or "").startswith("https:")
+    # The login comes first, or its address would be taken for a project's.
+    for page in (login, projects, overview, reports):
+        app.include_router(page.router)
 
     @app.exception_handler(ShouldKnowError)
     async def refuse(request: Request, error: ShouldKnowError) -> Response:

@@ -12,10 +12,10 @@ from redis import RedisError
 
 from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 from shouldknow.ls_backend import jobs
+from shouldknow.ls_backend.api import ManagedProject
 from shouldknow.ls_backend.project.companions import connect_backend
 from shouldknow.ls_backend.project.prefills import predictions
 from shouldknow.ls_backend.project.pull import instances_of
-from shouldknow.ls_backend.project.versions import request_training
 from shouldknow.ls_backend.project.workspace import Workspace, codec_for
 from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue, queue_state
 from shouldknow.ls_backend.settings import same_secret
@@ -76,9 +76,7 @@ class Service:
             log.warning("Redis cannot be reached (%s). The next sweep will make up for it.", error)
 
     def start_training(self, project: object) -> None:
-        record = self._record(project)
-        if request_training(self.workspace, record.id):
-            self.submit(Job("train", (record.id,)))
+        ManagedProject(self.workspace, self._record(project), self.submit).request_training()
 
     def setup(self, project: object, config: str | None) -> dict[str, Any]:
         if config and PROBE in config:

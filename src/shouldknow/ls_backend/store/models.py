@@ -8,6 +8,7 @@ from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.rows import Rows
+from shouldknow.ls_backend.store.sql import insert_new
 
 
 class ModelRecord(BaseModel):
@@ -35,5 +36,12 @@ class ModelRows(Rows):
     def model(self, version: str | None) -> ModelRecord | None:
         return next((model for model in self.models() if model.version == version), None)
 
+    def add_model(self, model: ModelRecord) -> None:
+        """Store a new version. One that is already there stays as it is."""
+        row = {"project_id": self.project_id, "version": model.version, "record": model.model_dump_json()}
+        with self.engine.begin() as connection:
+            insert_new(connection, tables.models, [row])
+
     def save_model(self, model: ModelRecord) -> None:
+        """Replace a version's record. Hold the project's lock from reading it until here."""
         self._save(tables.models, [(model, {"version": model.version})])
