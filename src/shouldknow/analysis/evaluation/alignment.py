@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.core.options import AnalysisOptions, Unit
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.evaluation.held_out import HeldOutScores, held_out_rows
 from shouldknow.analysis.metrics.alignment import Alignment
@@ -118,8 +118,6 @@ def _ceilings(item: Assessment) -> tuple[float | None, float | None]:
         return None, None
 
     def between_people(without: frozenset[int]) -> float | None:
-        if item.unit is Unit.WORD:
-            return pairwise_f1(item.consensus.rationales, without=without)
         return pairwise_f1([units_marked(item.instance, r - without, item.unit) for r in item.consensus.rationales])
 
     return between_people(frozenset()), between_people(item.instance.entity_words) if item.alignment.context else None

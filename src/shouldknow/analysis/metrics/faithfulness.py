@@ -16,7 +16,6 @@ Unit = tuple[int, ...]
 """The positions of words that are hidden together."""
 
 SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
-_ENOUGH_ITEMS = 10
 
 
 @dataclass(frozen=True)
@@ -99,5 +98,5 @@ def check_faithfulness(
     chance = [measure(instance, replace(e, weights=(0.0,) * len(e.weights))) for instance, e in explained]
     leads = [a.lead(b) for a, b in zip(own, chance, strict=True)]
     lead = mean_estimate(leads, [instance.group_key for instance, _ in explained]).interval
-    faithful = lead.low > 0 if lead and len(own) >= _ENOUGH_ITEMS else None
+    faithful = lead.low > 0 if lead else None
     return FaithfulnessCheck(len(own), Faithfulness.mean(own), Faithfulness.mean(chance), lead, faithful)

@@ -13,14 +13,9 @@ class Overlap:
     f1: float
 
     @classmethod
-    def of_counts(cls, *, shared: int, truth: int, given: int) -> "Overlap":
-        if not shared:
-            return cls(0.0, 0.0, 0.0)
-        return cls(shared / given, shared / truth, 2 * shared / (truth + given))
-
-    @classmethod
     def of(cls, truth: Set[object], given: Set[object]) -> "Overlap":
-        return cls.of_counts(shared=len(truth & given), truth=len(truth), given=len(given))
+        shared = len(truth & given)
+        return cls(shared / (len(given) or 1), shared / (len(truth) or 1), f1_of(truth, given))
 
 
 def f1_of(a: Set[object], b: Set[object]) -> float:
@@ -34,7 +29,6 @@ def mean(values: Iterable[float | None]) -> float | None:
     return fsum(present) / len(present) if present else None
 
 
-def pairwise_f1(rationales: Sequence[frozenset[int]], *, without: frozenset[int] = frozenset()) -> float | None:
+def pairwise_f1(rationales: Sequence[frozenset[int]]) -> float | None:
     """Return the mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
-    kept = [rationale - without for rationale in rationales] if without else rationales
-    return mean([f1_of(a, b) for a, b in combinations(kept, 2) if a or b])
+    return mean([f1_of(a, b) for a, b in combinations(rationales, 2) if a or b])
