@@ -9,6 +9,7 @@ from shouldknow.analysis.core.records import NO_RELATION, Origin
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.findings import FindingKind, FindingStatus
 from shouldknow.analysis.findings.search import find
+from shouldknow.ls_backend.store.results import ReportRecord
 from tests.studies import SHORTCUT, SOUND, Lexicon, study
 
 STUDY = study()
@@ -42,6 +43,13 @@ def test_a_finding_keeps_its_id_whatever_its_items_and_status():
     whole, most = findings(SHORTCUT, model=SHORTCUT), findings(SHORTCUT, STUDY.only(STUDY.instances[10:]))
     assert about(whole, "meanwhile").model_dump()["id"] == about(most, "meanwhile").id
     assert len({finding.id for finding in whole.ranked}) == len(whole.ranked) > 1
+
+
+def test_an_older_stored_report_knows_a_finding_by_the_same_id():
+    stored = {"at": "2026-01-01", "report_key": "", "model_version": None, "figures": {}}
+    report = ReportRecord(**stored, findings={"spurious founded ('meanwhile',)": "a claim"})
+    assert list(report.findings) == [about(findings(SHORTCUT), "meanwhile").id]
+    assert ReportRecord.model_validate_json(report.model_dump_json()) == report
 
 
 def test_without_a_model_findings_are_untested():

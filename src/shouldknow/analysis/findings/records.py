@@ -52,6 +52,11 @@ class Effect:
     """The mean change in the probability of the label at issue."""
 
 
+def finding_id(description: str) -> str:
+    """Return the id for a finding's kind, label and words. Older stored reports hold the description itself."""
+    return digest(description)[:12]
+
+
 class Finding(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -79,7 +84,7 @@ class Finding(BaseModel):
     @property
     def id(self) -> str:
         """A hash that is the same in every report and for every model that shows this finding."""
-        return digest(self.kind, self.label, self.words)[:12]
+        return finding_id(f"{self.kind} {self.label} {self.words}")
 
     @computed_field  # type: ignore[prop-decorator]
     @property

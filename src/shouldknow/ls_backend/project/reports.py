@@ -57,11 +57,11 @@ def keep_report(workspace: Workspace, project_id: int) -> None:
             "readiness": summary.readiness.headline if summary.readiness else None,
             "complete": store.count_complete(),
             "accuracy": summary.counts.correct / judged if judged else None,
-            "context_f1": summary.global_cut.context_f1,
+            "held_out_f1": headline.value if (headline := summary.alignment["all"].held_out.f1) else None,
             "label_alpha": summary.agreement.label_alpha,
             "flags": store.count_flags().total(),
         },
-        findings={f"{found.kind} {found.label} {found.words}": found.claim for found in summary.findings.ranked},
+        findings={found.id: found.claim for found in summary.findings.ranked},
     )
     store.save_report(report, render_page(diagnosis, title=f"{record.file.title}, {report.at:%Y-%m-%d %H:%M} UTC"))
     reports, days = store.reports(), set()

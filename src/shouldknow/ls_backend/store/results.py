@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, field_validator
 from sqlalchemy import Engine, and_, exists, or_, select
 
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.findings.records import finding_id
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.sql import chunks, upsert
@@ -55,7 +56,12 @@ class ReportRecord(BaseModel):
     model_version: str | None
     figures: dict[str, float | str | None]
     findings: dict[str, str]
-    """Each claim, by what identifies its finding."""
+    """Each claim, by its finding's id."""
+
+    @field_validator("findings")
+    @classmethod
+    def _by_id(cls, findings: dict[str, str]) -> dict[str, str]:
+        return {finding_id(key) if " " in key else key: claim for key, claim in findings.items()}
 
     @property
     def key(self) -> str:

@@ -25,7 +25,8 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "readiness": ("Readiness", str),
     "complete": ("Items complete", "{:,.0f}".format),
     "accuracy": ("The model is right on", percent),
-    "context_f1": ("Its reasons match people's (F1)", number),
+    "held_out_f1": ("Its reasons match people's (F1)", number),
+    "context_f1": ("Its reasons match people's (F1, as older reports measured it)", number),
     "label_alpha": ("Annotators agree (α)", number),
     "flags": ("Open flags", "{:,.0f}".format),
 }
