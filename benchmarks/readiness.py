@@ -32,7 +32,7 @@ LAYOUTS = {
     "Documents of 1 to 9 items, errors a little alike": Layout(9, 0.1),
     "Documents of 1 to 9 items, errors much alike": Layout(9, 0.6),
     "The same, labelled in any order": Layout(9, 0.6, shuffled=True),
-    "The same, with more errors in large documents": Layout(9, 0.6, large_are_worse=True),
+    "The same in order, with more errors in large documents": Layout(9, 0.6, large_are_worse=True),
     "Documents of 1 to 39 items, errors much alike": Layout(39, 0.6),
 }
 
