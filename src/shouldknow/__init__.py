@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from shouldknow.analysis.core.errors import ShouldKnowError
     from shouldknow.analysis.core.options import AnalysisOptions
     from shouldknow.analysis.crowd.agreement import measure_agreement
-    from shouldknow.analysis.diagnosis.run import diagnose
+    from shouldknow.analysis.diagnosis.public import diagnose
     from shouldknow.analysis.io.formats.datasets import read_data, write_data
     from shouldknow.analysis.io.formats.explanations import read_explanations
     from shouldknow.analysis.report.folder import write_report
@@ -36,7 +36,7 @@ _HOMES = {
     "ModelSpec": "ls_backend.models",
     "ShouldKnowError": "analysis.core.errors",
     "connect": "ls_backend.api",
-    "diagnose": "analysis.diagnosis.run",
+    "diagnose": "analysis.diagnosis.public",
     "explain_all": "ls_backend.explainers",
     "get_explainer": "ls_backend.explainers",
     "load_model": "ls_backend.models",

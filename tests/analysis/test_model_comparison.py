@@ -99,9 +99,7 @@ def test_without_judgments_the_other_measures_remain():
     assert "no clear difference" in render_comparison(comparison)
 
 
-def test_labels_that_do_not_match_and_data_without_labels_are_refused():
-    with pytest.raises(InputError, match="--rename"):
-        compare(*[contender(Cued("founded", ("LABEL_0", "LABEL_1")))] * 2, DATASET, OPTIONS)
+def test_data_without_labels_is_refused():
     with pytest.raises(InputError, match="No item has a label"):
         to_explain(Dataset((replace(ITEMS[0], label=None),)), [Cued("founded")], OPTIONS, 1)
 

@@ -1,6 +1,5 @@
 import json
 
-import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -81,20 +80,14 @@ def test_apply_writes_labels_that_read_back(judged, pool, tmp_path):
     assert "label 1 of 3 items" in run("apply", judged, pool, "--strict")
 
 
-def test_apply_lists_contradictions(judged, pool, tmp_path, monkeypatch):
-    class Denier:
-        labels = ("Founder", "no_relation")
-
-        def predict(self, instances):
-            return np.array([[0.1, 0.9]] * len(instances))
-
-    monkeypatch.setattr(rules, "load_model", lambda spec: Denier())
-    found = json.loads(run("apply", judged, pool, "--model", "any", "--json"))
+def test_apply_lists_contradictions(judged, pool, tmp_path):
+    (tmp_path / "m.py").write_text("def denies(texts): return [{'Founder': 0.1, 'no_relation': 0.9}] * len(texts)")
+    model = f"{tmp_path / 'm.py'}:denies"
+    found = json.loads(run("apply", judged, pool, "--model", model, "--json"))
     assert [(flag["instance_id"], flag["kind"]) for flag in found["contradictions"]] == [("1", "rule_disagrees")]
-    assert "The model says no_relation" in run("apply", judged, pool, "--model", "any")
-    Denier.labels = ("LABEL_0", "LABEL_1")
+    assert "The model says no_relation" in run("apply", judged, pool, "--model", model)
     with pytest.raises(InputError, match="--rename"):
-        run("apply", judged, pool, "--model", "any", "--out", tmp_path / "labels.jsonl")
+        run("apply", judged, pool, "--model", model, "--rename", "Founder=x", "--out", tmp_path / "labels.jsonl")
     assert not (tmp_path / "labels.jsonl").exists()
 
 

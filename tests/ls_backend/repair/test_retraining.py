@@ -126,7 +126,6 @@ def test_what_cannot_work_is_refused_before_training(tmp_path):
     for dataset, out, arguments, complaint in (
         (judged(RELATIONS), Path(ours.source), {"earlier": ours}, "holds the earlier model"),
         (judged(REVIEWS), tmp_path / "m", {"evaluation": REVIEWS}, "No item outside the evaluation set"),
-        (judged(REVIEWS), tmp_path / "m", {"earlier": ours}, "--rename"),
     ):
         with pytest.raises(InputError, match=complaint):
             repair(dataset, out, options=options(), **arguments)

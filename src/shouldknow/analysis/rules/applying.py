@@ -63,11 +63,6 @@ def apply_rules(
 
 def _contradictions(application: Application, model: Classifier, options: AnalysisOptions) -> Iterator[Flag]:
     rules, instances = application.collected.rules, application.items.instances
-    if {rule.label for rule in rules}.isdisjoint(model.labels):
-        raise InputError(
-            f"The model's labels ({', '.join(model.labels)}) are not the rules' (such as {rules[0].label}). "
-            "Match them with --rename OLD=NEW."
-        )
     check, known = RuleCheck(rules, options.negative_label), references(application.items, options)
     for instance, row in zip(instances, model.predict(instances) if instances else (), strict=True):
         prediction = Explanation(instance.id, model.labels[row.argmax()], weights=())

@@ -11,6 +11,7 @@ import typer
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.cli.analysis_options import (
     GATE_CODES,
     AggregationOption,
@@ -34,6 +35,7 @@ from shouldknow.ls_backend.cli.model_options import (
     OptionalModelSource,
     Rename,
     model_spec,
+    renames,
 )
 from shouldknow.ls_backend.cli.options import (
     Data,
@@ -46,7 +48,7 @@ from shouldknow.ls_backend.cli.options import (
 )
 from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import get_explainer
-from shouldknow.ls_backend.models import Markers, load_model
+from shouldknow.ls_backend.models import Markers, load_model, match_model
 
 app = typer.Typer()
 
@@ -158,11 +160,13 @@ def diagnose(
     pool, trained_on = (reader.read_other(p, negatives=negatives) if p else Dataset(()) for p in (unseen, training))
     embed, loaded = embedder_for(embedder, by_default=bool(model and unseen)), None
     if model is not None:
-        loaded = load_model(model_spec(model, markers, rename, allow_pickle, allow_remote_code))
+        spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
+        loaded = load_model(match_model(spec, label_counts(dataset), negative_label=options.negative_label))
         check_labels(dataset, options, loaded.labels)
         inputs = from_model(loaded, methods, dataset, pool, options, seed=seed)
     elif explanations is not None:
         inputs = from_files(explanations, dataset, pool, unseen_explanations, reader.options.encoding)
+        inputs = inputs.matched(dataset, renames(rename), options)
         check_labels(dataset, options, {n for e in inputs.explanations.values() for n in (e.label, *e.probabilities)})
     result = diagnosis.diagnose(
         dataset,

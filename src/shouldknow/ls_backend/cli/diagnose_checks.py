@@ -1,20 +1,18 @@
 """What `diagnose` checks before the slow work starts, so that a typing mistake costs no run."""
 
-import logging
 from collections.abc import Collection
 from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset
-
-log = logging.getLogger(__name__)
+from shouldknow.analysis.io.formats.spelling import labels_of
 
 
 def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path, scoring_unseen: bool) -> None:
     """Refuse data that has nothing to compare with, or lacks the metadata to split by."""
     labels_will_do = options.targets.listed() or options.by or scoring_unseen
-    if not dataset.judgments and not (labels_will_do and _labels(dataset)):
+    if not dataset.judgments and not (labels_will_do and labels_of(dataset)):
         raise InputError("holds no judgments to compare with. Give a file of them with --judgments.", path=path)
     keys = sorted({key for instance in dataset.instances for key in instance.meta}) if options.by else []
     for key in options.by:
@@ -26,19 +24,7 @@ def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path, scorin
 
 def check_labels(dataset: Dataset, options: AnalysisOptions, predicted: Collection[str]) -> None:
     """Refuse a target for a label that neither the data nor the model has."""
-    given = _labels(dataset)
-    if given.isdisjoint(predicted):
-        log.warning(
-            "The model's labels (%s) are none of the data's (%s), so every prediction counts as wrong. "
-            "With --model, match them by --rename OLD=NEW.",
-            *(", ".join(sorted(labels)[:5]) for labels in (predicted, given)),
-        )
-    known = sorted(given.union(predicted))
+    known = sorted({*labels_of(dataset), *predicted})
     for label in options.targets.labels:
         if label not in known:
             raise unknown_name("label", label, known)
-
-
-def _labels(dataset: Dataset) -> set[str]:
-    gold = {instance.label for instance in dataset.instances if instance.label is not None}
-    return gold | {judgment.label for judgment in dataset.judgments}

@@ -1,7 +1,7 @@
 """Where `diagnose` gets its explanations: from a model, or from files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +9,11 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset, Explanation
+from shouldknow.analysis.core.renaming import Renaming
 from shouldknow.analysis.diagnosis.run import Explained
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.formats.explanations import read_explanations
+from shouldknow.analysis.io.label_matching import match_explanations
 from shouldknow.analysis.risk import predict
 from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_by_id, get_explainer
 from shouldknow.ls_backend.explainers.comparison import compare_explainers
@@ -26,6 +28,15 @@ class Inputs:
     explanations: dict[str, Explanation]
     unseen: list[Explained]
     comparison: ExplainerRanking | None = None
+
+    def matched(self, dataset: Dataset, rename: Mapping[str, str], options: AnalysisOptions) -> "Inputs":
+        """Return the explanations under the data's labels."""
+        every = (*self.explanations.values(), *(explanation for _, explanation in self.unseen))
+        renamed = Renaming(
+            match_explanations(every, dataset, rename, negative_label=options.negative_label)
+        ).explanation
+        unseen = [(instance, renamed(explanation)) for instance, explanation in self.unseen]
+        return Inputs({id: renamed(explanation) for id, explanation in self.explanations.items()}, unseen)
 
 
 def from_model(

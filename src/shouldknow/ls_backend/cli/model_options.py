@@ -44,6 +44,15 @@ EXPLAINER_HELP = (
 )
 
 
+def renames(entries: list[str] | None) -> dict[str, str]:
+    """Return the values of --rename, from the model's labels to the data's."""
+    pairs = [entry.partition("=") for entry in entries or ()]
+    for old, equals, new in pairs:
+        if not (old and new):
+            raise InputError(f"--rename {old + equals + new!r} is not a pair. Write it as in LABEL_0=negative.")
+    return {old: new for old, _, new in pairs}
+
+
 def model_spec(
     source: str,
     markers: Markers = Markers.NONE,
@@ -54,14 +63,10 @@ def model_spec(
     """Return the values of the options above as a spec that works from any working directory."""
     if not source.strip():
         raise InputError("--model is empty. Give a model's folder or name.")
-    pairs = [entry.partition("=") for entry in rename or ()]
-    for old, equals, new in pairs:
-        if not (old and new):
-            raise InputError(f"--rename {old + equals + new!r} is not a pair. Write it as in LABEL_0=negative.")
     return ModelSpec(
         source=source,
         markers=markers,
-        rename={old: new for old, _, new in pairs},
+        rename=renames(rename),
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     ).resolved()

@@ -12,6 +12,7 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.formats.explanations import write_explanations
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.metrics.eraser.erasing import RANDOM_ORDERS, check_fit, evidence_share, result_of
 from shouldknow.analysis.metrics.eraser.results import Result, write_results
 from shouldknow.ls_backend.cli.model_options import (
@@ -27,7 +28,7 @@ from shouldknow.ls_backend.cli.options import Data, Negatives, Patch, Seed
 from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
-from shouldknow.ls_backend.models import Markers, Model, load_model
+from shouldknow.ls_backend.models import Markers, Model, load_model, match_model
 from shouldknow.ls_backend.progress import track
 
 app = typer.Typer()
@@ -90,8 +91,9 @@ def explain(
         yield from zip(instances, track(explanations, "Explaining", total=len(instances)), strict=True)
 
     def results() -> Iterator[Result]:
-        loaded, size = load_model(spec), share or evidence_share(dataset)
-        check_fit(dataset, loaded.labels)
+        check_fit(dataset)
+        loaded = load_model(match_model(spec, label_counts(dataset), negative_label=None))
+        size = share or evidence_share(dataset)
         for instance, found in explained(loaded):
             own = selected_words(found)
             yield result_of(loaded, instance, found, share=size, rationale=own, random_orders=random_orders, seed=seed)

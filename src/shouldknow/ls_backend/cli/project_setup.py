@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.records import NO_RELATION
 from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -96,7 +98,7 @@ def create(
     reader: DataReader,
 ) -> None:
     """Make a project and its review project, or update the one that has this title."""
-    from shouldknow.ls_backend.models import describe_model
+    from shouldknow.ls_backend.models import describe_model, match_model
     from shouldknow.ls_backend.project import lifecycle
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
@@ -110,8 +112,10 @@ def create(
     if project_file:
         file = read_project_file(project_file)
     elif data:
-        labels = describe_model(spec).labels if spec else ()
-        file = infer_project_file(reader.read(data, judgments=judgments), title=data.stem, extra_labels=labels)
+        dataset, negative = reader.read(data, judgments=judgments), existing.file.negative if existing else NO_RELATION
+        matched = spec and match_model(spec, label_counts(dataset), negative_label=negative)
+        labels = describe_model(matched).labels if matched else ()
+        file = infer_project_file(dataset, title=data.stem, extra_labels=labels)
         existing = existing or lifecycle.find_by_title(workspace, title or file.title)
         file = existing.file.with_labels_of(file) if existing else file
     elif existing:

@@ -1,6 +1,7 @@
 """Commands that retrain a model from what people said, and compare two models."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options
 from shouldknow.ls_backend.cli.model_options import (
@@ -19,16 +21,21 @@ from shouldknow.ls_backend.cli.model_options import (
     OptionalModelSource,
     Rename,
     model_spec,
+    renames,
 )
 from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, ProjectFileOption, Seed
 from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import get_explainer
-from shouldknow.ls_backend.models import Markers, ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models import Markers, ModelSpec, describe_model, load_model, match_model
 
 if TYPE_CHECKING:
     from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 
 app = typer.Typer()
+OneModelsMarkers = Annotated[Markers | None, typer.Option(help="--markers for this model.", rich_help_panel="Model")]
+OneModelsRename = Annotated[
+    list[str] | None, typer.Option(metavar="OLD=NEW", help="--rename for this model.", rich_help_panel="Model")
+]
 
 
 def _files(help: str) -> Any:
@@ -104,14 +111,17 @@ def repair(
     # Where both hold an item, what people said about it counts, and not its old label beside that.
     given = {instance.content_key for instance in dataset.instances}
     more = [replace(i, id=f"--train {n}") for n, i in enumerate(read(train)) if i.content_key not in given]
+    dataset = replace(dataset, instances=(*dataset.instances, *more))
+    analysis = analysis_options(project_file, aggregation=aggregation)
+    spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     summary = retraining.repair(
-        replace(dataset, instances=(*dataset.instances, *more)),
+        dataset,
         out,
-        earlier=None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code),
+        earlier=spec and match_model(spec, label_counts(dataset), negative_label=analysis.negative_label),
         evaluation=read(evaluation),
         pool=read(pool),
         options=options,
-        analysis=analysis_options(project_file, aggregation=aggregation),
+        analysis=analysis,
     )
     print(summary.model_dump_json() if as_json else "\n".join([*summary.lines(), f"Wrote {out}."]))
 
@@ -134,6 +144,10 @@ def compare(
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    before_markers: OneModelsMarkers = None,
+    before_rename: OneModelsRename = None,
+    after_markers: OneModelsMarkers = None,
+    after_rename: OneModelsRename = None,
     as_json: AsJson = False,
     *,
     reader: DataReader,
@@ -148,6 +162,15 @@ def compare(
     specs = _renamed(
         [model_spec(source, markers, rename, allow_pickle, allow_remote_code) for source in (before, after)]
     )
+    match = partial(match_model, data=label_counts(dataset), negative_label=analysis.negative_label)
+    sides = zip(specs, ("before", "after"), (before_markers, after_markers), (before_rename, after_rename), strict=True)
+    specs = [
+        match(
+            spec.model_copy(update={"markers": marks or markers, "rename": spec.rename | renames(names)}),
+            flag=f"--{side}-rename",
+        )
+        for spec, side, marks, names in sides
+    ]
     first, second = map(load_model, specs)
     method = method or replace(shared_explainer(first, second), seed=seed)
     comparison = compare_models(first, second, dataset, analysis=analysis, explainer=method, sample=sample)
@@ -162,7 +185,7 @@ def compare(
 
 
 def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:
-    """Each model takes the renamings of the labels that it has. One that neither has stays, and is refused."""
+    """Return each spec with the renamings of its own labels. One that neither model has stays, and is refused."""
     if not specs[0].rename:
         return specs
     labels = [describe_model(spec.model_copy(update={"rename": {}})).labels for spec in specs]

@@ -13,6 +13,7 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -34,7 +35,7 @@ from shouldknow.ls_backend.cli.options import (
 )
 from shouldknow.ls_backend.cli.printing import print_table
 from shouldknow.ls_backend.cli.reading import reads_data
-from shouldknow.ls_backend.models import Markers, load_model
+from shouldknow.ls_backend.models import Markers, load_model, match_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 
 if TYPE_CHECKING:
@@ -119,6 +120,8 @@ def apply(
         raise InputError("--min-precision must be from 0 to 1. Try 0.5.")
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     judged = reader.read(file, judgments=judgments, negatives=negatives)
+    options = analysis_options(project_file)
+    spec = spec and match_model(spec, label_counts(judged), negative_label=options.negative_label)
     target = shouldknow.connect(url, token, home=home).project(project) if send else None
     with writing(out) if out else nullcontext() as stream:
         application = apply_rules(
@@ -129,7 +132,7 @@ def apply(
             embed=None if strict else load_embedder(embedder),
             threshold=threshold or labelling.THRESHOLD,
             min_precision=labelling.MIN_PRECISION if min_precision is None else min_precision,
-            options=analysis_options(project_file),
+            options=options,
             model=load_model(spec) if spec else None,
         )
         if stream:

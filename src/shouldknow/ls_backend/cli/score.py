@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.ls_backend.cli.model_options import Rename, renames
 from shouldknow.ls_backend.cli.options import AsJson
 
 app = typer.Typer()
@@ -23,6 +24,7 @@ def score(
         list[float] | None,
         typer.Option(metavar="SHARE", help="The overlap at which a span is a hit, by default 0.5. Repeatable."),
     ] = None,
+    rename: Rename = None,
     as_json: AsJson = False,
 ) -> None:
     """Score rationales and predictions with ERASER's measures."""
@@ -33,7 +35,9 @@ def score(
 
     if not all(0 < threshold <= 1 for threshold in iou_threshold or ()):
         raise InputError("--iou-threshold must be above 0 and at most 1. Try 0.5.")
-    scores = score_results(folder, split, results, subset=subset, iou_thresholds=iou_threshold or (0.5,))
+    scores = score_results(
+        folder, split, results, subset=subset, iou_thresholds=iou_threshold or (0.5,), rename=renames(rename)
+    )
     if as_json:
         print(json.dumps(scores, indent=2, allow_nan=False))
         return

@@ -18,6 +18,7 @@ from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.cli.analysis_options import analysis_options
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -39,7 +40,7 @@ from shouldknow.ls_backend.cli.options import (
     Url,
 )
 from shouldknow.ls_backend.cli.reading import reads_data
-from shouldknow.ls_backend.models import Markers, load_model
+from shouldknow.ls_backend.models import Markers, load_model, match_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.progress import track
 
@@ -115,14 +116,18 @@ def select(
     if flags and model is None:
         raise InputError("--flags names a model's faults. Give that model with --model, or leave out --flags.")
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
+    sent = read_labelled(dataset, labelled or (), partial(reader.read_other, negatives=negatives))
+    options = scheme.analysis if scheme else AnalysisOptions()
+    labels = dict.fromkeys(phrases, 0) | label_counts(sent)
+    spec = spec and match_model(spec, labels, negative_label=options.negative_label)
     with _output(out) as stream:
         guidance = selection.Guidance(
-            labelled=read_labelled(dataset, labelled or (), partial(reader.read_other, negatives=negatives)),
+            labelled=sent,
             excluded=[i for path in exclude or () for i in reader.read_other(path, negatives=negatives).instances],
             unknowns=read_unknowns(flags) if flags else (),
             phrases=phrases,
             offered=scheme.offered if scheme else None,
-            options=scheme.analysis if scheme else AnalysisOptions(),
+            options=options,
             embed=_embedder(embedder),
             model=load_model(spec) if spec else None,
         )
@@ -183,7 +188,7 @@ def predict(
     known = reader.read_other(checked, negatives=negatives) if checked else Dataset(())
     trained_on = reader.read_other(training, negatives=negatives).instances if training else ()
     with _output(out) as stream:
-        loaded = load_model(spec)
+        loaded = load_model(match_model(spec, label_counts(known), negative_label=options.negative_label))
         inputs = RiskInputs(
             model=loaded if interventions else None, training=trained_on, negative_label=options.negative_label
         )

@@ -63,8 +63,6 @@ def repair(
     ]
     unsettled, taught = len(answered) - len(examples), sum(bool(example.rationale) for example in examples)
     model = load_model(earlier) if earlier else None
-    if model:
-        _check_labels(model, examples)
     known = {instance.content_key for instance in answered}
     unlabelled = {i.content_key: i for i in (*dataset.instances, *pool) if i.content_key not in known}
     examples += _from_pool(dataset, [i for i in unlabelled.values() if not held_out.holds(i)], model, options, analysis)
@@ -89,15 +87,6 @@ def repair(
     with writing(Path(out) / SUMMARY) as stream:
         stream.write(summary.model_dump_json(indent=2) + "\n")
     return summary
-
-
-def _check_labels(model: Model, examples: Sequence[Example]) -> None:
-    given = {str(example.instance.label) for example in examples}
-    if given.isdisjoint(model.labels):
-        raise InputError(
-            f"The model's labels ({', '.join(model.labels)}) are none of the data's ({', '.join(sorted(given))}). "
-            "Match them with --rename OLD=NEW."
-        )
 
 
 def _from_a_person(example: Example, earlier: Model | None) -> bool:

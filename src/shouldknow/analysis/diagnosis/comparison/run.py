@@ -46,9 +46,6 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
     terms: list[dict[Measure, Terms]] = []
     right, findings, summaries = [], [], []
     for run in (before, after):
-        if set(truths.values()).isdisjoint(run.model.labels):
-            known = ", ".join(run.model.labels)
-            raise InputError(f"No item has a label of version {run.version} ({known}). Match them with --rename.")
         runner = EditRunner(run.model, instances)
         swapped = [edit.instance for i in instances[:_MOST_SWAPPED] if (edit := swap_entities(i, runner.names))]
         answers, renamed = runner.answers(instances), runner.answers(swapped)

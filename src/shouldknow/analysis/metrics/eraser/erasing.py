@@ -25,16 +25,11 @@ def evidence_share(dataset: Dataset) -> float:
     return fmean(shares) if shares else _SHARE_WITHOUT_EVIDENCE
 
 
-def check_fit(dataset: Dataset, labels: tuple[str, ...]) -> None:
-    """Raise `InputError` unless each item has one document, and the labels are the model's."""
+def check_fit(dataset: Dataset) -> None:
+    """Raise `InputError` unless each item has one document."""
     for instance in dataset.instances:
         if "docids" in instance.meta:
             raise InputError(f"{instance.id!r} has several documents, and ERASER's results are written for one only.")
-        if instance.label is not None and instance.label not in labels:
-            raise InputError(
-                f"The data has the label {instance.label!r}, and the model's are {', '.join(labels)}. "
-                f"Match them with --rename, as in --rename '{labels[0]}={instance.label}'."
-            )
 
 
 def result_of(

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ _MEASURES = ("comprehensiveness", "sufficiency")
 log = logging.getLogger(__name__)
 
 
-def classification_scores(results: Sequence[Result], gold: Sequence[str]) -> dict[str, Any]:
+def classification_scores(results: Sequence[Result], gold: Sequence[str], names: Mapping[str, str]) -> dict[str, Any]:
     """Score the predictions and the erasures. Each optional part must be in all of `results` or in none."""
     from sklearn.metrics import classification_report
 
-    predicted = [result.classification for result in results]
+    predicted = [names.get(str(result.classification), result.classification) for result in results]
     if unknown := sorted({str(label) for label in predicted} - set(gold)):
         log.warning("No item has the gold label %s, so those predictions count as wrong.", ", ".join(unknown))
     report = classification_report(gold, predicted, output_dict=True, zero_division=0)

@@ -1,7 +1,7 @@
 """Results checked against a split of an ERASER data set, and scored."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from shouldknow.analysis.core.text import check_span
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import SeenIds
 from shouldknow.analysis.io.formats.eraser import Documents, EraserAnnotation, read_annotations
+from shouldknow.analysis.io.label_matching import match_labels
 from shouldknow.analysis.metrics.eraser.plausibility import Key, Spans, exact_scores, iou_scores, soft_scores, words_of
 from shouldknow.analysis.metrics.eraser.predictions import aopc, classification_scores
 from shouldknow.analysis.metrics.eraser.results import Result
@@ -36,6 +37,7 @@ def score_results(
     *,
     subset: bool = False,
     iou_thresholds: Sequence[float] = (0.5,),
+    rename: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """Return ERASER's scores under its own key names, and `random_baseline`.
 
@@ -49,6 +51,7 @@ def score_results(
         if len(found) < len(gold) and not subset:
             _missing(found, gold)
         counted = [gold[result.id] for result in found] if subset else list(gold.values())
+        names = _names(found, gold, rename or {}) if found[0].classification is not None else {}
         scores = _hard(found, counted, iou_thresholds)
         baseline: dict[str, Any] = {}
         for unit in _SOFT:
@@ -59,7 +62,7 @@ def score_results(
                 if blank := sum(not marked.any() for marked, _ in pairs):
                     log.warning("Left %d documents with no marked %s out of the AUPRC.", blank, unit)
         if found[0].classification is not None:
-            scores["classification_scores"] = classification_scores(found, [_label(gold[r.id]) for r in found])
+            scores["classification_scores"] = classification_scores(found, [_label(gold[r.id]) for r in found], names)
         if found[0].random_thresholded_scores:
             baseline["classification_scores"] = aopc(found, "random_thresholded_scores")
         if not scores:
@@ -117,6 +120,15 @@ def _missing(found: Sequence[Result], gold: Mapping[str, EraserAnnotation]) -> N
     if found[0].classification is not None:
         raise InputError(f"{cause} {remedy}")
     log.warning("%s Their evidence counts as missed. %s", cause, remedy)
+
+
+def _names(
+    results: Sequence[Result], gold: Mapping[str, EraserAnnotation], rename: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the split's name for each predicted label that needs one."""
+    own = sorted({label for r in results for label in (str(r.classification), *(r.classification_scores or ()))})
+    given = Counter(annotation.classification for annotation in gold.values() if annotation.classification)
+    return match_labels(own, given, rename, negative_label=None, complete=bool(results[0].classification_scores))
 
 
 def _label(annotation: EraserAnnotation) -> str:

@@ -1,9 +1,11 @@
 """The places a model can come from. A new kind is one module and one entry in `SOURCES`."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.io.label_matching import match_labels
 from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.sources import function, hugging_face, scikit_learn, trained
 from shouldknow.ls_backend.models.spec import ModelSpec
@@ -28,6 +30,12 @@ def load_model(spec: ModelSpec) -> Model:
     """Return the model that `spec` names, ready to predict."""
     spec = spec.resolved()
     return _source(spec).load(spec)
+
+
+def match_model(spec: ModelSpec, data: Mapping[str, int], **settings: Any) -> ModelSpec:
+    """Return the spec with the renaming that gives the model the data's labels. See `match_labels`."""
+    own = describe_model(spec.model_copy(update={"rename": {}})).labels
+    return spec.model_copy(update={"rename": match_labels(own, data, spec.rename, **settings)})
 
 
 def pin_model(spec: ModelSpec, version: str | None = None) -> ModelSpec:
