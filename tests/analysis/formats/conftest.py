@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from shouldknow.analysis.core.text import phrases
+
 
 @pytest.fixture
 def save(tmp_path):
@@ -14,3 +16,20 @@ def save(tmp_path):
         return tmp_path / name
 
     return saved
+
+
+def labels(dataset):
+    return [instance.label for instance in dataset.instances]
+
+
+def pairs(dataset):
+    return [(*map(instance.name, instance.entities), instance.label) for instance in dataset.instances]
+
+
+def votes(dataset):
+    """Each judgment's annotator, label and highlighted phrases."""
+    return [(j.annotator, j.label, phrases(dataset.by_id[j.instance_id], j.highlights)) for j in dataset.judgments]
+
+
+def lines(*records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)

@@ -20,6 +20,7 @@ ODD = [None, True, -1, 0, 10**30, 1.5, float("nan"), "", " ", "x", "\n", "²", [
 SCRAPS = ['"', ",", "\t", "\n", "\r", "[", "{", "<e1>", "</e2>", "$T$", "-1", "9" * 30, "²", "\\ud83d", "**", " ", ""]
 SPAN = {"start": 0, "end": 3, "text": "Zoë", "labels": ["P"]}
 DRAWN = [{"id": n, "type": "labels", "value": SPAN | {"start": n, "end": n + 3}} for n in (0, 4)]
+TURN = {"start": "0", "end": "0", "startOffset": 0, "endOffset": 3, "text": "Zoë", "paragraphlabels": ["P"]}
 READ_ONLY = {
     "drawn": json.dumps(
         {
@@ -30,6 +31,34 @@ READ_ONLY = {
     "json-min": json.dumps(
         [{"id": 1, "text": "Zoë", "label": "x", "marks": [SPAN], "annotator": 1, "annotation_id": 1}]
     ),
+    "dialogue": json.dumps(
+        {
+            "data": {"chat": [{"author": "A", "text": "Zoë ran"}], "n": "c-1"},
+            "annotations": [
+                {
+                    "result": [
+                        {"from_name": "t", "to_name": "p", "type": "taxonomy", "value": {"taxonomy": [["a", "b"]]}},
+                        {"from_name": "m", "to_name": "p", "type": "paragraphlabels", "value": TURN},
+                    ]
+                }
+            ],
+        }
+    ),
+    "prodigy-choice": json.dumps(
+        {"text": "Zoë ran", "answer": "accept", "accept": [1], "options": [{"id": 1, "text": "x"}], "spans": [SPAN]}
+    ),
+    "prodigy-relations": json.dumps(
+        {"text": "Zoë ran", "answer": "accept", "relations": [{"head_span": SPAN, "child_span": DRAWN[1]["value"]}]}
+    ),
+    "doccano": json.dumps(
+        {
+            "id": 1,
+            "text": "🙂 ran",
+            "entities": [{"id": n, "label": "P", "start_offset": n, "end_offset": n + 2} for n in (0, 3)],
+            "relations": [{"from_id": 0, "to_id": 3, "type": "x"}],
+        }
+    ),
+    "doccano-csv": "id,data,label\n1,Zoë ran,a#a",
     "xml": '<sentences><sentence><text>a b</text><aspectTerm polarity="x" from="0" to="1"/></sentence></sentences>',
     "xcrowd": "INPUT:id,INPUT:sentence,INPUT:label,INPUT:golden_label,INPUT:agg_annotation_str\n"
     """1:0,"between \'\'a\'\' and \'\'b\'\'?\n**a** **b**",x,x,"""

@@ -16,7 +16,7 @@ ENTITIES = 1_000
 """In one sentence whose entities are paired with each other."""
 
 UNPACKED_BYTES = 1_000_000_000
-"""Of an Excel or Parquet file."""
+"""Of an Excel file, a Parquet file or an archive."""
 
 PARQUET_ROWS = 10_000_000
 """A few bytes of Parquet can stand for any number of rows."""

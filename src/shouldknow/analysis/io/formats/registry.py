@@ -3,12 +3,14 @@
 from functools import partial
 
 from shouldknow.analysis.io.formats import (
+    doccano,
     eraser,
     fewrel,
     hugging_face,
     json_lines,
     next_explanations,
     opennre,
+    prodigy,
     semeval2010,
     semeval2014,
     spert,
@@ -35,6 +37,8 @@ FORMATS = {
         fewrel.FEWREL,
         spert.SPERT,
         next_explanations.NEXT,
+        prodigy.PRODIGY,
+        doccano.DOCCANO,
         xcrowd.XCROWD,
         Format(
             "label-studio",

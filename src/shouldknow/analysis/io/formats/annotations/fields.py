@@ -5,10 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from shouldknow.analysis.core.errors import unknown_name
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import instance_from_text
-from shouldknow.analysis.io.formats.base import Name, check_entities
+from shouldknow.analysis.io.formats.base import Name, NotInFile, check_entities
 from shouldknow.analysis.io.formats.jsonl import EntityRecord
 from shouldknow.analysis.io.formats.tables.columns import choose_columns
 
@@ -20,7 +19,9 @@ as_name = TypeAdapter[str](Name).validate_python
 def choose_fields(names: Iterable[str], named: Mapping[str, str], *roles: str) -> dict[str, str]:
     """Return the field for each of `roles` that the user named or that has an obvious name."""
     if unknown := named.keys() - set(ROLES):
-        raise unknown_name("role in this format", min(unknown), ROLES)
+        raise NotInFile(f"this format has no {min(unknown)!r} to name. Choose from: {', '.join(ROLES)}.").of(
+            min(unknown)
+        )
     listed = list(names)
     columns = choose_columns(listed, {role: name for role, name in named.items() if role in roles}, roles)
     return {role: listed[column] for role, column in columns.items()}

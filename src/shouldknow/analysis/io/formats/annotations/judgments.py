@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance, Judgment, Origin
 from shouldknow.analysis.core.text import words_in
+from shouldknow.analysis.io.account import Account
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.annotations.drawings import drawn_instances, linked_types, read_drawings
 from shouldknow.analysis.io.formats.annotations.markup import LeaveOut, Markup, Support, only_label
@@ -58,10 +59,10 @@ def annotated_dataset(
         items = list(_pairs(source, named, support, negatives=negatives))
     else:
         items = [_whole(source, text, asked, support) for text in named]
-    if support.names:
-        source.account.roles["highlights"] = support.names
+    meta = dict.fromkeys(key for text in texts for key in text.whole.meta)
+    source.account.note_roles({"highlights": support.names} if support.names else {}, meta)
     alone = all(len({annotation.annotator for annotation in text.annotations}) <= 1 for text in named)
-    instances = (item[0] if asked is Asked.SPANS else _with_gold(*item, alone=alone) for item in items)
+    instances = (item[0] if asked is Asked.SPANS else _with_gold(*item, source.account, alone=alone) for item in items)
     judged = [pair for _, pairs in items for pair in pairs]
     # One nameless person's bare labels say no more than the gold labels do.
     bare = alone and asked is not Asked.SPANS and not any(a.annotator for text in texts for a in text.annotations)
@@ -87,9 +88,14 @@ def _only_a_label(instance: Instance, judged: Sequence[tuple[Annotation, Judgmen
     )
 
 
-def _with_gold(instance: Instance, judged: Sequence[tuple[Annotation, Judgment]], *, alone: bool) -> Instance:
+def _with_gold(
+    instance: Instance, judged: Sequence[tuple[Annotation, Judgment]], account: Account, *, alone: bool
+) -> Instance:
     """Return the instance with its gold label: ground truth, a gold field or, if no text has two, its annotator's."""
-    starred = [judgment.label for annotation, judgment in judged if annotation.gold]
+    starred = set({judgment.annotator: judgment.label for annotation, judgment in judged if annotation.gold}.values())
+    if len(starred) > 1:
+        account.leave_out("gold label", "whose ground truths disagree", place=f"id {instance.id}")
+        starred.clear()
     only = [j.label for annotation, j in judged[-1:] if alone and not j.abstains and annotation.gold is None]
     label = next(filter(None, (*starred, instance.label, *only)), None)
     return instance if label == instance.label else replace(instance, label=label)

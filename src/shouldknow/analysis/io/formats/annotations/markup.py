@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Span
+from shouldknow.analysis.io.formats.base import NotInFile
 from shouldknow.analysis.io.formats.tables.grid import key_of
 
 LeaveOut = Callable[[str, str], None]
@@ -77,7 +78,8 @@ def find_support(kinds: Collection[tuple[str, str]], named: str | None, *, drawn
         known = (controls | labels) - {""}
         names = {named} if named in known else {name.strip() for name in named.split(",")} - {""}
         if unknown := names - known:
-            raise unknown_name("span label or control", min(unknown), sorted(known) or ["none"])
+            cause = f"There is no span label or control called {min(unknown)!r}"
+            raise NotInFile(f"{cause}. There are: {', '.join(sorted(known)) or 'none'}.").of("highlights")
         return Support(controls & names, labels & names, named=True)
     # The only control of a relation project draws its entities too.
     eligible = controls if len(controls) > 1 or not drawn else ()

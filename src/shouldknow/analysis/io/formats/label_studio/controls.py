@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.formats.annotations.markup import Region, Support, find_support
+from shouldknow.analysis.io.formats.base import NotInFile
 from shouldknow.analysis.io.formats.label_studio.regions import shown_text
 
 TEXT_TAGS = ("text", "hypertext", "paragraphs")
@@ -156,7 +157,7 @@ def choose_controls(tags: Sequence[Tag], names: ControlNames, *, text_flag: str,
     kinds = (*LABEL_TAGS, "rating", "number") if names.choices else LABEL_TAGS
     choices = [tag for tag in whole if tag.kind in kinds and not (tag.marks_spans or relations or names.choices == "")]
     if names.choices:
-        choices = _called(names.choices, choices, "choice control")
+        choices = _called(names.choices, choices, "label")
     elif len(choices := [tag for tag in choices if tag in on_text] or choices) > 1:
         raise InputError(f"There are several choice controls: {_listed(choices)}. Name one with {label_flag}.")
     spans = tuple(tag for tag in on_text if tag.marks_spans)
@@ -205,7 +206,7 @@ def _texts(tags: Sequence[Tag], name: str | None, flag: str) -> tuple[Tag, ...]:
 def _called(name: str, tags: Sequence[Tag], role: str) -> list[Tag]:
     found = [tag for tag in tags if tag.name == name] or [tag for tag in tags if tag.name.lower() == name.lower()]
     if not found:
-        raise InputError(f"There is no {role} called {name!r}. There are: {_listed(tags) or 'none'}.")
+        raise NotInFile(f"No {role} control is called {name!r}. There are: {_listed(tags) or 'none'}.").of(role)
     return found
 
 

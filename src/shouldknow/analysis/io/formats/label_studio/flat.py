@@ -8,7 +8,8 @@ from typing import Any
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.files import TextFile
-from shouldknow.analysis.io.formats.base import ReadOptions
+from shouldknow.analysis.io.formats.annotations.records import first_records
+from shouldknow.analysis.io.formats.base import NotInFile, ReadOptions
 from shouldknow.analysis.io.formats.label_studio.controls import LABEL_TAGS, TEXT_TAGS, Tag
 from shouldknow.analysis.io.formats.label_studio.regions import is_dialogue
 from shouldknow.analysis.io.formats.label_studio.tasks import ExportedAnnotation, ExportedTask
@@ -43,8 +44,10 @@ _Row = Mapping[str, str]
 def flat_table(source: TextFile, options: ReadOptions) -> Table | None:
     """Return the table of a flat export, or None if the file is not one."""
     # JSON-MIN leaves the keys of an annotation out of a task that has none, so its first record may not show them.
-    if source.is_json and "id" in source.first_record and '"annotation_id"' in source.head:
-        return find_table(source, lambda keys: 1)
+    if source.is_json and "id" in source.first_record:
+        flat = any("annotation_id" in record for record in first_records(source))
+        if flat and "shouldknow" not in source.first_record:
+            return find_table(source, lambda keys: 1)
     return find_table(source, lambda keys: set(keys) >= _FLAT, sheet=options.sheet)
 
 
@@ -116,7 +119,8 @@ def _answer_columns(
     found = {why: "textarea"} if why else {}
     if label := named.get("label"):
         if key_of(label) not in by_key:
-            raise InputError(f"there is no column of choices called {label!r}. Choose from: {', '.join(by_key)}.")
+            cause = f"there is no column of choices called {label!r}. Choose from: {', '.join(by_key)}."
+            raise NotInFile(cause).of("label")
         return found | {by_key[key_of(label)]: kinds.get(by_key[key_of(label)], "choices")}
     if label is not None or set(kinds.values()) & set(LABEL_TAGS):
         return found

@@ -9,7 +9,7 @@ from shouldknow.analysis.core.records import Dataset, Origin
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.annotations.fields import choose_fields, instance_of, plain
 from shouldknow.analysis.io.formats.annotations.judgments import AnnotatedText, Annotation, Asked, annotated_dataset
-from shouldknow.analysis.io.formats.base import ReadOptions, SeenIds
+from shouldknow.analysis.io.formats.base import NotInFile, ReadOptions, SeenIds
 from shouldknow.analysis.io.formats.label_studio.controls import (
     LABEL_TAGS,
     TEXT_TAGS,
@@ -37,6 +37,8 @@ def recognises(source: TextFile, options: ReadOptions) -> bool:
 def read(source: TextFile, options: ReadOptions) -> Dataset:
     """Return an instance for each task or, where relations were drawn, for each linked pair."""
     tags, named = None, options.columns
+    if named.get("annotator", "annotator") != "annotator":
+        raise NotInFile("names its annotators itself. Leave out --column annotator.", path=source.path).of("annotator")
     if options.labeling_config:
         config = TextFile.read(options.labeling_config)
         with config.at(None):

@@ -50,9 +50,9 @@ def span_labels(entry: Entry, kind: str) -> list[str]:
 def options_in(value: object) -> list[str]:
     """Return the chosen options as labels. A path is joined, and one that only leads to another is dropped."""
     chosen = value if isinstance(value, list) else [value]
-    paths = [[plain(step).strip() for step in (one if isinstance(one, list) else [one])] for one in chosen]
+    paths = [[name for step in (c if isinstance(c, list) else [c]) if (name := plain(step).strip())] for c in chosen]
     deepest = (path for path in paths if not any(other[: len(path)] == path != other for other in paths))
-    return [from_option(PATH_SEPARATOR.join(path)) for path in deepest if any(path)]
+    return [from_option(PATH_SEPARATOR.join(path)) for path in deepest if path]
 
 
 def _link(entry: Entry, by_id: dict[str, Region]) -> Link:
