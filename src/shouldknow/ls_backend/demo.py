@@ -86,7 +86,7 @@ class Demo:
         file = self.project_file(model)
         record = lifecycle.find_by_title(workspace, file.title) or lifecycle.create_project(workspace, file, model)
         # A model that was trained or chosen in the project since then stays.
-        if all(known.spec != model for known in workspace.store.of(record.id).models()):
+        if all(known.spec.source != model.source for known in workspace.store.of(record.id).models()):
             lifecycle.update_project(workspace, record.id, record.file, model)
         project = Project(workspace, record.id)
         added = project.import_data(self.work)

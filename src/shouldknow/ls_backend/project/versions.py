@@ -13,7 +13,7 @@ from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.renaming import RenamedModel
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, check_explainer, default_explainer, get_explainer
-from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, pin_model
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
@@ -32,6 +32,7 @@ def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
     explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
     if spec is None:
         return {"file": file, "explainer": explainer.name}
+    spec = pin_model(spec)
     if missing := file.unknown(describe_model(spec).labels):
         raise InputError(
             f"The model can predict {', '.join(map(repr, missing))}, which the project does not offer "
@@ -56,7 +57,7 @@ def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) ->
 
 def use_model(workspace: Workspace, seen: ProjectRecord, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
     """Switch to a model, and return its version. Refused if someone has changed the project since it was `seen`."""
-    spec = model.spec if isinstance(model, ModelRecord) else model
+    spec = pin_model(model.spec, model.version) if isinstance(model, ModelRecord) else model
     fields = checked(seen.file, spec)
     version = fields["model_version"]
     if isinstance(model, ModelRecord) and version != model.version:
@@ -81,10 +82,11 @@ def roll_back(workspace: Workspace, record: ProjectRecord) -> str:
 
 
 def follow_model(workspace: Workspace, project_id: int) -> None:
-    """Take up a model that its owner has trained again in the same place."""
+    """Take up a model that its owner has trained again in the same place. One from the hub stays as it was."""
     record = workspace.find(project_id)
-    if record.model and describe_model(record.model).version != record.model_version:
-        use_model(workspace, record, record.model)
+    spec = record.pinned_model()
+    if spec and (spec != record.model or describe_model(spec).version != record.model_version):
+        use_model(workspace, record, spec)
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,7 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
     summary = repair(
         dataset,
         folder,
-        earlier=None if renamed else record.model,
+        earlier=None if renamed else record.pinned_model(),
         evaluation=[instance for instance in dataset.instances if is_evaluation(instance)],
         options=record.file.repair,
         analysis=record.file.analysis,

@@ -13,7 +13,7 @@ from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.renaming import RenamedModel
 from shouldknow.analysis.io.formats.label_studio.controls import find_controls
-from shouldknow.ls_backend.models import Model, load_model
+from shouldknow.ls_backend.models import Model, load_model, pin_model
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
 from shouldknow.ls_backend.store.projects import ProjectRecord
@@ -41,7 +41,7 @@ class WarmModels:
                 # Torch reads this when it is first imported. Its threads otherwise spin while they wait for each
                 # other, which is many times slower when Label Studio and a worker want the same cores.
                 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-                model = load_model(record.model)
+                model = load_model(pin_model(record.model, record.model_version))
                 if model.version != record.model_version:
                     cause = "has changed since the project last saw it. The next sync takes up the new version."
                     raise InputError(cause, path=record.model.source)
