@@ -1,4 +1,6 @@
 import stat
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -7,6 +9,8 @@ from alembic.migration import MigrationContext
 from shouldknow import ShouldKnowError
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import Store, tables
+from shouldknow.ls_backend.store.projects import ProjectConfig
+from shouldknow.ls_config.scheme import ProjectFile
 from tests.records import explained, relation
 
 
@@ -22,12 +26,63 @@ def test_a_newer_store_is_refused(tmp_path):
         Store(Settings.given(home=tmp_path))
 
 
-def test_explanations_are_kept_by_content_and_method(tmp_path):
+def test_explanations_are_kept_by_content_and_explanation_key(tmp_path):
     first, twin, other = relation(id="first"), relation(id="twin", label="x"), relation("Ada left Acme", id="other")
     Store(Settings.given(home=tmp_path)).save_explanations([(first, explained(first, "x", set=1))], "method")
     store = Store(Settings.given(home=tmp_path))
     assert store.explanations([twin, other], "method") == {"twin": explained(twin, "x", set=1)}
     assert store.explanations([first], "another method") == {}
+
+
+def test_writers_of_different_fields_keep_each_others_changes(tmp_path):
+    store = Store(Settings.given(home=tmp_path)).of(1)
+    store.add_project(
+        first := ProjectConfig(id=1, created_at=datetime.now(UTC), file=ProjectFile(title="One", labels=["x"]))
+    )
+
+    def count_up(field):
+        for number in range(1, 31):
+            store.update_project(**{field: number})
+            store.save_override(f"{field} {number}", False)
+            assert getattr(store.project(), field) == number
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(count_up, ["review_id", "training_id"]))
+    store.add_project(first)
+    record = store.project()
+    assert (record.review_id, record.training_id, len(record.overrides)) == (30, 30, 60)
+
+
+def test_a_user_keeps_the_first_name_seen(tmp_path):
+    store = Store(Settings.given(home=tmp_path))
+    store.add_user_names({1: "kim"})
+    store.add_user_names({1: "user 1", 2: "lee"})
+    assert store.user_names() == {1: "kim", 2: "lee"}
+
+
+def test_each_attempt_counts_once_whether_it_fails_or_its_lease_expires(tmp_path, monkeypatch):
+    store = Store(Settings.given(home=tmp_path)).of(1)
+
+    def attempts():
+        return [failure.attempts for failure in store.failures().values()]
+
+    store.lease(["item"])
+    assert (store.leased(), attempts()) == ({"item"}, [])
+    store.record_failure("item", ValueError("broken"))
+    assert (store.leased(), attempts()) == (set(), [1])
+    store.lease(["item"])
+    assert (attempts(), store.failures()["item"].due) == ([1], False)
+
+    monkeypatch.setattr("shouldknow.ls_backend.store.jobs._SHORTEST_LEASE", timedelta(0))
+    monkeypatch.setattr("shouldknow.ls_backend.store.jobs._FIRST_RETRY", timedelta(0))
+    for expected in (2, 3):
+        store.lease(["item"])
+        assert (store.leased(), attempts(), store.failures()["item"].due) == (set(), [expected], True)
+    store.record_failure("item", ValueError("slow, and then broken"))
+    assert attempts() == [3]
+    store.lease(["item"])
+    store.clear_failures(["item"])
+    assert attempts() == []
 
 
 def test_secrets_are_private_lasting_and_go_only_to_their_server(tmp_path, monkeypatch):

@@ -9,22 +9,10 @@ from fastapi.testclient import TestClient
 
 import shouldknow
 from shouldknow.analysis.report.tables import as_json
-from shouldknow.ls_backend.services.processes import free_port
 from shouldknow.ls_backend.serving.app import create_app
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_config.scheme import read_project_file
-from tests.e2e.postgres import postgres
-from tests.released.stored import FIXTURES, postgres_home, recorded, recorded_lines, sqlite_home
-
-
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
-def home(request, tmp_path, monkeypatch):
-    if request.param == "sqlite":
-        yield sqlite_home(tmp_path)
-        return
-    with postgres(port := free_port(), "shouldknow", "password") as client:
-        monkeypatch.setenv("SHOULDKNOW_STORE_URL", f"postgresql://shouldknow:password@127.0.0.1:{port}/postgres")
-        yield postgres_home(tmp_path, client)
+from tests.released.stored import FIXTURES, recorded, recorded_lines
 
 
 def within(old, new):
