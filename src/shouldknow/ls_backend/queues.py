@@ -197,6 +197,7 @@ class ProcessQueue(_LocalThrottle):
 
 
 def queue_state(settings: Settings) -> QueueState:
+    """Return how many jobs wait, and which workers are alive."""
     if settings.redis_url is None:
         return QueueState("none")
     with suppress(RedisError):

@@ -70,6 +70,7 @@ def _beat(queue: RedisQueue, name: str, queue_names: Collection[QueueName]) -> N
 
 
 def perform(name: str, *arguments: int) -> None:
+    """Run a queued job. Jobs in Redis name this function, so it must not move."""
     assert _running is not None, "start workers with `shouldknow worker`"
     workspace, queue = _running
     job = Job(name, arguments)

@@ -51,6 +51,7 @@ class _Guard:
 
 
 def create_app(service: Service) -> FastAPI:
+    """Return the app with Label Studio's ML routes and the manager's pages."""
     app = FastAPI(openapi_url=None)
 
     app.add_middleware(SizeLimit)
@@ -86,7 +87,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.post("/train")
     def train(body: _Setup) -> dict[str, str]:
-        """What "Start Training" calls on a server that does not send it as a webhook."""
+        """Start training, for a server that does not send "Start Training" as a webhook."""
         service.start_training(body.project)
         return {"status": "ok"}
 

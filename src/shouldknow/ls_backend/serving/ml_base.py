@@ -17,7 +17,7 @@ from shouldknow.ls_backend.settings import Settings
 
 @cache
 def _service() -> Service:
-    """The framework builds a model object for every task, so what is costly lives outside it."""
+    """Return the one service. The framework builds a model object for every task, so it cannot hold this."""
     service = Service(Workspace(Settings.load()))
     service.start()
     return service
@@ -38,7 +38,7 @@ class ShouldKnowModel(LabelStudioMLBase):
 
 
 def create_app() -> Flask:
-    """The framework's WSGI app with our secret, the model's own version, and no process for each webhook."""
+    """Return the framework's WSGI app with our secret, the model's own version, and no process for each webhook."""
     service = _service()
     app = init_app(model_class=ShouldKnowModel, model_dir=str(service.workspace.settings.folder("ml")))
     stock_setup = app.view_functions["_setup"]

@@ -53,12 +53,12 @@ class Service:
         return path == "/health" or hooked or self.trusts(headers)
 
     def trusts(self, headers: Mapping[str, str]) -> bool:
-        """Whether a request has the backend's own secret, which Label Studio shows to nobody."""
+        """Return whether a request has the backend's own secret, which Label Studio shows to nobody."""
         basic = base64.b64encode(f"{USER}:{self._secrets.backend}".encode()).decode()
         return same_secret(headers.get("Authorization", ""), f"Basic {basic}")
 
     def problems(self) -> list[str]:
-        """What keeps work from flowing. Health says nothing of these, or Label Studio would hide its pre-fills."""
+        """Return what keeps work from flowing. Health omits these, or Label Studio would hide its pre-fills."""
         state = queue_state(self.workspace.settings)
         found = ["Redis cannot be reached."] * (state.kind == "unreachable")
         found += [f"No worker listens on the {queue_name} queue." for queue_name in state.unserved]
@@ -90,7 +90,7 @@ class Service:
         return answer
 
     def predict(self, project: object, config: str | None, tasks: Sequence[Mapping[str, Any]]) -> list[Any]:
-        """A slot for each task: its prediction, or an empty list, which keeps it blind."""
+        """Return a slot for each task: its prediction, or an empty list, which keeps it blind."""
         record = self._record(project)
         codec = codec_for(record, config or self.workspace.studio.project(record.id).label_config)
         parsed = [StudioTask(id=_number(task, "id") or 0, data=_mapping(task.get("data"))) for task in tasks]

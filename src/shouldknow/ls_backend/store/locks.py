@@ -11,7 +11,7 @@ from shouldknow.analysis.core.identity import digest
 
 @contextmanager
 def advisory_lock(engine: Engine, name: str, *, wait: bool) -> Iterator[None]:
-    """PostgreSQL's own, so it holds across machines."""
+    """Hold one of PostgreSQL's advisory locks, which work across machines."""
     take = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
     with engine.begin() as connection:
         if connection.scalar(select(take(int(digest("shouldknow", name)[:15], 16)))) is False:

@@ -59,11 +59,13 @@ Session = Annotated[str, Depends(_signed_in)]
 
 @router.get("/login")
 def login_form() -> Response:
+    """Show the form for the password."""
     return page("login", refused=False)
 
 
 @router.post("/login")
 def sign_in(request: Request, form: Form, next: str = "") -> Response:
+    """Start a session if the password is right, and lead to the page that was asked for."""
     session, secure = request.app.state.login.session_for(form.get("password", "")), request.app.state.https
     if session is None:
         return page("login", 401, refused=True)
@@ -75,6 +77,7 @@ def sign_in(request: Request, form: Form, next: str = "") -> Response:
 
 @router.post("/logout")
 def sign_out() -> Response:
+    """Drop the session's cookie."""
     response = RedirectResponse("login", 303)
     response.set_cookie(COOKIE, "", 0, path=None)
     return response

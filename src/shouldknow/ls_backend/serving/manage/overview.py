@@ -36,11 +36,13 @@ router = APIRouter(prefix="/manage")
 
 @router.get("/{project}")
 def overview(request: Request, named: NamedProject, session: Session, done: str = "") -> Response:
+    """Show the project, with a notice of what was just `done`."""
     return _show(request, named, session, done=_DONE.get(done, ""))
 
 
 @router.post("/{project}")
 def act(request: Request, named: NamedProject, session: Session, form: Form) -> Response:
+    """Do what a button asks, and lead back to the project."""
     try:
         if not request.app.state.login.accepts_form(session, form.get("token", "")):
             raise InputError("That page was out of date, so nothing was changed. Try again.")

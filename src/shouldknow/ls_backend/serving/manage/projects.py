@@ -23,10 +23,12 @@ NamedProject = Annotated[ManagedProject, Depends(_named)]
 
 @router.get("")
 def entrance() -> Response:
+    """Add the closing slash that relative links need."""
     return RedirectResponse("manage/", 303)
 
 
 @router.get("/")
 def projects(request: Request, session: Session) -> Response:
+    """List the projects, or lead to the only one."""
     titles = request.app.state.management.titles()
     return RedirectResponse(str(*titles), 303) if len(titles) == 1 else page("projects", titles=titles)

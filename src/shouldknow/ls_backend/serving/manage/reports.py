@@ -32,6 +32,7 @@ def current_report(named: NamedProject, after: float | None = None) -> Response:
 
 @router.get("/{project}/reports/{key}")
 def dated_report(named: NamedProject, key: Annotated[str, Path(pattern=r"^[0-9-]+$")], save: bool = False) -> Response:
+    """Show a kept report, or with `save` download it."""
     html = named.report_page(key)
     if html is None:
         raise HTTPException(404, "There is no such report.")
