@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from shouldknow import ShouldKnowError, read_data
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Explanation
 from shouldknow.analysis.metrics.eraser.erasing import result_of
 from shouldknow.analysis.metrics.eraser.results import write_results
@@ -157,3 +158,13 @@ def test_explain_writes_what_score_reads(folder):
     ] == pytest.approx(0.7)
     assert "Average precision" in run(app, command).stdout
     assert "--rename" in str(run(app, [*explain, "--to", "eraser", "--rename", "yes=si", "--out", out]).exception)
+
+
+def test_predicted_labels_meet_the_splits(folder):
+    def accuracy(label, other, **options):
+        results = (result(n, classification=label, classification_scores={label: 0.9, other: 0.1}) for n in (1, 2))
+        return score(folder, *results, **options)["classification_scores"]["accuracy"]
+
+    assert accuracy("YES", "NO") == accuracy("1", "0", rename={"1": "yes"}) == 1
+    with pytest.raises(InputError, match="--rename"):
+        accuracy("1", "0")
