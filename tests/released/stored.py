@@ -33,3 +33,12 @@ def postgres_home(home, client):
     shutil.copytree(FIXTURES / "home", home, dirs_exist_ok=True)
     client("psql", "-v", "ON_ERROR_STOP=1", "postgres", input=recorded("store.postgres.sql", home).encode())
     return home
+
+
+def within(old, new):
+    """Return `new` without the keys that `old` lacks, at any depth."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: within(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(within, old, new))
+    return new

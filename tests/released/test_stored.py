@@ -12,16 +12,7 @@ from shouldknow.analysis.report.tables import as_json
 from shouldknow.ls_backend.serving.app import create_app
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_config.scheme import read_project_file
-from tests.released.stored import FIXTURES, recorded, recorded_lines
-
-
-def within(old, new):
-    """Return `new` without the keys that `old` lacks, at any depth."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: within(old[key], new[key]) for key in old if key in new}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(within, old, new))
-    return new
+from tests.released.stored import FIXTURES, recorded, recorded_lines, within
 
 
 def test_a_store_keeps_its_work_its_people_its_models_and_its_failures(home):
