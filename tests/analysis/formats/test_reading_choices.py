@@ -173,6 +173,23 @@ def test_a_header_is_found_under_titles_and_above_data_that_looks_like_one(save,
     assert [instance.text for instance in dataset.instances] == ["Hot soup", "comment"]
 
 
+@pytest.mark.parametrize("content", ['sep=,\nsentence\n"Hot, thin soup"', 'sentence,\n"Hot, thin soup",'])
+def test_a_table_of_one_column(save, content):
+    assert pairs(read_data(save(content))) == [("Hot, thin soup", None)]
+
+
+def test_what_a_table_has_no_place_for_is_counted(save, said):
+    read_data(save("text,why,\nHot soup,It is hot,x\ntext,why,\nCold tea,,y"))
+    assert said.messages[0].endswith(
+        "Left out 2 cells in a column with no name (first: line 2); 1 written explanation with no annotator (line 2); "
+        "1 row repeating the header (line 3)."
+    )
+
+
+def test_a_label_is_one_label_however_its_accent_is_encoded(save):
+    assert {label for _, label in pairs(read_data(save("text,label\na,ti\xe8de\nb,tie\u0300de")))} == {"ti\xe8de"}
+
+
 @pytest.mark.parametrize(
     "rest",
     [

@@ -81,7 +81,7 @@ class TextFile:
         return self.path.open("rb") if self.held is None else io.BytesIO(self.held)
 
     def open(self, *, newline: str | None = "") -> IO[str]:
-        """The text, by default with its line ends as they are."""
+        """Open the text, by default with its line ends as they are."""
         if self.container:
             raise InputError(NOT_TEXT, path=self.path)
         return io.TextIOWrapper(self.open_bytes(), self.encoding, newline=newline)
@@ -127,7 +127,7 @@ class TextFile:
                 yield line
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that hold something, with their numbers."""
+        """Yield the lines that hold something, with their numbers."""
         return ((n, line.rstrip("\r\n")) for n, line in enumerate(self.raw_lines(), 1) if not line.isspace())
 
     def json_records(self) -> Iterator[tuple[str, Any]]:
@@ -172,7 +172,7 @@ class _Placed:
 
 
 def describe_invalid(error: ValidationError) -> str:
-    """Pydantic's first complaint, in the words of the file."""
+    """Return pydantic's first complaint, in the words of the file."""
     problem = error.errors()[0]
     key = ".".join(str(part) for part in problem["loc"])
     if problem["type"] == "missing":
@@ -192,7 +192,7 @@ def describe_invalid(error: ValidationError) -> str:
 
 @contextmanager
 def _beside(path: Path) -> Iterator[Path]:
-    """An unused name next to `path`, removed afterwards, with file errors put into plain words."""
+    """Yield an unused name next to `path`, removed afterwards, and put file errors into plain words."""
     draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -209,7 +209,7 @@ def _beside(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing_bytes(path: Path | str, *, private: bool = False) -> Iterator[IO[bytes]]:
-    """A stream that becomes `path` only if the block ends well."""
+    """Yield a stream that becomes `path` only if the block ends well."""
     path = Path(path)
     if path.is_dir():
         raise InputError("is a folder. Name a file.", path=path)
@@ -230,14 +230,14 @@ def writing_bytes(path: Path | str, *, private: bool = False) -> Iterator[IO[byt
 
 @contextmanager
 def writing(path: Path | str, *, private: bool = False) -> Iterator[IO[str]]:
-    """As `writing_bytes`, for UTF-8 text."""
+    """Yield a UTF-8 text stream that becomes `path` only if the block ends well."""
     with writing_bytes(path, private=private) as raw, io.TextIOWrapper(raw, "utf-8", newline="") as stream:
         yield stream
 
 
 @contextmanager
 def writing_folder(path: Path | str) -> Iterator[Path]:
-    """A scratch folder whose entries move into `path` only if the block ends well. Others there stay."""
+    """Yield a scratch folder whose entries move into `path` only if the block ends well. Others there stay."""
     path = Path(path).resolve()
     if path.exists() and not path.is_dir():
         raise InputError("is a file. Name a folder.", path=path)
@@ -260,5 +260,6 @@ def json_text(value: Any) -> str:
 
 
 def write_json_lines(stream: IO[str], records: Iterable[Any]) -> None:
+    """Write each record as one line of JSON."""
     for record in records:
         stream.write(json_text(record) + "\n")

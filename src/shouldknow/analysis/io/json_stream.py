@@ -111,6 +111,7 @@ class JsonStream:
 
 
 def too_deep(value: Any) -> bool:
+    """Return whether lists and objects are nested beyond the limit."""
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.NESTING):
         inside = (part for whole in level for part in (whole.values() if isinstance(whole, dict) else whole))

@@ -40,7 +40,7 @@ Token = Annotated[
 
 
 def pairs(entries: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    """The values of a repeatable NAME=VALUE option. A value may be empty."""
+    """Return the values of a repeatable NAME=VALUE option. A value may be empty."""
     parts = [entry.partition("=") for entry in entries or ()]
     for name, equals, value in parts:
         if not (name.strip() and equals):

@@ -58,7 +58,7 @@ class Format:
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Records hold no cycles, yet the collector would walk all those read so far again and again."""
+    """Pause the garbage collector, which would walk all the records read so far again and again."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -69,14 +69,14 @@ def uncollected() -> Iterator[None]:
 
 
 def has_keys(*keys: str) -> Callable[[TextFile, ReadOptions], bool]:
-    """Recognises JSON whose first record has all of `keys`."""
+    """Return a test for JSON whose first record has all of `keys`."""
     return lambda source, _: set(keys) <= source.first_record.keys()
 
 
 def each_record(
     model: type[Parsed], make: Callable[[Parsed, str], Instance]
 ) -> Callable[[TextFile, ReadOptions], Dataset]:
-    """Reads JSON with one instance a record. `make` is also given an id for a record that has none."""
+    """Return a reader of JSON with one instance a record. `make` is also given a default id."""
 
     def read(source: TextFile, options: ReadOptions) -> Dataset:
         instances, seen = [], SeenIds()
@@ -90,6 +90,8 @@ def each_record(
 
 
 def text_writer(write: Callable[[Dataset, IO[str]], None]) -> Callable[[Dataset, Path], None]:
+    """Return a writer to a path, from one that writes to a text stream."""
+
     def to_path(dataset: Dataset, path: Path) -> None:
         with writing(path) as stream:
             write(dataset, stream)
@@ -124,7 +126,7 @@ Name = Annotated[str, BeforeValidator(_as_name)]
 
 
 def whole_number(value: object) -> int | None:
-    """Scripts and spreadsheets also write 12 as "12", 12.0, "12,0" and "1.2E+01". "1,000" is ambiguous."""
+    """Return 12 for 12, "12", 12.0, "12,0" or "1.2E+01", and None for the ambiguous "1,000"."""
     if isinstance(value, str):
         try:
             value = None if re.search(r"[.,]\d{3}$", value) else float(value.replace(",", "."))
@@ -157,6 +159,7 @@ class SeenIds:
 
 
 def check_entities(instance: Instance) -> Instance:
+    """Return the instance, or raise if its object has no subject or is the same words."""
     if instance.object and not instance.subject:
         raise InputError("there is an object but no subject. Add the subject.")
     if instance.subject and instance.object and instance.subject.positions == instance.object.positions:
@@ -165,12 +168,14 @@ def check_entities(instance: Instance) -> Instance:
 
 
 def check_pair(instance: Instance) -> Instance:
+    """Return the instance, or raise if it is not a pair of entities."""
     if instance.types is None:
         raise InputError(f"this format holds only pairs of entities, and {instance.id!r} is not one. Use jsonl.")
     return check_entities(instance)
 
 
 def check_pairable(entities: int) -> None:
+    """Raise if there are too many entities to pair."""
     if entities > limits.ENTITIES:
         raise InputError(
             f"there are {entities:,} entities to pair, and the limit is {limits.ENTITIES:,}. Split the text."
@@ -178,6 +183,7 @@ def check_pairable(entities: int) -> None:
 
 
 def check_names(names: Iterable[str]) -> None:
+    """Raise if an id or a label is too long."""
     for name in names:
         if len(name) > limits.NAME_CHARACTERS:
             cause = f"{name[:40]!r}… has over {limits.NAME_CHARACTERS:,} characters, too many for an id or a label"

@@ -86,6 +86,7 @@ class _Listed(BaseModel):
 
 
 def read_annotations(source: TextFile, documents: Documents) -> Iterator[tuple[str, EraserAnnotation]]:
+    """Yield a split's annotations with their places, checked against the documents."""
     seen = SeenIds()
     for place, annotation in source.records(EraserAnnotation):
         with source.at(place):
@@ -129,6 +130,7 @@ def _item(annotation: EraserAnnotation, documents: Documents) -> tuple[Instance,
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read a split, with its evidence as one annotator's highlights."""
     documents = Documents(source.path.parent)
     instances, judgments = [], []
     for place, annotation in read_annotations(source, documents):
@@ -148,7 +150,7 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
 
 
 def annotation_id(instance: Instance) -> str | int:
-    """BoolQ's ids are numbers, and the official scorer tells 7 from "7"."""
+    """Return the id as the split wrote it, since the official scorer tells 7 from "7"."""
     return int(instance.id) if instance.meta.get("numeric_id") and instance.id.isdecimal() else instance.id
 
 
@@ -187,7 +189,7 @@ def _annotation(instance: Instance, docid: str, judgments: Sequence[Judgment]) -
 
 
 def write(dataset: Dataset, path: Path) -> None:
-    """The split, with its documents added to the `docs.jsonl` that the splits in its folder share."""
+    """Write a split, and add its documents to the `docs.jsonl` that the splits in its folder share."""
     listing = path.with_name("docs.jsonl")
     if path == listing or path.with_name("docs").is_dir():
         raise InputError(

@@ -12,7 +12,7 @@ from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.decoding import AUTO
 from shouldknow.analysis.io.files import TextFile, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Name, Record, SeenIds, uncollected
-from shouldknow.analysis.io.formats.spelling import labels_of, usual_spellings
+from shouldknow.analysis.io.formats.spelling import folded, labels_of, usual_spellings
 
 VERSION = 1
 _NONE_UNREAD: frozenset[int] = frozenset()
@@ -43,10 +43,10 @@ class _Line(Record):
                 raise InputError(f"the words of {self.id!r} differ from the data's. {remedy}")
         if not all(0 <= position < len(self.weights) for position in self.unread):
             raise InputError(f'"unread" names a word that {self.id!r} does not have. Positions count from 0.')
-        probabilities = {spellings.get(label.casefold(), label): p for label, p in self.probabilities.items()}
+        probabilities = {spellings.get(folded(label), label): p for label, p in self.probabilities.items()}
         return Explanation(
             instance.id,
-            spellings.get(self.label.casefold(), self.label),
+            spellings.get(folded(self.label), self.label),
             self.weights,
             probabilities,
             model=self.model,
@@ -60,7 +60,7 @@ class _Line(Record):
 
 @uncollected()
 def read_explanations(path: Path | str, dataset: Dataset, *, encoding: str | None = None) -> dict[str, Explanation]:
-    """The explanations of `dataset`'s instances, by id, with labels spelt as the data spells them."""
+    """Return the explanations of `dataset`'s instances, by id, with labels spelt as the data spells them."""
     source, seen, spellings = TextFile.read(path, encoding or AUTO), SeenIds(), usual_spellings(labels_of(dataset))
     found = {}
     for place, record in source.json_records():
@@ -80,6 +80,7 @@ def read_explanations(path: Path | str, dataset: Dataset, *, encoding: str | Non
 
 
 def write_explanations(path: Path | str, explained: Iterable[tuple[Instance, Explanation]]) -> None:
+    """Write one line for each instance and its explanation."""
     with writing(path) as stream:
         write_json_lines(stream, (_record(*pair) for pair in explained))
 

@@ -29,6 +29,7 @@ class _Item(BaseModel):
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read the sentences of every relation as labelled pairs."""
     instances = []
     for label, items in source.first_record.items():
         for number, item in enumerate(items if isinstance(items, list) else [None]):
@@ -38,6 +39,7 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write labelled pairs, listed by relation."""
     relations: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for instance in dataset.instances:
         if instance.label is None:

@@ -35,6 +35,7 @@ class _Row(BaseModel):
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read back the flat lines that `write` makes."""
     return jsonl.dataset_of(source, ((place, row.record()) for place, row in source.records(_Row)))
 
 
@@ -65,6 +66,7 @@ def _row(dataset: Dataset, instance: Instance) -> dict[str, Any]:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write one flat line for each instance."""
     write_json_lines(stream, (_row(dataset, instance) for instance in dataset.instances))
 
 

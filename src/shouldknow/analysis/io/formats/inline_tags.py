@@ -11,7 +11,7 @@ TAG = re.compile(rf"[<\[](/?)({'|'.join(_ROLES)})(?::([^<>\[\]]{{1,100}}))?[>\]]
 
 
 def untagged(marked: str) -> tuple[str, CharacterEntity | None, CharacterEntity | None]:
-    """The text without its tags, the subject and the object. `<e1:Person>` also gives a type."""
+    """Return the text without its tags, the subject and the object. `<e1:Person>` also gives a type."""
     edges: dict[str, list[tuple[bool, int, str]]] = {"subject": [], "object": []}
     removed = 0
     for tag in TAG.finditer(marked):
@@ -26,11 +26,13 @@ def untagged(marked: str) -> tuple[str, CharacterEntity | None, CharacterEntity 
 
 
 def refuse_tags(instance: Instance) -> None:
+    """Raise if the text holds what would be read back as a tag."""
     if TAG.search(instance.text):
         raise InputError(f"the text of {instance.id!r} holds what would be read back as an entity's tag. Use jsonl.")
 
 
 def tagged(instance: Instance) -> str:
+    """Return the text with `<e1>` around the subject and `<e2>` around the object."""
     refuse_tags(instance)
     tags = []
     for name, entity in (("e1", instance.subject), ("e2", instance.object)):

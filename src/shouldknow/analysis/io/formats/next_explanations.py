@@ -54,6 +54,7 @@ def _relation(id: str, sentence: str, record: _Record) -> Instance:
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read each record as an instance with one written explanation."""
     instances: list[Instance] = []
     judgments = []
     for place, entry in source.json_records():

@@ -58,6 +58,7 @@ def _record(instance: Instance) -> dict[str, Any]:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write one line for each pair."""
     write_json_lines(stream, map(_record, dataset.instances))
 
 

@@ -17,6 +17,7 @@ _COMMENT = "Comment:"
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read tagged sentences, each with any relation and comment below it."""
     instances: list[Instance] = []
     seen = SeenIds()
     for number, line in source.lines():
@@ -40,6 +41,7 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write each pair as a tagged sentence, its relation and its comment."""
     for instance in dataset.instances:
         sentence = f'{instance.id}\t"{tagged(check_pair(instance))}"'
         label = _NEGATIVE if instance.label == NO_RELATION else instance.label

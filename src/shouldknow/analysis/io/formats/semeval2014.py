@@ -65,10 +65,12 @@ def _is_xml(source: TextFile) -> bool:
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read each aspect term as an instance, from XML or from three lines."""
     return Dataset(tuple(_read_xml(source) if _is_xml(source) else _read_lines(source)))
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write three lines for each aspect term."""
     numbers = {name: number for number, name in POLARITIES.items()} | {"conflict": "conflict"}
     for instance in dataset.instances:
         words, term = instance.words, instance.subject

@@ -5,28 +5,35 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from shouldknow.analysis.core.records import ABSTENTIONS, NO_RELATION, Dataset
 
 log = logging.getLogger(__name__)
 
 
+def folded(label: str) -> str:
+    """Return what is the same for spellings that differ only in case, or in how an accent is encoded."""
+    return normalize("NFC", label).casefold()
+
+
 def labels_of(dataset: Dataset) -> Counter[str]:
+    """Count each label, in gold labels and judgments together."""
     labels = Counter(instance.label for instance in dataset.instances if instance.label)
     labels.update(judgment.label for judgment in dataset.judgments)
     return labels
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """From each label in lower case to its first spelling. Our own names keep ours."""
-    return {label.casefold(): label for label in reversed([NO_RELATION, *ABSTENTIONS, *labels])}
+    """Map each folded label to its first spelling. Our own names keep ours."""
+    return {folded(label): label for label in reversed([NO_RELATION, *ABSTENTIONS, *labels])}
 
 
 def with_one_spelling(dataset: Dataset, path: Path | str) -> Dataset:
-    """The commonest spelling wins."""
+    """Return the data set with each label in its commonest spelling, and warn of changes."""
     labels = [label for label, _ in labels_of(dataset).most_common()]
     usual = usual_spellings(labels)
-    changes = {label: usual[label.casefold()] for label in labels if usual[label.casefold()] != label}
+    changes = {label: usual[folded(label)] for label in labels if usual[folded(label)] != label}
     if not changes:
         return dataset
     log.warning("%s: read the label %s.", path, ", ".join(f"{old!r} as {new!r}" for old, new in changes.items()))

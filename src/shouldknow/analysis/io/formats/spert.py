@@ -68,6 +68,7 @@ class _Sentence(BaseModel):
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read each relation as an instance and, if asked, each unrelated pair."""
     sentences, seen = {}, SeenIds()
     for number, (place, record) in enumerate(source.json_records()):
         with source.at(place):
@@ -85,6 +86,7 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write labelled pairs, gathered by sentence."""
     sentences: dict[tuple[str, tuple[str, ...]], dict[str, Any]] = {}
     used_ids: set[str] = set()
     for instance in dataset.instances:

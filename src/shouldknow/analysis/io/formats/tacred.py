@@ -63,6 +63,7 @@ def _record(instance: Instance) -> dict[str, Any]:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write the pairs as one JSON array."""
     stream.write("[")
     for number, instance in enumerate(dataset.instances):
         stream.write(",\n" * bool(number) + json_text(_record(instance)))
@@ -75,7 +76,7 @@ class _Correction(BaseModel):
 
 
 def patched(dataset: Dataset, patch: TextFile) -> Dataset:
-    """With the labels of TACREV's patch, a list of ids and relations, or Re-TACRED's, a map from one to the other."""
+    """Return the data set with a patch's labels: TACREV's list of ids and relations, or Re-TACRED's map."""
     if "id" in patch.first_record or not patch.first_record:
         labels = {line.id: line.relation for _, line in patch.records(_Correction)}
     else:

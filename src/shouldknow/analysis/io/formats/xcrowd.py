@@ -47,10 +47,12 @@ def _rows(table: Table, columns: Sequence[str]) -> Iterator[tuple[str, list[str]
 
 
 def judgments_table(source: TextFile) -> Table | None:
+    """Return XCrowd's raw table, if the file holds it."""
     return _table(source, _COLUMNS)
 
 
 def read_judgments(table: Table) -> list[LooseJudgments]:
+    """Return one judgment for each worker and task in the raw table."""
     found: dict[tuple[str, str, str], _Rows] = {}
     loose = []
     for place, cells in _rows(table, _COLUMNS):
@@ -107,7 +109,7 @@ class _Aggregate(BaseModel):
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
-    """The workers are not named here, so each instance gets one judgment: their majority."""
+    """Read the aggregated table. It names no workers, so each instance gets one judgment: their majority."""
     table = _table(source, _AGGREGATED, options.sheet)
     if table is None:
         raise InputError("is not XCrowd's aggregated table. Leave out --format.", path=source.path)

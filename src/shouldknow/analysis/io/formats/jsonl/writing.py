@@ -85,6 +85,7 @@ def record_of(dataset: Dataset, instance: Instance) -> dict[str, Any]:
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write one line for each instance, with its judgments and verdicts."""
     write_json_lines(stream, (record_of(dataset, instance) for instance in dataset.instances))
 
 

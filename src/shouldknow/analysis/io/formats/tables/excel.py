@@ -40,6 +40,7 @@ def _workbook(source: TextFile) -> Iterator[Any]:
 
 
 def sheet_names(source: TextFile, *, only: str | None = None) -> list[str]:
+    """Return the names of the visible sheets, or the `only` one asked for."""
     with _workbook(source) as workbook:
         visible = {sheet.title: sheet.sheet_state == "visible" for sheet in workbook.worksheets}
     if only is not None and only not in visible:
@@ -48,6 +49,7 @@ def sheet_names(source: TextFile, *, only: str | None = None) -> list[str]:
 
 
 def rows(source: TextFile, name: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield a sheet's rows as text, each with its place."""
     with _workbook(source) as workbook:
         sheet = workbook[name]
         # Some programs state a wrong size for the sheet.
@@ -72,6 +74,7 @@ def _text(value: object) -> str:
 
 
 def write_rows(path: Path, table: Iterable[Sequence[str | int | float]]) -> None:
+    """Write a workbook of one sheet, in which no cell is a formula."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 

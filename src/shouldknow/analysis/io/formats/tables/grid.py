@@ -68,6 +68,8 @@ class Table:
         width, account = len(self.names), self.source.account
         account.table = self._format
         account.leave_out("row", "above the header", count=self._titles)
+        # A first column with no name holds the row numbers that pandas and R write.
+        unnamed = [column for column, name in enumerate(self.names) if column and not name]
         for place, cells in self._rows():
             if len(cells) != width:
                 if any(cell.strip() for cell in cells[width:]):
@@ -81,6 +83,8 @@ class Table:
                 # As in files that were joined end to end.
                 account.leave_out("row", "repeating the header", place=place)
             elif any(stripped):
+                for column in unnamed:
+                    account.leave_out("cell", "in a column with no name", place=place, count=bool(stripped[column]))
                 yield place, cells
 
 
@@ -131,7 +135,7 @@ def find_table(
     found = {mark: best for mark in marks if (best := _header(source, delimited.peek(source, mark), fit, is_header))}
     if not found:
         return None
-    mark, header = max(found.items(), key=lambda entry: entry[1].score)
+    mark, header = max(found.items(), key=lambda entry: (entry[1].score, -entry[1].above, len(entry[1].cells)))
     return header.table(source, partial(delimited.rows_below, source, mark, header.above, header.cells, format))
 
 

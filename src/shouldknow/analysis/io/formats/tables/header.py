@@ -18,6 +18,9 @@ def is_header(rows: Sequence[list[str]], index: int) -> bool:
     column = next(n for n, key in enumerate(keys) if key in OBVIOUS["text"])
     below = [row for row in rows[index + 1 :] if _width(row) and row != header]
     has_sentences = any(_is_phrase(row[column]) for row in below if len(row) > column)
+    if has_sentences and header == keys[:1]:
+        # One column is never wider than a title, but a heading in prose would have a capital.
+        return True
     if widest_above := max(map(_width, rows[:index]), default=0):
         # A title is narrower than its table, or is set apart from it.
         stands_out = widest_above < _width(header) or (not _width(rows[index - 1]) and has_sentences)

@@ -39,10 +39,12 @@ def data_table(source: TextFile, options: ReadOptions) -> Table | None:
 
 
 def recognises(source: TextFile, options: ReadOptions) -> bool:
+    """Return whether the file holds a table with a column of text."""
     return data_table(source, options) is not None
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
+    """Read the table that `recognises` has found."""
     table = data_table(source, options)
     assert table is not None
     return read_table(table, options)
@@ -164,6 +166,7 @@ def _only(phrase: str, text: str, what: str, remedy: str) -> Span:
 
 
 def meta_of(row: Row) -> dict[str, JsonValue]:
+    """Return the metadata in a row's `meta` cell, which is a JSON object or any text."""
     try:
         return _META.validate_json(row.get("meta", "{}"))
     except ValidationError:

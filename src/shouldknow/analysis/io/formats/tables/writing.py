@@ -18,6 +18,7 @@ Cell = str | int
 
 
 def write_delimited(dataset: Dataset, path: Path, *, delimiter: str) -> None:
+    """Write a CSV or TSV file that a spreadsheet opens safely."""
     with writing(path) as stream:
         # Without the mark, Excel takes the file for Windows-1252.
         stream.write("\ufeff")
@@ -28,10 +29,12 @@ def write_delimited(dataset: Dataset, path: Path, *, delimiter: str) -> None:
 
 
 def write_excel(dataset: Dataset, path: Path) -> None:
+    """Write the table as an Excel workbook."""
     excel.write_rows(path, _table(dataset))
 
 
 def write_parquet(dataset: Dataset, path: Path) -> None:
+    """Write the table as a Parquet file, with null for an empty cell."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
