@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shouldknow.analysis.core.leakage import HoldoutSplit, is_evaluation, share_to_reserve
+from shouldknow.analysis.core.leakage import HoldoutSplit, LeakageFilter, is_evaluation, share_to_reserve
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.core.renaming import RenamedModel, Renaming
 from tests.toy_models import Formula
@@ -23,7 +23,7 @@ def test_every_item_is_as_likely_to_be_drawn_and_most_documents_stay_free():
     drawn = [HoldoutSplit(str(seed), share_to_reserve(20, 400)).draw(POOL, 20) for seed in range(100)]
     first_half = np.mean([int(item.group[3:]) < 50 for items in drawn for item in items])
     assert 0.45 < first_half < 0.55
-    reserve = HoldoutSplit("0", 0.1, {item.group for item in drawn[0]})
+    reserve = HoldoutSplit("0", 0.1, LeakageFilter(drawn[0]))
     assert 0.8 < np.mean([not reserve.holds(item) for item in POOL]) < 0.95
 
 

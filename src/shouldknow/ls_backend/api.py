@@ -19,13 +19,12 @@ from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.project import lifecycle, versions
 from shouldknow.ls_backend.project.dataset import dataset_of
-from shouldknow.ls_backend.project.exporting import export_records
 from shouldknow.ls_backend.project.flags import assess_dataset
 from shouldknow.ls_backend.project.reports import diagnose_project
 from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
 from shouldknow.ls_backend.project.status import Overview, Status, project_overview, project_status
 from shouldknow.ls_backend.project.sync import recompute, sync_project
-from shouldknow.ls_backend.project.transfer import Imported, import_data
+from shouldknow.ls_backend.project.transfer import Imported, export_records, import_data
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings

@@ -1,7 +1,7 @@
 """Keeping what a model is measured on apart from what it learns: the evaluation set, and tests for overlap."""
 
-from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
@@ -26,27 +26,6 @@ def share_to_reserve(size: int, pool: int) -> float:
     return 0 if 2 * size > pool else min(max(_LEAST_SHARE, _ROOM_TO_GROW * size / pool), 0.5)
 
 
-@dataclass(frozen=True)
-class HoldoutSplit:
-    """The documents that only the evaluation set draws on: a random share of all, and any that it has used."""
-
-    seed: str
-    share: float
-    used: Set[str] = frozenset()
-
-    def holds(self, instance: Instance) -> bool:
-        return instance.group_key in self.used or stable_fraction(self.seed, instance.group_key) < self.share
-
-    def draw(self, pool: Sequence[Instance], count: int) -> list[Instance]:
-        """Return random items of the reserved documents and, when those run out, further documents whole."""
-
-        def place(instance: Instance) -> tuple[float, float]:
-            document = 0 if self.holds(instance) else stable_fraction(self.seed, instance.group_key)
-            return document, stable_fraction(self.seed, "item", instance.id)
-
-        return [as_evaluation(instance) for instance in sorted(pool, key=place)[: max(count, 0)]]
-
-
 class LeakageFilter:
     """Holds some items, the rest of their groups, and any other copy of their texts."""
 
@@ -61,6 +40,27 @@ class LeakageFilter:
     def without(self, dataset: Dataset) -> Dataset:
         """Return the data set less the items that this holds."""
         return dataset.only(instance for instance in dataset.instances if not self.holds(instance))
+
+
+@dataclass(frozen=True)
+class HoldoutSplit:
+    """What only the evaluation set draws on: a random share of all documents, and the groups and texts it has used."""
+
+    seed: str
+    share: float
+    used: LeakageFilter = field(default_factory=lambda: LeakageFilter(()))
+
+    def holds(self, instance: Instance) -> bool:
+        return self.used.holds(instance) or stable_fraction(self.seed, instance.group_key) < self.share
+
+    def draw(self, pool: Sequence[Instance], count: int) -> list[Instance]:
+        """Return random items of the reserved documents and, when those run out, further documents whole."""
+
+        def place(instance: Instance) -> tuple[float, float]:
+            document = 0 if self.holds(instance) else stable_fraction(self.seed, instance.group_key)
+            return document, stable_fraction(self.seed, "item", instance.id)
+
+        return [as_evaluation(instance) for instance in sorted(pool, key=place)[: max(count, 0)]]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from shouldknow.analysis.core.leakage import HoldoutSplit, is_evaluation
+from shouldknow.analysis.core.leakage import HoldoutSplit, LeakageFilter, is_evaluation
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
@@ -34,13 +34,19 @@ def dataset_of(workspace: Workspace, record: ProjectRecord, tasks: Sequence[Task
     verdicts = store.verdicts(task.instance.id for task in tasks)
     return record.file.renaming.dataset(
         Dataset(
-            tuple(task.instance for task in tasks),
+            tuple(map(_with_starred_label, tasks)),
             tuple(judgment for task in judged for judgment in judgments_of(record, task)),
             # A verdict from before a label was added could not have chosen it.
             tuple(v.verdict for v in verdicts if v.at >= reopened.get(v.verdict.instance_id, v.at)),
             exhaustive=record.exhaustive,
         )
     )
+
+
+def _with_starred_label(task: TaskRecord) -> Instance:
+    """Return the task's instance, with the label of its starred annotations as gold if they agree."""
+    starred = set({s.judgment.annotator: s.judgment.label for s in task.submissions if s.starred}.values())
+    return replace(task.instance, label=starred.pop()) if len(starred) == 1 else task.instance
 
 
 def explanations_of(
@@ -52,7 +58,8 @@ def explanations_of(
 
 
 def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:
-    used = {task.instance.group_key for task in workspace.store.of(record.id).evaluation()}
+    """Return what the evaluation set keeps to itself."""
+    used = LeakageFilter(task.instance for task in workspace.store.of(record.id).evaluation())
     return HoldoutSplit(record.salt, record.reserved_share or 0, used)
 
 

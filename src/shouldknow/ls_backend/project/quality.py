@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from shouldknow.analysis.core.leakage import LeakageFilter
 from shouldknow.analysis.crowd.qualification import Attempt, KnownAnswer, QualificationAttempts, rate_annotators
 from shouldknow.ls_backend.project.companions import HINT_VERSION
 from shouldknow.ls_backend.project.dataset import first_tries
@@ -51,15 +52,12 @@ def _reused(project: OpenProject, role: Role) -> Iterator[Wanted]:
         for record in project.store.verdicts()
         if (record.as_training if role is Role.TRAINING else record.as_honeypot)
     }
+    # Annotators are shown these answers, or a pre-fill of them.
+    evaluated = LeakageFilter(task.instance for task in (project.store.evaluation() if asked else ()))
     for item, _ in assess_instances(project, asked):
-        if item.reference.label is None:
+        if item.reference.label is None or evaluated.holds(item.instance):
             continue
-        # Highlights made for another label would teach the wrong words.
-        fits = item.reference.label == max(item.consensus.votes, key=item.consensus.votes.__getitem__, default=None)
-        fits |= any(verdict.highlights is not None for verdict in item.verdicts)
-        answer = KnownAnswer(
-            item.reference.label, item.consensus.rationale if fits else frozenset(), asked[item.instance.id].note
-        )
+        answer = KnownAnswer(item.reference.label, item.reference.rationale, asked[item.instance.id].note)
         key = project.record.key(role, "review", item.instance.id)
         task = TaskRecord(key=key, role=role, instance=item.instance, answer=answer, from_review=True)
         yield task, payload(project, task)

@@ -15,7 +15,7 @@ from shouldknow.ls_config.editor.codec import Answer
 
 
 def project_data(workspace: Workspace, project_id: int) -> Dataset:
-    """Every item of the project as Label Studio has it now."""
+    """Return every item of the project as Label Studio has it now."""
     sync_project(workspace, project_id, write=False)
     return dataset_of(workspace, workspace.find(project_id), workspace.store.of(project_id).work())
 
@@ -29,7 +29,7 @@ def choose_round(
     embed: Embed | None,
     seed: int = 0,
 ) -> list[Choice]:
-    """By the project's phrases, model and flags, and never from a document set aside for evaluation."""
+    """Choose the next items by the project's phrases, model and flags, and none that evaluation keeps to itself."""
     sent, record = project_data(workspace, project_id), workspace.find(project_id)
     reserve, store = reserve_of(workspace, record), workspace.store.of(project_id)
     guidance = Guidance(

@@ -1,22 +1,34 @@
-"""Importing instances, their judgments, honeypots and training tasks. A repeat adds nothing."""
+"""Moving a project's data in and out: import, in which a repeat adds nothing, and export."""
 
 import logging
 import random
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import filterfalse
 from typing import Any
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.identity import digest, stable_fraction
-from shouldknow.analysis.core.leakage import as_evaluation, is_evaluation, share_to_reserve
+from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.core.leakage import (
+    LeakageFilter,
+    as_evaluation,
+    is_evaluation,
+    share_to_reserve,
+    training_texts_of,
+)
 from shouldknow.analysis.core.records import Dataset, Instance
-from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate
 from shouldknow.analysis.crowd.qualification import KnownAnswer
-from shouldknow.ls_backend.project.dataset import reserve_of
+from shouldknow.analysis.crowd.reference import LabelSource, Reference, references
+from shouldknow.analysis.io.formats.jsonl import record_of, spans_in_file
+from shouldknow.analysis.report.tables import item_record
+from shouldknow.ls_backend.models import describe_model
+from shouldknow.ls_backend.project.dataset import dataset_of, reserve_of
+from shouldknow.ls_backend.project.flags import assess_dataset
 from shouldknow.ls_backend.project.pull import read_tasks
 from shouldknow.ls_backend.project.sync import recompute, sync_project
-from shouldknow.ls_backend.project.tasks import adopt, payload, place
+from shouldknow.ls_backend.project.tasks import adopt, missing, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord, VerdictRecord
 
@@ -36,7 +48,7 @@ class Imported:
     already_there: int
     evaluation: int = 0
     held_out: int = 0
-    """Items that were left out, because their documents are set aside for the evaluation set."""
+    """Items that were left out, because their documents or texts are set aside for the evaluation set."""
 
 
 def import_data(
@@ -47,8 +59,9 @@ def import_data(
     honeypot_share: float = 0,
     evaluation: int = 0,
 ) -> Imported:
-    """`honeypot_share` of the new work that has a gold label also serves as honeypots.
+    """Add the tasks, judgments and verdicts that the project lacks, and return how many.
 
+    `honeypot_share` of the new work that has a gold label also serves as honeypots.
     With `evaluation`, the work is a pool, and only what brings the evaluation set to that size is drawn from it.
     """
     if workspace.find(project_id).attachment:
@@ -60,14 +73,12 @@ def import_data(
         given = datasets.get(Role.WORK, Dataset(()))
         work = datasets[Role.WORK] = _drawn(project, given, evaluation) if evaluation else _not_held_out(project, given)
         left_out = 0 if evaluation else len(given.instances) - len(work.instances)
+        evaluated = (*(task.instance for task in project.store.evaluation()), *filter(is_evaluation, work.instances))
         for role in datasets.keys() - {Role.WORK}:
             # Annotators are shown these answers, or a pre-fill of them.
-            reserve, checks = reserve_of(workspace, project.record), datasets[role].instances
-            reserve = replace(
-                reserve, share=0, used={*reserve.used, *(i.group_key for i in work.instances if is_evaluation(i))}
-            )
-            datasets[role] = datasets[role].only(i for i in checks if not (reserve.holds(i) or is_evaluation(i)))
-            left_out += len(checks) - len(datasets[role].instances)
+            checks = datasets[role]
+            datasets[role] = LeakageFilter((*evaluated, *filter(is_evaluation, checks.instances))).without(checks)
+            left_out += len(checks.instances) - len(datasets[role].instances)
         new, present = {}, {}
         for role in (Role.WORK, Role.HONEYPOT, Role.TRAINING):
             new[role], present[role] = _sort_out(project, role, datasets.get(role, Dataset(())))
@@ -113,11 +124,13 @@ def _drawn(project: OpenProject, pool: Dataset, size: int) -> Dataset:
         record = record.model_copy(update={"reserved_share": share_to_reserve(size, len(pool.instances))})
         project.record = record
     ids = {task.instance.id for task in tasks}
-    in_work = {task.instance.group_key for task in tasks if not is_evaluation(task.instance)}
-    free = [instance for instance in pool.instances if instance.id not in ids and instance.group_key not in in_work]
+    placed = (task.instance for task in project.store.tasks(*Role) if task.task_id is not None)
+    used = LeakageFilter(filterfalse(is_evaluation, placed))
+    learnt = training_texts_of(record.model and describe_model(record.model))
+    free = [i for i in pool.instances if i.id not in ids and not used.holds(i) and not learnt.has_seen(i)]
     wanted = size - sum(is_evaluation(task.instance) for task in tasks)
     if len(free) < wanted:
-        log.warning("Only %d items are from documents that the project does not use yet, not %d.", len(free), wanted)
+        log.warning("Only %d items have texts and documents that the project has not used, not %d.", len(free), wanted)
     return pool.only(reserve_of(project.workspace, record).draw(free, wanted))
 
 
@@ -129,9 +142,11 @@ def _not_held_out(project: OpenProject, dataset: Dataset) -> Dataset:
 
 
 def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[TaskRecord], list[TaskRecord]]:
-    """The new tasks and those already there, once it is clear that all of them fit the project."""
+    """Return the new tasks and those already there, once it is clear that all of them fit the project."""
     file = project.file
-    labels = [i.label for i in dataset.instances if i.label] + [judgment.label for judgment in dataset.judgments]
+    labels = [
+        r.label for records in (dataset.instances, dataset.judgments, dataset.verdicts) for r in records if r.label
+    ]
     if unknown := file.unknown(labels):
         raise InputError(
             f"The data has the label {unknown[0]!r}, and the project offers {', '.join(file.label_names)}. "
@@ -142,11 +157,11 @@ def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[
     known = project.store.tasks_by_key(keys)
     retired = {task.instance.id: key for key, task in known.items() if task.role is Role.RETIRED}
     known |= {retired[task.instance.id]: task for task in project.store.tasks_of(retired, Role.WORK)}
-    new, present = {}, []
+    new, present, answers = {}, [], {} if role is Role.WORK else references(dataset, file.analysis)
     for key, instance in zip(keys, dataset.instances, strict=True):
         if file.task == "relation" and instance.types is None:
             raise InputError(f"{instance.id!r} lacks a subject or an object, which a relation project needs. Add them.")
-        answer = None if role is Role.WORK else _known_answer(project, dataset, instance)
+        answer = None if role is Role.WORK else _known_answer(instance, answers[instance.id])
         if key in known and known[key].task_id is None and is_evaluation(known[key].instance):
             instance = as_evaluation(instance)
         if key not in known or known[key].task_id is None:
@@ -166,18 +181,11 @@ def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[
     return list(new.values()), present
 
 
-def _known_answer(project: OpenProject, dataset: Dataset, instance: Instance) -> KnownAnswer:
-    label = dataset.known_label(instance.id)
-    if label is None:
-        raise InputError(f'{instance.id!r} has no "label", which a training task or honeypot needs. Add it.')
-    agreeing = [judgment for judgment in dataset.judgments_of(instance.id) if judgment.label == label]
-    consensus = aggregate(
-        agreeing,
-        options=project.file.analysis,
-        skills=CrowdSkills(),
-        verdicts=dataset.verdicts_of(instance.id),
-    )
-    return KnownAnswer(label, consensus.rationale, str(instance.meta.get("hint") or ""))
+def _known_answer(instance: Instance, reference: Reference) -> KnownAnswer:
+    if reference.label is None or reference.source is LabelSource.CROWD:
+        cause = "no undisputed" if instance.label else "no"
+        raise InputError(f'{instance.id!r} has {cause} "label", which a training task or honeypot needs. Add it.')
+    return KnownAnswer(reference.label, reference.rationale, str(instance.meta.get("hint") or ""))
 
 
 def _with_judgments(
@@ -206,11 +214,28 @@ def _add_judgments(project: OpenProject, present: list[TaskRecord], dataset: Dat
 
 
 def _add_verdicts(project: OpenProject, dataset: Dataset) -> None:
-    held = [record.verdict for record in project.store.verdicts()]
-    order: Counter[str] = Counter()
+    """Store the verdicts that the project lacks, going by their content, after those imported before."""
+    records = project.store.verdicts({verdict.instance_id for verdict in dataset.verdicts})
+    held = Counter(project.file.renaming.verdict(record.verdict) for record in records)
+    latest = {record.verdict.instance_id: record.at for record in records if record.at.year == _LONG_AGO.year}
     for verdict in dataset.verdicts:
-        order[verdict.instance_id] += 1
-        if verdict not in held:
-            at = _LONG_AGO + timedelta(seconds=order[verdict.instance_id])
-            source = "imported " + digest(verdict.instance_id, order[verdict.instance_id])[:16]
+        held[verdict] -= 1
+        if held[verdict] < 0:
+            at = latest[verdict.instance_id] = latest.get(verdict.instance_id, _LONG_AGO) + timedelta(seconds=1)
+            source = f"imported {at:%j-%H%M%S} {verdict.instance_id}"
             project.store.replace_verdicts(source, [VerdictRecord(verdict=verdict, at=at)])
+
+
+def export_records(project: OpenProject) -> Iterator[dict[str, Any]]:
+    """Yield each item's line of the export: its judgments and verdicts, and what they add up to."""
+    dataset = dataset_of(project.workspace, project.record, tasks := project.store.work())
+    dataset = replace(dataset, unfinished=frozenset(task.instance.id for task in tasks if missing(project, task) > 0))
+    for item, flags in assess_dataset(project, dataset):
+        record, outcome = record_of(dataset, item.instance), item_record(item, flags)
+        record["aggregate"] |= {
+            "label": item.consensus.label,
+            "votes": item.consensus.votes,
+            "highlights": spans_in_file(item.instance, item.consensus.rationale),
+            **{key: outcome[key] for key in ("tie", "predicted", "f1", "context_f1", "flags", "verdict")},
+        }
+        yield record
