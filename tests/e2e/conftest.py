@@ -25,6 +25,12 @@ def site(tmp_path_factory):
         yield Site(home)
 
 
+@pytest.fixture
+def quiet(site, tmp_path):
+    """The same Label Studio from a home folder in which nothing runs, so that only the test syncs."""
+    return Site.without_backend(site, tmp_path / "home")
+
+
 @pytest.fixture(scope="session")
 def chromium():
     found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)

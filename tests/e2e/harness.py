@@ -23,6 +23,9 @@ from shouldknow.ls_config.scheme import read_project_file
 from tests.conftest import run_cli
 
 MODELS = Path(__file__).with_name("cue_model.py")
+SENTIMENT = """<View><Text name="body" value="$review"/>
+<Choices name="mood" toName="body"><Choice value="Good"/><Choice value="Bad"/></Choices>
+<Labels name="marks" toName="body"><Label value="Because"/></Labels></View>"""
 CLEAN_ENV = {k: v for k, v in os.environ.items() if not k.startswith(("LABEL_STUDIO_", "SHOULDKNOW_", "REDIS_URL"))}
 
 
@@ -156,6 +159,10 @@ class Site:
 
 def choice(control, *values):
     return {"from_name": control, "to_name": "text", "type": "choices", "value": {"choices": list(values)}}
+
+
+def mood(label):
+    return choice("mood", label) | {"to_name": "body"}
 
 
 def span(control, text, phrase):

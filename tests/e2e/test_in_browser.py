@@ -134,7 +134,8 @@ def test_a_manager_gives_verdicts_and_exports_them(site, person, tmp_path):
     manager.page.get_by_role("button", name="OK").click()
     manager.choose("w", "Did Ada found Acme?")
     manager.page.screenshot(path="test-results/verdict.png")
-    manager.submit()
+    shown = [entry["value"]["text"] for entry in manager.submit()["result"] if entry["from_name"] == "shown"]
+    assert shown == [[site.task(review, "started")["data"]["members"]]]
     eventually(lambda: site.flag(project.id, "started") == "")
 
     manager.open_tab(review, "To review")

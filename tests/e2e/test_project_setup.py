@@ -13,11 +13,19 @@ from shouldknow.analysis.core.records import Judgment
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.ls_config.scheme import read_project_file, write_project_file
 from tests.conftest import ROOT
-from tests.e2e.harness import CLEAN_ENV, MODELS, eventually, exported, highlighted, own_project, pair, region
+from tests.e2e.harness import (
+    CLEAN_ENV,
+    MODELS,
+    SENTIMENT,
+    eventually,
+    exported,
+    highlighted,
+    mood,
+    own_project,
+    pair,
+    region,
+)
 
-SENTIMENT = """<View><Text name="body" value="$review"/>
-<Choices name="mood" toName="body"><Choice value="Good"/><Choice value="Bad"/></Choices>
-<Labels name="marks" toName="body"><Label value="Because"/></Labels></View>"""
 DRAWN = """<View><Relations><Relation value="founded"/><Relation value="works_for"/></Relations>
 <Labels name="ner" toName="t"><Label value="Person"/><Label value="Org"/><Label value="Evidence"/></Labels>
 <Text name="t" value="$text"/></View>"""
@@ -55,8 +63,7 @@ def test_an_update_rewords_tasks_but_never_orphans_an_answer(site):
 def test_attaching_changes_nothing_until_asked(site, tmp_path):
     text = "🙂 A lovely soup on Tuesday"
     id = own_project(site, SENTIMENT, {"review": text, "flag": "theirs"}, {"review": "Lovely bread"})
-    mood = {"from_name": "mood", "to_name": "body", "type": "choices", "value": {"choices": ["Good"]}}
-    site.submit(site.tasks(id)[0], [mood, region("marks", "body", "Because", 4, 10)])
+    site.submit(site.tasks(id)[0], [mood("Good"), region("marks", "body", "Because", 4, 10)])
 
     def theirs():
         around = [site.api("GET", path, project=id) for path in ("webhooks", "ml", "dm/views/")]
@@ -79,7 +86,7 @@ def test_attaching_changes_nothing_until_asked(site, tmp_path):
         ["Because"],
         6,
     )
-    site.submit(waiting, [mood | {"value": {"choices": ["Bad"]}}])
+    site.submit(waiting, [mood("Bad")])
     eventually(lambda: site.tasks(id)[1]["data"].get("shouldknow_flag") == "Model disagrees")
     assert site.api("GET", f"projects/{id}")["label_config"] == SENTIMENT
 

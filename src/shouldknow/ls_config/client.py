@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import httpx
 from label_studio_sdk.base_client import LabelStudioBase
 from label_studio_sdk.core.api_error import ApiError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioProject, StudioTask
@@ -160,6 +160,12 @@ class Studio:
                 is_json = "json" in answer.headers.get("content-type", "")
                 raise ApiError(status_code=answer.status_code, body=answer.json() if is_json else answer.text)
             return kind.model_validate_json(answer.content)
+
+    def prediction_versions(self, project: int) -> list[str]:
+        """Return the model versions of a project's stored predictions, the latest first."""
+        path = f"api/projects/{project}/model-versions/"
+        counts = self._get(RootModel[dict[str, int]], path, {}, action="list the predictions")
+        return [version for version, count in counts.root.items() if count]
 
     def import_predictions(self, project: int, predictions: Sequence[Mapping[str, Any]]) -> None:
         if predictions:

@@ -1,4 +1,4 @@
-"""Telling a project where our backend is, and how to prove itself to it."""
+"""Connecting our backend and webhook to a project, and taking them off again."""
 
 import ipaddress
 from typing import Any
@@ -21,7 +21,7 @@ _PRIVATE_RANGES = (
 
 
 def settings_to_reach(network: str) -> dict[str, str]:
-    """Label Studio calls no private address by default. These open one address or range, and keep the others shut."""
+    """Return the settings that let Label Studio call one private address or range, and no other."""
     opened: Any = ipaddress.ip_network(network)
     shut: list[Any] = []
     for private in map(ipaddress.ip_network, _PRIVATE_RANGES):
@@ -44,17 +44,44 @@ def connect_model(studio: Studio, project: int, *, url: str, secret: str) -> Non
     """Register the backend as the project's source of pre-fills, or bring the registration up to date."""
     settings = {"url": url, "project": project, "title": TITLE, "auth_method": "BASIC_AUTH"}
     settings |= {"basic_auth_user": USER, "basic_auth_pass": secret}
+    refuse_other_backend(studio, project)
     try:
         with studio.calling("connect the backend") as sdk:
-            ours = next((backend for backend in sdk.ml.list(project=project) if backend.title == TITLE), None)
-            if ours:
-                sdk.ml.update(ours.id, **settings)
+            if ours := _backends(studio, project):
+                sdk.ml.update(ours[0].id, **settings)
             else:
                 sdk.ml.create(**settings)
     except RefusedError as error:
         raise _with_remedy(error, url) from None
-    # Label Studio pre-fills from the backend whose title this names, and leaves an old name in place.
+    # Label Studio asks a backend only while this names one, and leaves an old name in place.
     studio.update_project(project, model_version=TITLE, show_collab_predictions=True)
+
+
+def refuse_other_backend(studio: Studio, project: int) -> None:
+    """Raise unless ours is, or would be, the first backend. Label Studio calls that one, whichever is selected."""
+    if (backends := _backends(studio, project)) and backends[0].title != TITLE:
+        raise RefusedError(
+            f"Project {project} gets its predictions from the backend {backends[0].title!r}, and Label Studio asks "
+            "only one. Remove that under Settings > Model, or do without --prefill."
+        )
+
+
+def disconnect_model(studio: Studio, project: int) -> list[str]:
+    """Remove our backend, and return the titles of the others."""
+    backends = _backends(studio, project)
+    with studio.calling("remove the backend") as sdk:
+        for backend in backends:
+            if backend.title == TITLE:
+                sdk.ml.delete(backend.id)
+    return [backend.title for backend in backends if backend.title != TITLE]
+
+
+def disconnect_webhook(studio: Studio, project: int) -> None:
+    """Remove our webhook from a project."""
+    with studio.calling("remove the webhook") as sdk:
+        for hook in sdk.webhooks.list(project=str(project)):
+            if hook.project == project and WEBHOOK_HEADER in hook.headers:
+                sdk.webhooks.delete(hook.id)
 
 
 def connect_webhook(studio: Studio, project: int, *, url: str, secret: str) -> None:
@@ -77,9 +104,8 @@ def connect_webhook(studio: Studio, project: int, *, url: str, secret: str) -> N
 
 
 def is_connected(studio: Studio, project: int) -> bool:
-    """Label Studio calls the backend to answer this, so it tests the way back."""
-    with studio.calling("check the backend") as sdk:
-        return any(backend.title == TITLE and backend.state == "CO" for backend in sdk.ml.list(project=project))
+    """Return whether ours is the backend that Label Studio asks, and it has just answered."""
+    return any(backend.title == TITLE and backend.state == "CO" for backend in _backends(studio, project)[:1])
 
 
 def fetch_predictions(studio: Studio, project: int) -> None:
@@ -92,6 +118,11 @@ def fetch_predictions(studio: Studio, project: int) -> None:
             filters={"conjunction": "and", "items": [waiting]},
             selected_items={"all": True, "excluded": []},
         )
+
+
+def _backends(studio: Studio, project: int) -> list[Any]:
+    with studio.calling("list the backends") as sdk:
+        return sorted(sdk.ml.list(project=project), key=lambda backend: backend.id)
 
 
 def _with_remedy(error: RefusedError, url: str) -> ServiceError:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 
+from shouldknow.analysis.core.identity import digest
 from shouldknow.ls_backend.project.pull import read_tasks, roles_in, unreadable_tasks
 from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
@@ -16,13 +17,16 @@ Upkeep = Callable[[OpenProject, int, Sequence[StudioTask]], None]
 
 
 def read_changes(workspace: Workspace, project_id: int, studio_project: int, upkeep: Upkeep | None) -> None:
-    """Without `upkeep` the place reached is not kept, so that the next reading with it sees the same tasks."""
+    """Store the tasks that have changed or gone since the last reading, and call `upkeep` on each page.
+
+    Without `upkeep` the place reached is not kept, so that the next reading with it sees the same tasks.
+    """
     started = datetime.now(UTC)
     with workspace.open(project_id) as project:
-        before, file = project.store.get(CURSORS).get(studio_project), project.file
+        before, settings = project.store.get(CURSORS).get(studio_project), _settings(project)
         newest, total = project.studio.last_change(studio_project)
-    if before and newest and newest < before.newest:
-        # The server may have been restored from a backup.
+    # A last change that lies before the one we read means a server that was restored from a backup.
+    if before and (before.settings != settings or (newest and newest < before.newest)):
         before = None
     read: list[int] = []
     while True:
@@ -46,14 +50,20 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
             present = project.studio.task_ids(studio_project)
         if present is not None:
             _drop_deleted(project, studio_project, present)
-        if upkeep and newest and project.file == file:
+        if upkeep and newest and _settings(project) == settings:
             noticed = before.noticed_at if before and before.newest == newest else started
             since = newest if started - noticed > _IN_FLIGHT else newest - _IN_FLIGHT
             last_id = max(before.last_id if before else 0, *read[-1:], 0)
             count = count if present is None else sum(id <= last_id for id in present)
-            cursor = Cursor(since=since, newest=newest, noticed_at=noticed, tasks=count, last_id=last_id)
+            cursor = Cursor(
+                since=since, newest=newest, noticed_at=noticed, tasks=count, last_id=last_id, settings=settings
+            )
             if cursor != before:
                 project.store.put(CURSORS, project.store.get(CURSORS) | {studio_project: cursor})
+
+
+def _settings(project: OpenProject) -> str:
+    return digest(project.record.model_dump(mode="json", include={"file", "attachment", "model_version"}))[:16]
 
 
 def _take_up(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
@@ -65,7 +75,7 @@ def _take_up(project: OpenProject, studio_project: int, page: Sequence[StudioTas
 
 
 def _held(project: OpenProject, studio_project: int, *, after: int = 0) -> set[int]:
-    """The tasks that the store takes to be there."""
+    """Return the tasks that the store takes to be there."""
     if studio_project == project.record.review_id:
         return {card.task_id for card in project.store.cards() if card.task_id > after}
     return project.store.task_ids(roles_in(project, studio_project), after=after)

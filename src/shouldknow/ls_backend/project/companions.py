@@ -76,9 +76,9 @@ def notice_lost_backend(workspace: Workspace, project_id: int) -> None:
 def _connect(project: OpenProject, url: str) -> bool:
     settings, record = project.workspace.settings, project.record
     secrets, attached = settings.secrets(), record.attachment
-    hooked = record.id if attached is None or attached.prefill or attached.flags else None
+    hooked = record.id if record.prefills or (attached and attached.flags) else None
     try:
-        if attached is None or attached.prefill:
+        if record.prefills:
             connect_model(project.studio, record.id, url=url, secret=secrets.backend)
         for id in filter(None, (hooked, record.review_id, record.training_id)):
             connect_webhook(project.studio, id, url=url, secret=secrets.webhook)

@@ -11,13 +11,15 @@ from shouldknow.analysis.io.formats.label_studio.controls import Controls, find_
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review, set_up_training
 from shouldknow.ls_backend.project.explanations import try_again
+from shouldknow.ls_backend.project.prefills import stop_prefills
 from shouldknow.ls_backend.project.scheme import refuse_losses, retire_outdated
 from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.versions import checked, note_use
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
 from shouldknow.ls_backend.store.projects import Attachment, ProjectConfig, ProjectRecord
-from shouldknow.ls_backend.store.state import CURSORS
+from shouldknow.ls_backend.store.state import PREFILL_SETTINGS
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
+from shouldknow.ls_config.ml_backend import TITLE, disconnect_webhook, refuse_other_backend
 from shouldknow.ls_config.payloads import StudioProject
 from shouldknow.ls_config.refusals import NotFoundError
 from shouldknow.ls_config.scheme.model import TITLE_LENGTH, Label, ProjectFile
@@ -27,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def find_by_title(workspace: Workspace, title: str) -> ProjectRecord | None:
-    """Our project with this title, if Label Studio still has it."""
+    """Return our project with this title, if Label Studio still has it."""
     for record in workspace.store.projects():
         if record.file.title == title and record.attachment is None:
             try:
@@ -39,6 +41,7 @@ def find_by_title(workspace: Workspace, title: str) -> ProjectRecord | None:
 
 
 def create_project(workspace: Workspace, file: ProjectFile, model: ModelSpec | None) -> ProjectRecord:
+    """Make a project and its review project in Label Studio, and connect them to the backend."""
     workspace.studio.check()
     fields = checked(file, model)
     made = workspace.studio.create_project(**_settings(file), label_config=labeling_config(file))
@@ -83,8 +86,6 @@ def update_project(
             fields["config_digest"] = digest(updated.label_config)
         if reopened := retire_outdated(project, file):
             log.info("%d judged items go out again, since a new label may fit them.", reopened)
-        if file != record.file:
-            project.store.put(CURSORS, {})
         project.update(**fields)
         _finish(project, record.model_version)
     try_again(workspace, record)
@@ -102,24 +103,37 @@ def attach_project(
     """Read a project that the user made. `attachment` says what, if anything, may be written to it."""
     found = workspace.studio.project(project_id)
     _refuse_other_server(workspace, found)
-    known = workspace.store.owner_of(project_id)
-    if known and (known.attachment is None or known.id != project_id):
-        raise InputError(f"shouldknow made project {project_id}. Change it with `shouldknow project create`.")
     controls = find_controls(found.label_config, attachment.controls)
-    file = _file_for(found, controls, file or (known.file if known else None))
-    model = model or (known.model if known else None)
     if attachment.prefill and controls.drawn:
         raise InputError("Drawn relations cannot be pre-filled, as the model needs the entities. Drop --prefill.")
-    if attachment.prefill and model is None:
-        raise InputError("--prefill needs a model. Give one with --model.")
-    changes = checked(file, model) | {"attachment": attachment}
+    if attachment.prefill:
+        refuse_other_backend(workspace.studio, project_id)
+
+    def chosen() -> tuple[ProjectFile, ModelSpec | None]:
+        known = workspace.store.owner_of(project_id)
+        if known and (known.attachment is None or known.id != project_id):
+            raise InputError(f"shouldknow made project {project_id}. Change it with `shouldknow project create`.")
+        spec = model or (known.model if known else None)
+        if attachment.prefill and spec is None:
+            raise InputError("--prefill needs a model. Give one with --model.")
+        return _file_for(found, controls, file or (known.file if known else None)), spec
+
+    # The model loads while others go on changing the project.
+    changes = checked(*(before := chosen()))
     with workspace.store.lock(f"project-{project_id}"):
-        workspace.store.of(project_id).add_project(ProjectConfig(id=found.id, created_at=found.created_at, **changes))
-        record = workspace.find(project_id)
-        project = OpenProject(workspace, record, found.label_config)
-        project.store.put(CURSORS, {})
+        changes = (changes if chosen() == before else checked(*chosen())) | {"attachment": attachment}
+        store = workspace.store.of(project_id)
+        earlier = store.project()
+        store.add_project(ProjectConfig(id=found.id, created_at=found.created_at, **changes))
+        project = OpenProject(workspace, workspace.find(project_id), found.label_config)
         project.update(**changes)
-        _finish(project, record.model_version)
+        if attachment.prefill and not (earlier and earlier.prefills) and found.model_version != TITLE:
+            store.put(PREFILL_SETTINGS, found.model_dump(include={"model_version", "show_collab_predictions"}))
+        if earlier and not attachment.prefill:
+            stop_prefills(project)
+            if not attachment.flags:
+                disconnect_webhook(workspace.studio, project_id)
+        _finish(project, earlier and earlier.model_version)
     sync_project(workspace, project_id)
     return workspace.find(project_id)
 
@@ -163,7 +177,7 @@ def _refuse_other_server(workspace: Workspace, found: StudioProject) -> None:
 
 
 def _file_for(found: StudioProject, controls: Controls, given: ProjectFile | None) -> ProjectFile:
-    """The labels of the user's config, with any wording and settings from a project file."""
+    """Return the labels of the user's config, with any wording and settings from a project file."""
     names = controls.labels or (tuple(given.labels) if given else (UNNAMED,) * controls.drawn)
     if not names:
         raise InputError("The labeling config lists no choices of its own. Name the labels in a --project-file.")

@@ -1,4 +1,4 @@
-"""What an annotator finds filled in: the model's label, and the few words that carry it."""
+"""Pre-fills: the model's label, and the few words that carry it."""
 
 import logging
 import time
@@ -15,8 +15,12 @@ from shouldknow.ls_backend.project.dataset import explanations_of
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.results import Prefill
+from shouldknow.ls_backend.store.state import PREFILL_SETTINGS
+from shouldknow.ls_backend.store.tasks import TaskRecord
 from shouldknow.ls_config.client import PAGE_SIZE
 from shouldknow.ls_config.editor.codec import Answer, Codec
+from shouldknow.ls_config.ml_backend import TITLE, disconnect_model
+from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.refusals import RefusedError
 
 RULES_VERSION = "rules"
@@ -30,7 +34,7 @@ log = logging.getLogger(__name__)
 def predictions(
     workspace: Workspace, record: ProjectRecord, codec: Codec, instances: Sequence[Instance | None]
 ) -> list[dict[str, Any] | None]:
-    """A prediction for each instance, or None to leave its task blank."""
+    """Return a prediction for each instance, or None to leave its task blank."""
     shown = [i if i and record.model and not record.file.is_blind(i) else None for i in instances]
     prefills = _prefills(workspace, record, [instance for instance in shown if instance])
     found: list[dict[str, Any] | None] = []
@@ -47,7 +51,7 @@ def predictions(
 def push_prefills(workspace: Workspace, project_id: int) -> None:
     """Send the pre-fills of the explained tasks to a Label Studio that cannot call the backend for them."""
     record = workspace.find(project_id)
-    if record.connected or record.model is None or (record.attachment and not record.attachment.prefill):
+    if record.connected or record.model is None or not record.prefills:
         return
     offer = digest(record.served_version, record.file.blind_share)[:12]
     keys = workspace.store.of(project_id).unoffered(record.explanation_key, offer)
@@ -55,6 +59,39 @@ def push_prefills(workspace: Workspace, project_id: int) -> None:
         with workspace.open(project_id) as project:
             if project.record.served_version == record.served_version:
                 _push(project, keys[start : start + PAGE_SIZE], offer)
+
+
+def remove_stale_prefills(project: OpenProject, task: StudioTask, record: TaskRecord) -> None:
+    """Delete our unused pre-fills of another model version, or all of them if the task is to get none.
+
+    Opened from the task list, a task is only given a new prediction if it has none.
+    """
+    stale = {prefill.model_version for prefill in project.store.prefills([record.instance.content_key])}
+    if project.file.is_blind(record.instance):
+        stale.add(RULES_VERSION)
+    elif project.record.prefills:
+        if task.is_labeled or task.draft_exists:
+            return
+        stale.discard(project.record.served_version or "")
+    used = {annotation.parent_prediction for annotation in task.annotations}
+    if ids := [p.id for p in task.predictions if p.model_version in stale and p.id not in used]:
+        project.studio.delete_predictions(ids)
+        project.store.save_tasks([record.model_copy(update={"offered": ""})], outdating=False)
+
+
+def stop_prefills(project: OpenProject) -> None:
+    """Remove our backend from an attached project, and select the predictions that it showed before."""
+    studio, id, before = project.studio, project.record.id, project.store.get(PREFILL_SETTINGS)
+    ours, selected = tuple(model.version for model in project.store.models()), studio.project(id).model_version
+    backends = disconnect_model(studio, id)
+    if selected == TITLE or selected.startswith(ours):
+        others = (*backends, *(v for v in studio.prediction_versions(id) if not v.startswith(ours)), "")
+        settings = before or {"model_version": others[0]}
+        studio.update_project(id, **settings | {"model_version": ""})
+        # It refuses a version whose predictions or backend are gone.
+        with suppress(RefusedError):
+            studio.update_project(id, **settings)
+    project.store.put(PREFILL_SETTINGS, {})
 
 
 def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
@@ -80,7 +117,7 @@ def _push(project: OpenProject, keys: Sequence[str], offer: str) -> None:
 
 
 def _prefills(workspace: Workspace, record: ProjectRecord, instances: Sequence[Instance]) -> dict[str, Prefill]:
-    """By content. What was served once is served again, so that every annotator of a task sees the same."""
+    """Return pre-fills by content key. One that was served is served again, so that all annotators see the same."""
     store, version = workspace.store.of(record.id), record.served_version or ""
     served = {p.content_key: p for p in store.prefills(i.content_key for i in instances) if p.model_version == version}
     # A honeypot may share its id with an item of work.

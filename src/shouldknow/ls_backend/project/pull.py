@@ -1,7 +1,7 @@
 """Reading annotators' tasks from Label Studio into the store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -15,7 +15,7 @@ from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Answer, Codec, Submission
 from shouldknow.ls_config.editor.drawn import read_drawn
 from shouldknow.ls_config.editor.screen import KEY
-from shouldknow.ls_config.payloads import StudioTask
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
 
 WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
 TRAINING_ROLES = (Role.TRAINING, Role.HINT)
@@ -24,11 +24,12 @@ Placed = list[tuple[StudioTask, TaskRecord]]
 
 
 def roles_in(project: OpenProject, studio_project: int) -> tuple[Role, ...]:
+    """Return the roles of the tasks that a Label Studio project holds."""
     return WORK_ROLES if studio_project == project.record.id else TRAINING_ROLES
 
 
 def attached_instance(task: StudioTask, controls: Controls) -> Instance | None:
-    """The instance of a task that its user made. None if it has no text."""
+    """Return the instance of a task that its user made, or None if it has no text."""
     text = controls.text_of(task.data)
     return instance_from_text(str(task.id), text) if text.strip() else None
 
@@ -36,7 +37,7 @@ def attached_instance(task: StudioTask, controls: Controls) -> Instance | None:
 def instances_of(
     workspace: Workspace, record: ProjectRecord, codec: Codec, tasks: Sequence[StudioTask]
 ) -> list[Instance | None]:
-    """What to pre-fill for each task that Label Studio asks about."""
+    """Return the instance to pre-fill for each task that Label Studio asks about."""
     if record.attachment is None:
         keys = [str(task.data.get(KEY)) for task in tasks]
         known = workspace.store.of(record.id).tasks_by_key(keys)
@@ -76,13 +77,14 @@ def read_tasks(
 
 
 def unreadable_tasks(project: OpenProject) -> set[int]:
+    """Return the numbers of the tasks that could not be read."""
     return {int(name.removeprefix(UNREADABLE)) for name in project.store.failures() if name.startswith(UNREADABLE)}
 
 
 def _sparing_the_rest(
     read: Callable[[Sequence[StudioTask]], Placed], tasks: Sequence[StudioTask]
 ) -> tuple[Placed, dict[int, Exception]]:
-    """What can be read of `tasks`, and the errors of those that cannot. A script can store anything in a task."""
+    """Return what can be read of `tasks`, and the errors of the rest. A script can store anything in a task."""
     try:
         return read(tasks), {}
     except ServiceError:
@@ -110,13 +112,14 @@ def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Seq
 
 
 def _attached(project: OpenProject, tasks: Sequence[StudioTask]) -> Placed:
-    controls, name_of = project.codec.controls, project.workspace.people.name
+    controls = project.codec.controls
     readable = [(task, instance) for task in tasks if (instance := attached_instance(task, controls))]
     if not controls.drawn:
         known = project.store.tasks_by_key(instance.id for _, instance in readable)
         records = (known.get(i.id) or TaskRecord(key=i.id, role=Role.WORK, instance=i) for _, i in readable)
         placed = [(task, r.model_copy(update={"instance": i})) for (task, i), r in zip(readable, records, strict=True)]
         return _with_submissions(project, placed, project.codec)
+    name_of = _namer(project, project.store.tasks_by_id((task.id for task in tasks), WORK_ROLES))
     return [
         (task, TaskRecord(key=instance.id, role=Role.WORK, instance=instance, submissions=submissions))
         for task, _ in readable
@@ -124,7 +127,16 @@ def _attached(project: OpenProject, tasks: Sequence[StudioTask]) -> Placed:
     ]
 
 
+def _namer(project: OpenProject, stored: Iterable[TaskRecord]) -> Callable[[StudioAnnotation], str]:
+    # With its time, since an annotation's number is used again too.
+    earlier = {(s.annotation_id, s.at): s.judgment.annotator for record in stored for s in record.submissions}
+    return lambda annotation: project.workspace.people.name(
+        annotation, earlier.get((annotation.id, annotation.created_at))
+    )
+
+
 def _with_submissions(project: OpenProject, placed: Placed, codec: Codec) -> Placed:
+    name_of = _namer(project, (record for _, record in placed))
     served: dict[str, list[Answer]] = defaultdict(list)
     for prefill in project.store.prefills(r.instance.content_key for task, r in placed if task.answers):
         served[prefill.content_key].append(prefill.answer)
@@ -132,16 +144,11 @@ def _with_submissions(project: OpenProject, placed: Placed, codec: Codec) -> Pla
     def submissions(task: StudioTask, record: TaskRecord) -> list[Submission]:
         # In training the first try counts, or the hint could be copied into the earlier answer.
         first_tries = {s.annotation_id: s for s in record.submissions if record.role is Role.TRAINING}
-        instance, name_of = record.instance, project.workspace.people.name
+        instance = record.instance
         read = (
             first_tries.get(annotation.id)
             or codec.submission(
-                instance,
-                task,
-                annotation,
-                name_of(annotation.completed_by),
-                served[instance.content_key],
-                warned=record.warned,
+                instance, task, annotation, name_of(annotation), served[instance.content_key], warned=record.warned
             )
             for annotation in task.answers
         )

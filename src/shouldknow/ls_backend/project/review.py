@@ -11,9 +11,9 @@ from shouldknow.analysis.flags.duplicates import group_near_duplicates
 from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.tasks import CardRecord, VerdictRecord
 from shouldknow.ls_config.editor.screen import KEY
-from shouldknow.ls_config.payloads import StudioTask
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
 from shouldknow.ls_config.review.cards import CARD_KEYS, card_data
-from shouldknow.ls_config.review.verdicts import members_of, read_review
+from shouldknow.ls_config.review.verdicts import members_of, read_review, still_there
 
 _QUOTED = 300
 Flagged = Sequence[tuple[Assessment, list[Flag]]]
@@ -24,12 +24,17 @@ def read_card(project: OpenProject, task: StudioTask) -> set[str]:
     key, members = str(task.data.get(KEY)), members_of(task)
     if not members:
         return set()
-    instances = {record.instance.id: record.instance for record in project.store.work(m.id for m in members)}
-    if task.answers and members[0].id not in instances:
+    stored = {record.instance.id: record.instance for record in project.store.work(m.id for m in members)}
+    if task.answers and members[0].id not in stored:
         # The item's task is gone. Its verdict stays, in case it is imported again.
         project.store.delete_card(key)
         return set()
-    review = read_review(task, instances, project.workspace.people.name)
+
+    def name_of(annotation: StudioAnnotation) -> str:
+        earlier = {record.at: record.verdict.reviewer for record in project.store.verdicts([members[0].id])}
+        return project.workspace.people.name(annotation, earlier.get(annotation.updated_at))
+
+    review = read_review(task, still_there(task, stored), name_of)
     records = [VerdictRecord(verdict=verdict, at=review.at) for verdict in review.verdicts] if review else []
     if review:
         records[0].as_training, records[0].as_honeypot = review.as_training, review.as_honeypot
@@ -49,17 +54,23 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
     wanted = {lead: card_data(project.file, group, report=report) for lead, group in groups.items()}
     tasks: dict[str, int] = {}
     lead_of = {item.instance.id: lead for lead, group in groups.items() for item, _ in group}
+    cards, displaced = project.store.cards(), []
     # A card stays with its group when a more urgent item joins it, or every member's link would have to change.
-    for card in sorted(project.store.cards(), key=lambda card: card.lead_id not in wanted):
+    for card in sorted(cards, key=lambda card: card.lead_id not in wanted):
         lead = lead_of.get(card.lead_id, "")
-        data = wanted.get(lead) if lead not in tasks else None
-        if (data is not None and _digest(data) == card.digest) or _revise(project, card, lead, data):
+        if lead not in wanted or lead in tasks:
+            displaced.append(card)
+        elif _digest(wanted[lead]) == card.digest or _revise(project, card, lead, wanted[lead]):
             tasks[lead] = card.task_id
     new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in wanted.items() if lead not in tasks}
     ids = project.studio.import_tasks(review_id, [{"data": data} for data in new.values()])
     for (lead, data), task_id in zip(new.items(), ids, strict=True):
         project.store.save_card(_card(task_id, lead, data))
         tasks[lead] = task_id
+    # Deleted last, or on SQLite a new card would take the number of one that a manager may still have open.
+    for card in cards:
+        if card in displaced or card.task_id in ids:
+            _revise(project, card, "", None)
     return {id: tasks[lead] for id, lead in lead_of.items()}
 
 
@@ -81,8 +92,8 @@ def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, A
     if task is None or task.data.get(KEY) != card.key:
         project.store.delete_card(card.key)
         return False
-    if task.answers:
-        # A verdict has just come in, and its own job will read it.
+    if task.answers or task.draft_exists:
+        # Someone is at work on it, or their verdict has just come in and its own job will read it.
         return data is not None
     if data is None:
         project.studio.delete_task(card.task_id)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import ABSTENTIONS
-from shouldknow.ls_backend.project.prefills import RULES_VERSION
+from shouldknow.ls_backend.project.prefills import remove_stale_prefills
 from shouldknow.ls_backend.project.pull import roles_in
 from shouldknow.ls_backend.project.tasks import missing, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject
@@ -19,6 +19,7 @@ _WORDING = ("question", "options")
 
 
 def refuse_losses(project: OpenProject, file: ProjectFile) -> None:
+    """Raise `InputError` if changing to `file` would orphan an answer that the project holds."""
     tasks = project.store.tasks(*Role)
     if tasks and (file.task, file.negative) != (project.file.task, project.file.negative):
         raise InputError("`task` and `negative_label` cannot change once there are tasks. Use a new title.")
@@ -54,13 +55,14 @@ def retire_outdated(project: OpenProject, file: ProjectFile) -> int:
 
 
 def place_reopened(project: OpenProject) -> None:
+    """Import the new tasks of the items that `retire_outdated` sent out again."""
     # One that was placed and is gone was deleted on purpose.
     waiting = [task for task in project.store.unplaced() if task.reopened_at and task.created_at is None]
     place(project, [(task, payload(project, task)) for task in waiting])
 
 
 def follow_project_file(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
-    """Reword open tasks whose questions have changed, and take our pre-fills off those that are now blind."""
+    """Reword open tasks whose questions have changed, and take off the pre-fills that no longer apply."""
     if studio_project == project.record.review_id:
         return
     tasks = {task.id: task for task in page}
@@ -74,9 +76,5 @@ def follow_project_file(project: OpenProject, studio_project: int, page: Sequenc
             data = task_data(project.file, record.instance, also=used)
             if any(task.data.get(key) != data[key] for key in _WORDING):
                 project.studio.merge_data(studio_project, task.id, {key: data[key] for key in _WORDING})
-        if task.predictions and project.file.is_blind(record.instance):
-            ours = {RULES_VERSION, *(p.model_version for p in project.store.prefills([record.instance.content_key]))}
-            used_ids = {annotation.parent_prediction for annotation in task.annotations}
-            project.studio.delete_predictions(
-                p.id for p in task.predictions if p.model_version in ours and p.id not in used_ids
-            )
+        if task.predictions:
+            remove_stale_prefills(project, task, record)

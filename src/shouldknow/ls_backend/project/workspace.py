@@ -76,7 +76,7 @@ class Workspace:
 
     @cached_property
     def people(self) -> People:
-        return People(self.studio)
+        return People(self.studio, self.store)
 
     def model_of(self, record: ProjectRecord) -> Model | None:
         """The project's model, answering in today's labels."""

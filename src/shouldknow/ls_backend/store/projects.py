@@ -69,6 +69,11 @@ class ProjectRecord(ProjectConfig):
         return digest(self.model_version, get_explainer(self.explainer).key)[:24]
 
     @property
+    def prefills(self) -> bool:
+        """Return whether we may pre-fill the project's tasks."""
+        return self.attachment is None or self.attachment.prefill
+
+    @property
     def served_version(self) -> str | None:
         """Return the version on pre-fills. Label Studio keeps those, so renamed labels need another."""
         renamed = dict(self.file.renaming.names)

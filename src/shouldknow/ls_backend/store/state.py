@@ -31,10 +31,14 @@ class Cursor(BaseModel):
     """When `newest` was first seen, by our clock."""
     tasks: int
     last_id: int
+    settings: str = ""
+    """A digest of the settings that the tasks were read under. With others, all are read again."""
 
 
 CURSORS = StateKey[dict[int, Cursor]]("cursors", dict[int, Cursor], {})
 """By Label Studio project. With none, the next sync reads every task."""
+PREFILL_SETTINGS = StateKey[dict[str, Any]]("prefill_settings", dict[str, Any], {})
+"""An attached project's own `model_version` and `show_collab_predictions`, while we pre-fill it."""
 FITTED = StateKey("fitted", FittedState, FittedState())
 REVISION = StateKey("revision", int, 0)
 """Grows whenever an item is assessed again."""

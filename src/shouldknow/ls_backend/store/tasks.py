@@ -143,9 +143,10 @@ class TaskRows(Rows):
         """Without `outdating`, the change is one that no assessment depends on."""
         tasks = list(tasks)
         with self.engine.begin() as connection:
-            self._save_in(connection, tables.tasks, [(task, _columns(task)) for task in tasks])
             if outdating:
                 self._outdate(connection, (task.instance.id for task in tasks if task.role is Role.WORK))
+                self._drop_verdicts_on_other_texts(connection, tasks)
+            self._save_in(connection, tables.tasks, [(task, _columns(task)) for task in tasks])
 
     def delete_task(self, key: str) -> None:
         self._delete(tables.tasks, _TASK.key == key)
@@ -179,6 +180,16 @@ class TaskRows(Rows):
                 self._save_in(connection, table, entries)
                 self._outdate(connection, changed)
         return changed
+
+    def _drop_verdicts_on_other_texts(self, connection: Connection, tasks: Sequence[TaskRecord]) -> None:
+        """An id can pass to another text, as Label Studio gives a deleted task's number to the next."""
+        work = {task.key: task.instance for task in tasks if task.role is Role.WORK}
+        for part in chunks(work):
+            stored = connection.execute(
+                self._select(tables.tasks, _TASK.key, _TASK.content_key).where(_TASK.key.in_(part))
+            )
+            if ids := [work[key].id for key, content_key in stored if work[key].content_key != content_key]:
+                self._delete_in(connection, tables.verdicts, tables.verdicts.c.instance_id.in_(ids))
 
     def _outdate(self, connection: Connection, instance_ids: Iterable[str]) -> None:
         mine = update(tables.assessments).where(_ASSESSMENT.project_id == self.project_id).values(assessment_key="")

@@ -10,7 +10,7 @@ from shouldknow.analysis.io.formats.annotations.drawings import drawn_instances,
 from shouldknow.analysis.io.formats.label_studio.controls import Controls
 from shouldknow.analysis.io.formats.label_studio.results import read_markup
 from shouldknow.ls_config.editor.codec import Submission
-from shouldknow.ls_config.payloads import StudioTask
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def read_drawn(
     task: StudioTask,
     controls: Controls,
     *,
-    name_of: Callable[[int | None], str],
+    name_of: Callable[[StudioAnnotation], str],
     negative_label: str,
     unlinked: Collection[tuple[str, str]] = (),
 ) -> list[tuple[Instance, list[Submission]]]:
@@ -38,8 +38,7 @@ def read_drawn(
         for annotation, markup, drawing in zip(task.answers, markups, drawings, strict=True):
             if answer := drawing.answer(instance, pair, negative_label):
                 origin = Origin.EDITED if annotation.parent_prediction else Origin.BLIND
-                annotator = name_of(annotation.completed_by)
-                judgment = Judgment(instance.id, annotator, *answer, markup.why, origin, annotation.lead_time)
+                judgment = Judgment(instance.id, name_of(annotation), *answer, markup.why, origin, annotation.lead_time)
                 submissions.append(
                     Submission(judgment, annotation.id, annotation.created_at, starred=annotation.ground_truth)
                 )

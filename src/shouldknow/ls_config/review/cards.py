@@ -1,4 +1,4 @@
-"""What a manager sees of a flagged item."""
+"""The review project's config, and the data of a card for a group of flagged items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,13 +37,14 @@ class Member:
     model_label: str | None
     model_words: tuple[int, ...]
     people_label: str | None
+    content_key: str | None = None
 
 
 MEMBERS = TypeAdapter(list[Member])
 
 
 def review_config(*, reusable: bool) -> str:
-    """With `reusable`, a manager can turn an item into a training task or a honeypot."""
+    """Return the labeling config. With `reusable`, an item can become a training task or a honeypot."""
     return templates.get_template("review.xml").render(decisions=DECISIONS, reusable=reusable)
 
 
@@ -54,6 +55,7 @@ def review_instructions(manager_page: str | None) -> str:
 def card_data(
     file: ProjectFile, group: Sequence[tuple[Assessment, list[Flag]]], *, report: str | None
 ) -> dict[str, Any]:
+    """Return the task data of a card, which shows the first item of `group` in full."""
     (lead, flags), similar = group[0], [item for item, _ in group[1:]]
     instance = lead.instance
     members = [
@@ -63,6 +65,7 @@ def card_data(
             item.explanation.label if item.explanation else None,
             tuple(sorted(item.evidence)),
             item.consensus.label,
+            item.instance.content_key,
         )
         for item, raised in group
     ]

@@ -10,7 +10,7 @@ from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdi
 from shouldknow.analysis.core.text import words_in
 from shouldknow.analysis.io.formats.label_studio.controls import from_option
 from shouldknow.analysis.io.formats.label_studio.regions import read_spans, strings
-from shouldknow.ls_config.payloads import StudioTask
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
 from shouldknow.ls_config.review.cards import MEMBERS, Member
 
 
@@ -24,17 +24,33 @@ class Review:
 
 
 def members_of(task: StudioTask) -> list[Member]:
-    """Empty for a task that someone else put into the review project."""
+    """Return the items that a card's latest answer was given on, or none if the task is not a card.
+
+    The editor submits the members that it showed, since the card may have been rewritten or replaced meanwhile.
+    """
+    shown = [text for answer in task.answers[-1:] for text in strings(answer.result, "shown", "text")]
     try:
-        return MEMBERS.validate_json(str(task.data.get("members")))
+        return MEMBERS.validate_json(shown[0] if shown else str(task.data.get("members")))
     except ValidationError:
         return []
 
 
+def still_there(task: StudioTask, by_id: Mapping[str, Instance]) -> dict[str, Instance]:
+    """Return the instances that the card is about. An id can pass to another text."""
+    members = members_of(task)
+
+    def same(member: Member, instance: Instance) -> bool:
+        if member.content_key is None:
+            return member is not members[0] or instance.text == task.data.get("text")
+        return instance.content_key == member.content_key
+
+    return {m.id: by_id[m.id] for m in members if m.id in by_id and same(m, by_id[m.id])}
+
+
 def read_review(
-    task: StudioTask, instances: Mapping[str, Instance], name_of: Callable[[int | None], str]
+    task: StudioTask, instances: Mapping[str, Instance], name_of: Callable[[StudioAnnotation], str]
 ) -> Review | None:
-    """The latest verdict on a card, if it has one."""
+    """Return the latest verdict on a card, if it has one."""
     members = members_of(task)
     decided = [a for a in task.answers if set(strings(a.result, "verdict", "choices")) & set(Decision)]
     if not decided or not members or members[0].id not in instances:
@@ -59,7 +75,7 @@ def read_review(
         Verdict(
             member.id,
             decision,
-            reviewer=name_of(annotation.completed_by),
+            reviewer=name_of(annotation),
             label=label or _confirmed(member, decision),
             highlights=words if member is members[0] else None,
             note=" ".join(strings(result, "comment", "text")),
@@ -74,6 +90,6 @@ def read_review(
 
 
 def _confirmed(member: Member, decision: Decision) -> str | None:
-    """Siding with the people against the model makes their label final, even over the gold label."""
+    """Return the people's label if the manager sided with them against the model. It then overrides gold."""
     sided = decision is Decision.MODEL_WRONG and FlagKind.MODEL_DISAGREES in member.flags
     return member.people_label if sided else None

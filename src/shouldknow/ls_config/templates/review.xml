@@ -14,6 +14,9 @@
   <View className="sk-aside">
     <HyperText name="card" value="$card" inline="true" selectionEnabled="false" clickableLinks="true"/>
   </View>
+  <View style="display: none">
+    <TextArea name="shown" toName="text" value="$members" maxSubmissions="1"/>
+  </View>
   <Header value="Your verdict" size="5"/>
   <Choices name="verdict" toName="text" choice="single-radio" showInline="true" required="true" requiredMessage="Choose a verdict.">
 {% for decision, wording in decisions.items() %}
