@@ -18,12 +18,11 @@ from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.project import lifecycle, versions
-from shouldknow.ls_backend.project.dataset import dataset_of
-from shouldknow.ls_backend.project.flags import assess_dataset
+from shouldknow.ls_backend.project.flags import assess_instances
 from shouldknow.ls_backend.project.reports import diagnose_project
 from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
 from shouldknow.ls_backend.project.status import Overview, Status, project_overview, project_status
-from shouldknow.ls_backend.project.sync import recompute, sync_project
+from shouldknow.ls_backend.project.sync import read_afresh, recompute, sync_project
 from shouldknow.ls_backend.project.transfer import Imported, export_records, import_data
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
@@ -111,7 +110,7 @@ class Project:
     def export(self, path: Path | str) -> int:
         """Write every item with its judgments, verdicts and aggregate as jsonl. Returns how many."""
         with writing(path) as stream:
-            sync_project(self._workspace, self.id, write=False)
+            read_afresh(self._workspace, self.id)
             with self._workspace.open(self.id) as project:
                 records = list(export_records(project))
             write_json_lines(stream, records)
@@ -119,14 +118,13 @@ class Project:
 
     def flags(self) -> list[dict[str, Any]]:
         """A row for each open flag, most urgent first, with the columns of `flags.csv`."""
-        sync_project(self._workspace, self.id, write=False)
+        read_afresh(self._workspace, self.id)
         with self._workspace.open(self.id) as project:
-            tasks = project.store.work(project.store.most_urgent(None))
-            return flag_rows(assess_dataset(project, dataset_of(self._workspace, project.record, tasks)))
+            return flag_rows(assess_instances(project, project.store.open_flags()))
 
     def diagnose(self) -> Diagnosis:
         """The same diagnosis as on files, over every item that has been explained."""
-        sync_project(self._workspace, self.id, write=False)
+        read_afresh(self._workspace, self.id)
         return diagnose_project(self._workspace, self._record())
 
     def models(self) -> list[versions.Version]:
@@ -210,7 +208,7 @@ class Management:
     def project(self, id: int) -> "ManagedProject | None":
         """Return the project that has this number, or whose review or training project has it."""
         record = self._workspace.store.owner_of(id)
-        return record and ManagedProject(self._workspace, record, self._submit)
+        return ManagedProject(self._workspace, record, self._submit) if record else None
 
 
 class ManagedProject(Project):

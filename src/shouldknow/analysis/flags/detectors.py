@@ -87,8 +87,9 @@ def people_disagree(item: Assessment) -> Flag | None:
     if len(consensus.top_labels) > 1:
         reason = f"The annotators are tied between {' and '.join(consensus.top_labels)}."
         return Flag(item.instance.id, FlagKind.PEOPLE_DISAGREE, 45, reason)
-    split = split_vote(item)
-    return split and Flag(item.instance.id, FlagKind.PEOPLE_DISAGREE, round(20 + 50 * split.score), split.reason)
+    if split := split_vote(item):
+        return Flag(item.instance.id, FlagKind.PEOPLE_DISAGREE, round(20 + 50 * split.score), split.reason)
+    return None
 
 
 def _quote(instance: Instance, positions: Iterable[int], weights: Sequence[float] = ()) -> str:

@@ -65,7 +65,7 @@ class LabelModel(BaseModel):
             posterior = model._posterior(seen, people)
             attended = (seen.cast.T @ posterior) * attending
             counts = np.stack([np.bincount(seen.said, column, len(answers)) for column in attended.T])
-            counts += _IMAGINED * assumed
+            counts = counts + _IMAGINED * assumed
             attention = _rate(np.bincount(seen.who, attended.sum(axis=1)), np.bincount(seen.who, cast), _ATTENTION)
             model.confusion = (counts / counts.sum(axis=1, keepdims=True)).tolist()
             model.attention = dict(zip(seen.annotators, attention.tolist(), strict=True))

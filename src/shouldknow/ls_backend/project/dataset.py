@@ -39,6 +39,7 @@ def dataset_of(workspace: Workspace, record: ProjectRecord, tasks: Sequence[Task
             # A verdict from before a label was added could not have chosen it.
             tuple(v.verdict for v in verdicts if v.at >= reopened.get(v.verdict.instance_id, v.at)),
             exhaustive=record.exhaustive,
+            unfinished=frozenset(task.instance.id for task in tasks if missing(record, task) > 0),
         )
     )
 
@@ -63,10 +64,42 @@ def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:
     return HoldoutSplit(record.salt, record.reserved_share or 0, used)
 
 
-def trained_on(workspace: Workspace, record: ProjectRecord, tasks: Iterable[TaskRecord]) -> list[Instance]:
-    """Those of `tasks` that the model in use has learnt from, if the project trained it."""
-    model = workspace.store.of(record.id).model(record.model_version)
-    if model is None or model.learnt_until is None:
-        return []
-    until, others = model.learnt_until, (task for task in tasks if not is_evaluation(task.instance))
-    return [t.instance for t in others if t.instance.label or any(s.at <= until for s in t.submissions)]
+def explained_dataset(
+    workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]
+) -> tuple[Dataset, dict[str, Explanation]]:
+    """Return the tasks as a data set, and their explanations by id.
+
+    Where a version that the project trained does not list its texts, it is taken to have learnt all that it could.
+    """
+    dataset, model = dataset_of(workspace, record, tasks), workspace.store.of(record.id).model(record.model_version)
+    explanations = explanations_of(workspace, record, dataset.instances)
+    if model is None or (until := model.learnt_until) is None:
+        return dataset, explanations
+    for task in tasks:
+        found, labelled = explanations.get(task.instance.id), any(s.at <= until for s in task.submissions)
+        if (
+            found
+            and found.trained_on is None
+            and (labelled or task.instance.label)
+            and not is_evaluation(task.instance)
+        ):
+            explanations[task.instance.id] = replace(found, trained_on=True)
+    return dataset, explanations
+
+
+_EVERYONE = 10_000
+"""The overlap of a training task, which stays open for whoever joins."""
+
+
+def missing(record: ProjectRecord, task: TaskRecord) -> int:
+    """How many more judgments the task needs."""
+    if task.role is Role.TRAINING:
+        return _EVERYONE - task.annotations
+    if task.role is Role.HINT:
+        return int(all(s.judgment.annotator != task.addressee for s in task.submissions))
+    if task.role is Role.RETIRED:
+        return 0
+    if record.attachment:
+        return task.overlap - task.annotations
+    counted = sum(judgment.counts for judgment in judgments_of(record, task))
+    return record.file.overlap_of(task.instance) - counted

@@ -1,69 +1,134 @@
-"""From the stored submissions to who counts, what each item shows, and which tasks need another opinion."""
+"""Running the flag pipeline on a project's stored rows, and storing what it gives."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 
-from shouldknow.analysis.assessment import Assessment, assess
-from shouldknow.analysis.core.leakage import is_evaluation
-from shouldknow.analysis.core.records import Dataset, Explanation, Flag
-from shouldknow.analysis.flags.pipeline import apply
-from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
-from shouldknow.ls_backend.project.tasks import ask_for_opinions, missing
-from shouldknow.ls_backend.project.workspace import OpenProject
+from shouldknow.analysis.assessment import Assessment, assess_all
+from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.flags.pipeline import apply_all, fit
+from shouldknow.analysis.flags.policy import PREDICTED, Flagged
+from shouldknow.analysis.flags.predictions import predict_flags
+from shouldknow.analysis.label_quality.issues import is_contested
+from shouldknow.analysis.risk import RiskInputs
+from shouldknow.ls_backend.project.dataset import explained_dataset
+from shouldknow.ls_backend.project.tasks import ask_for_opinions
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
-from shouldknow.ls_backend.store.results import StoredAssessment
-from shouldknow.ls_backend.store.state import REVISION
+from shouldknow.ls_backend.store.results import ErrorPrediction, StoredAssessment
+from shouldknow.ls_backend.store.state import FITTED, FITTED_REVISION, PREDICTED_FROM, REVISION
+from shouldknow.ls_backend.store.tasks import TaskRecord
+
+AT_ONCE = 200
+"""Items that are assessed before other jobs get their turn at the project."""
 
 
-def assess_all(record: ProjectRecord, dataset: Dataset, explanations: Mapping[str, Explanation]) -> list[Assessment]:
-    return [
-        assess(
-            instance,
-            dataset.judgments_of(instance.id),
-            explanations.get(instance.id),
-            verdicts=dataset.verdicts_of(instance.id),
-            options=record.file.analysis,
-            skills=record.fitted.skills,
-        )
-        for instance in dataset.instances
-    ]
+def assess_tasks(
+    workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]
+) -> tuple[Dataset, list[Assessment]]:
+    """Return the tasks as a data set, and each one's assessment under the stored state."""
+    dataset, explanations = explained_dataset(workspace, record, tasks)
+    return dataset, assess_all(dataset, explanations, options=record.file.analysis, skills=record.fitted.skills)
 
 
-def assess_dataset(project: OpenProject, dataset: Dataset) -> list[tuple[Assessment, list[Flag]]]:
-    # Reviewing only the evaluation items that the model gets wrong would tilt their labels its way.
-    record, compared = project.record, [instance for instance in dataset.instances if not is_evaluation(instance)]
-    items = assess_all(record, dataset, explanations_of(project.workspace, record, compared))
-    return [(item, apply(item, record.fitted, record.file.analysis, finished=True)) for item in items]
+def flag_tasks(workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]) -> tuple[Dataset, Flagged]:
+    """Return the tasks as a data set, and each item with its open flags under the stored state."""
+    dataset, items = assess_tasks(workspace, record, tasks)
+    predicted = workspace.store.of(record.id).predicted_flags(record, dataset.by_id)
+    return dataset, apply_all(dataset, items, record.fitted, record.file.analysis, predicted)
 
 
-def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> list[tuple[Assessment, list[Flag]]]:
-    return assess_dataset(project, dataset_of(project.workspace, project.record, project.store.work(instance_ids)))
+def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> Flagged:
+    """Return some items, each with its open flags."""
+    return flag_tasks(project.workspace, project.record, project.store.work(instance_ids))[1]
 
 
 def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool = True) -> None:
-    """Draw some instances' outcomes again. With `write`, also open or close their tasks in Label Studio."""
+    """Assess some items again and store the result. With `write`, also open or close their tasks in Label Studio."""
     if not instance_ids:
         return
     record, tasks = project.record, project.store.work(instance_ids)
-    assessment_key, outcomes = record.assessment_key, []
-    # Asked first: an explanation that arrives meanwhile then leaves the outcome stale, and not wrongly fresh.
+    # Asked first: an explanation that arrives meanwhile then leaves the assessment stale, and not wrongly fresh.
     explained = project.workspace.store.explained((task.instance for task in tasks), record.explanation_key)
-    assessed = assess_dataset(project, dataset_of(project.workspace, record, tasks))
-    for task, (item, flags) in zip(tasks, assessed, strict=True):
-        # A flag on an unfinished task would sway the annotators who have yet to see it.
-        complete = missing(project, task) <= 0 or bool(item.verdicts)
-        if write:
-            ask_for_opinions(project, task)
-        outcomes.append(
-            StoredAssessment(
-                instance_id=item.instance.id,
-                complete=complete,
-                priority=flags[0].priority if flags and complete else None,
-                flags=[flag.kind for flag in flags],
-                assessment_key=assessment_key,
-                explained=item.instance.content_key in explained,
-                written=write,
-            )
+    (dataset, flagged), key = flag_tasks(project.workspace, record, tasks), record.assessment_key
+    for task in tasks if write else ():
+        ask_for_opinions(project, task)
+    assessments = [
+        StoredAssessment(
+            instance_id=item.instance.id,
+            complete=item.instance.id not in (dataset.unfinished or ()) or bool(item.verdicts),
+            priority=flags[0].priority if flags else None,
+            flags=[flag.kind for flag in flags],
+            assessment_key=key,
+            explained=item.instance.content_key in explained,
+            written=write,
         )
+        for item, flags in flagged
+    ]
     project.store.put(REVISION, record.revision + 1)
     project.reload()
-    project.store.save_assessments(outcomes, replacing=instance_ids)
+    project.store.save_assessments(assessments, replacing=instance_ids)
+
+
+def refit(workspace: Workspace, project_id: int) -> None:
+    """Fit the state again if any item has changed since the last fit. Annotators' jobs go on meanwhile."""
+    record, store = workspace.find(project_id), workspace.store.of(project_id)
+    if store.get(FITTED_REVISION) == record.revision:
+        return
+    fitted = fit(*explained_dataset(workspace, record, store.judged()), record.file.analysis)
+    with workspace.locked(project_id):
+        if store.get(FITTED_REVISION) >= record.revision:
+            return
+        store.put(FITTED, fitted.state)
+    # The label model moves with every judgment, but bears on few items, so it is no part of the assessment key.
+    _flag_again(workspace, project_id, [item.instance.id for item in fitted.items if is_contested(item)])
+    with workspace.locked(project_id):
+        store.put(FITTED_REVISION, max(record.revision, store.get(FITTED_REVISION)))
+
+
+def update_error_predictions(workspace: Workspace, project_id: int) -> bool:
+    """Predict flags for the unjudged items, if anything has changed since the last time. Returns whether it had."""
+    record, store = workspace.find(project_id), workspace.store.of(project_id)
+    if store.get(PREDICTED_FROM) == record.report_key:
+        return False
+    predictions = _error_predictions(workspace, record) if record.model else []
+    with workspace.locked(project_id):
+        store.replace_error_predictions(predictions)
+        # The explanation key alone puts them to use, and leaves them due in case what follows fails.
+        store.put(PREDICTED_FROM, record.explanation_key)
+    before = {(id, kind) for id, kinds in store.open_flags().items() for kind in kinds if kind in PREDICTED}
+    after = {(found.instance_id, flag.kind) for found in predictions for flag in found.flags}
+    _flag_again(workspace, project_id, sorted({id for id, _ in before ^ after}))
+    with workspace.locked(project_id):
+        if store.get(PREDICTED_FROM) == record.explanation_key:
+            store.put(PREDICTED_FROM, record.report_key)
+    return True
+
+
+def _error_predictions(workspace: Workspace, record: ProjectRecord) -> list[ErrorPrediction]:
+    """Return them in the order in which Label Studio shows them, and so those of blind tasks last."""
+    options = record.file.analysis
+    dataset, items = assess_tasks(workspace, record, workspace.store.of(record.id).work())
+    errors, flags = predict_flags(
+        dataset, items, options, RiskInputs(negative_label=options.negative_label), rules=True
+    )
+    found, raised = [], (item for item in items if item.instance.id in flags)
+    for item, still_open in apply_all(dataset, raised, record.fitted, options, flags):
+        if predicted := [flag for flag in still_open if flag.kind in PREDICTED]:
+            risk = errors.risks.get(item.instance.id)
+            found.append(
+                ErrorPrediction(instance_id=item.instance.id, risk=risk.risk if risk else None, flags=predicted)
+            )
+
+    def place(one: ErrorPrediction) -> tuple[object, ...]:
+        blind = record.file.is_blind(dataset.by_id[one.instance_id])
+        return blind, -one.flags[0].priority, -(one.risk or 0), one.instance_id
+
+    return sorted(found, key=place)
+
+
+def _flag_again(workspace: Workspace, project_id: int, instance_ids: Sequence[str]) -> None:
+    """Store some items' flags under a new state. The items have not changed, so the revision stays."""
+    store = workspace.store.of(project_id)
+    for start in range(0, len(instance_ids), AT_ONCE):
+        with workspace.locked(project_id) as record:
+            _, flagged = flag_tasks(workspace, record, store.work(instance_ids[start : start + AT_ONCE]))
+            store.update_flags({item.instance.id: flags for item, flags in flagged})

@@ -13,6 +13,7 @@ Shown = dict[int, dict[str, Any] | None]
 
 
 def publish_flags(project: OpenProject) -> None:
+    """Give the most urgent flags a review card, and write them and the predicted ones into their tasks."""
     record = project.record
     assert record.review_id is not None
     flagged = most_urgent_first(assess_instances(project, project.store.most_urgent(project.file.open_flags)))
@@ -24,24 +25,24 @@ def publish_flags(project: OpenProject) -> None:
             link = project.studio.link(record.review_id, task=cards[item.instance.id])
             # A task with several drawn relations shows the most urgent.
             wanted.setdefault(task_of[item.instance.id] or 0, project.columns.flagged(item, flags, link))
-    forecasts = _forecasts(project) if project.writes_flags else {}
+    predicted = _predicted(project) if project.writes_flags else {}
 
     shown = {task.task_id or 0: task.shown_flag for task in project.store.showing_flags()}
     for task_id, values in (
-        dict.fromkeys(shown.keys() - wanted.keys() - forecasts.keys()) | wanted | forecasts
+        dict.fromkeys(shown.keys() - wanted.keys() - predicted.keys()) | wanted | predicted
     ).items():
         if values != shown.get(task_id):
             project.studio.merge_data(record.id, task_id, values or project.columns.cleared)
-            seen = {"shown_flag": values} | ({"warned": True} if task_id in forecasts else {})
+            seen = {"shown_flag": values} | ({"warned": True} if task_id in predicted else {})
             tasks = project.store.tasks_by_id([task_id], WORK_ROLES)
             project.store.save_tasks((task.model_copy(update=seen) for task in tasks), outdating=False)
 
 
-def _forecasts(project: OpenProject) -> Shown:
-    forecasts = {forecast.instance_id: forecast for forecast in project.store.error_predictions(project.record)}
-    tasks = {task.instance.id: task for task in project.store.work(forecasts)}
+def _predicted(project: OpenProject) -> Shown:
+    predicted = {found.instance_id: found for found in project.store.error_predictions(project.record)}
+    tasks = {task.instance.id: task for task in project.store.work(predicted)}
     return {
-        tasks[id].task_id or 0: project.columns.foreseen(forecast.flags, forecast.risk)
-        for id, forecast in forecasts.items()
+        tasks[id].task_id or 0: project.columns.foreseen(found.flags, found.risk)
+        for id, found in predicted.items()
         if not project.file.is_blind(tasks[id].instance)
     }

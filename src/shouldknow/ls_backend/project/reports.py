@@ -6,10 +6,8 @@ from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
 from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
 from shouldknow.analysis.report.page import render_page
-from shouldknow.analysis.risk import Prediction
-from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of, trained_on
-from shouldknow.ls_backend.project.flags import assess_all
-from shouldknow.ls_backend.project.foreseeing import rule_flags
+from shouldknow.ls_backend.project.dataset import explained_dataset
+from shouldknow.ls_backend.project.flags import assess_tasks
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.results import ReportRecord
@@ -19,19 +17,11 @@ _KEPT = 20
 
 
 def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
-    tasks, options = workspace.store.of(record.id).work(), record.file.analysis
-    dataset = dataset_of(workspace, record, tasks)
-    explanations = explanations_of(workspace, record, dataset.instances)
-    waiting = (task.instance for task in tasks if not task.submissions and not is_evaluation(task.instance))
-    unjudged = [Prediction(instance, explanations[instance.id]) for instance in waiting if instance.id in explanations]
+    """Diagnose what the store holds, exactly as `diagnose` does on the project's export."""
+    dataset, explanations = explained_dataset(workspace, record, workspace.store.of(record.id).work())
+    evaluation = {instance.id for instance in dataset.instances if is_evaluation(instance)}
     return diagnose(
-        dataset,
-        explanations,
-        options,
-        model=workspace.model_of(record),
-        training=trained_on(workspace, record, tasks),
-        evaluation={instance.id for instance in dataset.instances if is_evaluation(instance)},
-        extra_flags=rule_flags(dataset, unjudged, options).values() if unjudged else (),
+        dataset, explanations, record.file.analysis, model=workspace.model_of(record), evaluation=evaluation
     )
 
 
@@ -39,8 +29,7 @@ def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness 
     """From the evaluation set alone, so that it is quick. None without targets or a model."""
     if record.model is None or not record.file.analysis.targets.listed():
         return None
-    dataset = dataset_of(workspace, record, workspace.store.of(record.id).evaluation())
-    items = assess_all(record, dataset, explanations_of(workspace, record, dataset.instances))
+    dataset, items = assess_tasks(workspace, record, workspace.store.of(record.id).evaluation())
     return readiness_of(items, dataset.by_id, record.file.analysis)
 
 
@@ -59,7 +48,7 @@ def keep_report(workspace: Workspace, project_id: int) -> None:
             "accuracy": summary.counts.correct / judged if judged else None,
             "held_out_f1": headline.value if (headline := summary.alignment["all"].held_out.f1) else None,
             "label_alpha": summary.agreement.label_alpha,
-            "flags": store.count_flags().total(),
+            "flags": sum(figures.open for figures in summary.flags.values()),
         },
         findings={found.id: found.claim for found in summary.findings.ranked},
     )

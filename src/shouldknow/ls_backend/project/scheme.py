@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import ABSTENTIONS
+from shouldknow.ls_backend.project.dataset import missing
 from shouldknow.ls_backend.project.prefills import remove_stale_prefills
 from shouldknow.ls_backend.project.pull import roles_in
-from shouldknow.ls_backend.project.tasks import missing, payload, place
+from shouldknow.ls_backend.project.tasks import payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.screen import task_data
@@ -71,7 +72,7 @@ def follow_project_file(project: OpenProject, studio_project: int, page: Sequenc
         if record.role is Role.HINT:
             continue
         # A complete task keeps the choices that its annotations were made with.
-        if project.record.attachment is None and missing(project, record) > 0:
+        if project.record.attachment is None and missing(project.record, record) > 0:
             used = [project.file.renaming.label(submission.judgment.label) for submission in record.submissions]
             data = task_data(project.file, record.instance, also=used)
             if any(task.data.get(key) != data[key] for key in _WORDING):

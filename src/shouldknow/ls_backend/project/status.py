@@ -1,5 +1,6 @@
 """Where a project stands, from the store and the queue alone, so that it answers when servers do not."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from shouldknow.analysis.core.records import FlagKind
@@ -82,8 +83,7 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
     dataset = dataset_of(workspace, record, tasks)
     figures = {row.name: row for row in annotator_figures(dataset)}
     at_work = {s.judgment.annotator for task in tasks for s in task.submissions if not s.imported}
-    flags = store.count_flags()
-    flags.update(flag.kind for predicted in store.error_predictions(record) for flag in predicted.flags)
+    flags = Counter(kind for kinds in store.open_flags().values() for kind in kinds)
     return Status(
         project=record.id,
         title=record.file.title,

@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass
 
-from shouldknow.analysis.flags.pipeline import fit
 from shouldknow.ls_backend.project import explanations, versions
 from shouldknow.ls_backend.project.changes import read_changes
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
-from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
-from shouldknow.ls_backend.project.flags import reassess
-from shouldknow.ls_backend.project.foreseeing import update_error_predictions
+from shouldknow.ls_backend.project.flags import AT_ONCE, reassess, refit, update_error_predictions
 from shouldknow.ls_backend.project.prefills import push_prefills
 from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
 from shouldknow.ls_backend.project.push import publish_flags
@@ -18,11 +15,8 @@ from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, JobQueue
-from shouldknow.ls_backend.store.state import FITTED, FITTED_REVISION
 from shouldknow.ls_backend.store.tasks import Role
 
-_AT_ONCE = 200
-"""Items that are assessed before other jobs get their turn at the project."""
 _RECOMPUTE_SECONDS = 10
 """Between passes over a project while it is being explained. The last batch always gets one."""
 _PREDICTED_A_SECOND = 100
@@ -66,10 +60,12 @@ class Steps:
                 self._then("foresee", id)
 
     def foresee(self, id: int) -> None:
-        update_error_predictions(self.workspace, id)
+        if update_error_predictions(self.workspace, id):
+            with self.workspace.open(id) as project:
+                publish_flags(project)
 
     def write_report(self, id: int) -> None:
-        sync_project(self.workspace, id, write=False)
+        read_afresh(self.workspace, id)
         keep_report(self.workspace, id)
 
     def train(self, id: int) -> None:
@@ -135,6 +131,12 @@ def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -
     recompute(workspace, project_id, write=write)
 
 
+def read_afresh(workspace: Workspace, project_id: int) -> None:
+    """Bring the store and every flag in it up to date, and write nothing to Label Studio."""
+    sync_project(workspace, project_id, write=False)
+    update_error_predictions(workspace, project_id)
+
+
 def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
     """Recompute qualifications, fitted state and stale flags. With `write`, also update Label Studio."""
     with workspace.open(project_id) as project:
@@ -142,7 +144,7 @@ def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> N
             reuse_reviewed(project)
         rate(project, write=write)
     _catch_up(workspace, project_id, write=write)
-    _fit(workspace, project_id)
+    refit(workspace, project_id)
     _catch_up(workspace, project_id, write=write)
     if write:
         with workspace.open(project_id) as project:
@@ -152,19 +154,6 @@ def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> N
 def _catch_up(workspace: Workspace, project_id: int, *, write: bool) -> None:
     record = workspace.find(project_id)
     stale = workspace.store.of(project_id).stale(record.assessment_key, record.explanation_key, unwritten=write)
-    for start in range(0, len(stale), _AT_ONCE):
+    for start in range(0, len(stale), AT_ONCE):
         with workspace.open(project_id) as project:
-            reassess(project, stale[start : start + _AT_ONCE], write=write)
-
-
-def _fit(workspace: Workspace, project_id: int) -> None:
-    record, store = workspace.find(project_id), workspace.store.of(project_id)
-    if store.get(FITTED_REVISION) == record.revision:
-        return
-    # This reads every judgment, so annotators' jobs go on meanwhile.
-    dataset = dataset_of(workspace, record, store.judged())
-    fitted = fit(dataset, explanations_of(workspace, record, dataset.instances), record.file.analysis).state
-    with workspace.locked(project_id):
-        if store.get(FITTED_REVISION) < record.revision:
-            store.put(FITTED, fitted)
-            store.put(FITTED_REVISION, record.revision)
+            reassess(project, stale[start : start + AT_ONCE], write=write)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from shouldknow.ls_backend.project.companions import connect_backend, set_up_training
-from shouldknow.ls_backend.project.dataset import judgments_of
+from shouldknow.ls_backend.project.dataset import missing
 from shouldknow.ls_backend.project.pull import WORK_ROLES, read_tasks
 from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.annotators import EXEMPT
@@ -62,27 +62,9 @@ def _begin_training(project: OpenProject) -> None:
         connect_backend(project)
 
 
-_EVERYONE = 10_000
-"""The overlap of a training task, which stays open for whoever joins."""
-
-
-def missing(project: OpenProject, task: TaskRecord) -> int:
-    """How many more judgments the task needs."""
-    if task.role is Role.TRAINING:
-        return _EVERYONE - task.annotations
-    if task.role is Role.HINT:
-        return int(all(s.judgment.annotator != task.addressee for s in task.submissions))
-    if task.role is Role.RETIRED:
-        return 0
-    if project.record.attachment:
-        return task.overlap - task.annotations
-    counted = sum(judgment.counts for judgment in judgments_of(project.record, task))
-    return project.file.overlap_of(task.instance) - counted
-
-
 def ask_for_opinions(project: OpenProject, task: TaskRecord) -> None:
     """Label Studio counts every annotation towards a task's overlap, so raise it past those that we do not."""
-    lacking = missing(project, task)
+    lacking = missing(project.record, task)
     overlap, done = max(task.annotations + max(lacking, 0), 1), lacking <= 0
     in_step = (done and task.is_labeled) or (overlap, done) == (task.overlap, task.is_labeled)
     if task.task_id is None or project.record.attachment or in_step:

@@ -24,11 +24,11 @@ from shouldknow.analysis.crowd.reference import LabelSource, Reference, referenc
 from shouldknow.analysis.io.formats.jsonl import record_of, spans_in_file
 from shouldknow.analysis.report.tables import item_record
 from shouldknow.ls_backend.models import describe_model
-from shouldknow.ls_backend.project.dataset import dataset_of, reserve_of
-from shouldknow.ls_backend.project.flags import assess_dataset
+from shouldknow.ls_backend.project.dataset import reserve_of
+from shouldknow.ls_backend.project.flags import flag_tasks
 from shouldknow.ls_backend.project.pull import read_tasks
 from shouldknow.ls_backend.project.sync import recompute, sync_project
-from shouldknow.ls_backend.project.tasks import adopt, missing, payload, place
+from shouldknow.ls_backend.project.tasks import adopt, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord, VerdictRecord
 
@@ -228,9 +228,8 @@ def _add_verdicts(project: OpenProject, dataset: Dataset) -> None:
 
 def export_records(project: OpenProject) -> Iterator[dict[str, Any]]:
     """Yield each item's line of the export: its judgments and verdicts, and what they add up to."""
-    dataset = dataset_of(project.workspace, project.record, tasks := project.store.work())
-    dataset = replace(dataset, unfinished=frozenset(task.instance.id for task in tasks if missing(project, task) > 0))
-    for item, flags in assess_dataset(project, dataset):
+    dataset, flagged = flag_tasks(project.workspace, project.record, project.store.work())
+    for item, flags in flagged:
         record, outcome = record_of(dataset, item.instance), item_record(item, flags)
         record["aggregate"] |= {
             "label": item.consensus.label,

@@ -86,7 +86,7 @@ class ProjectRecord(ProjectConfig):
         names = sorted({"", *self.qualifications.annotators, *self.overrides})
         counting = {(n, i): self.exclusion_reason(n, imported=i) is None for n in names for i in (False, True)}
         exceptions = [case for case, counts in counting.items() if counts != counting["", case[1]] or not case[0]]
-        learnt = self.fitted.model_dump(mode="json", include={"skills", "wrong_reasons_below", "evidence"})
+        learnt = self.fitted.model_dump(mode="json", include={"skills", "wrong_reasons_below", "exhaustive"})
         return digest(self.file.model_dump(mode="json"), self.explanation_key, learnt, exceptions, counting["", False])[
             :16
         ]

@@ -1,13 +1,12 @@
 """What was computed: explanations, assessments, error predictions, pre-fills and reports."""
 
 import zlib
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from pydantic import BaseModel, TypeAdapter, field_validator
-from sqlalchemy import Engine, and_, exists, or_, select
+from sqlalchemy import Engine, and_, exists, or_, select, update
 
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.findings.records import finding_id
@@ -32,7 +31,7 @@ class StoredAssessment(BaseModel):
     instance_id: str
     complete: bool
     priority: int | None
-    """Of the most urgent flag. None without one, and until the task is complete."""
+    """Of the most urgent open flag."""
     flags: list[FlagKind]
     assessment_key: str
     """`ProjectRecord.assessment_key` when it was drawn."""
@@ -130,22 +129,31 @@ class ResultRows(StateRows):
                 self._delete_in(connection, tables.assessments, _ASSESSMENT.instance_id.in_(part))
             upsert(connection, tables.assessments, [vars(o) | {"project_id": self.project_id} for o in assessments])
 
+    def update_flags(self, flags: Mapping[str, Sequence[Flag]]) -> None:
+        """Replace the flags of some stored assessments, by instance id. A stale one stays stale."""
+        mine = update(tables.assessments).where(_ASSESSMENT.project_id == self.project_id)
+        with self.engine.begin() as connection:
+            for id, raised in flags.items():
+                values = {"flags": [flag.kind for flag in raised], "priority": raised[0].priority if raised else None}
+                connection.execute(mine.where(_ASSESSMENT.instance_id == id).values(values))
+
     def most_urgent(self, limit: int | None) -> list[str]:
-        query = self._select(tables.assessments, _ASSESSMENT.instance_id).where(_ASSESSMENT.priority.is_not(None))
-        # Sorted here too, since databases differ in how they order text.
-        ordered = query.add_columns(_ASSESSMENT.priority).order_by(_ASSESSMENT.priority.desc(), _ASSESSMENT.instance_id)
+        """Return the ids of the flagged items whose task is complete, most urgent first."""
+        query = self._select(tables.assessments, _ASSESSMENT.instance_id, _ASSESSMENT.priority)
+        query = query.where(_ASSESSMENT.priority.is_not(None), _ASSESSMENT.complete)
         with self.engine.connect() as connection:
-            rows = connection.execute(ordered.limit(limit)).all()
-        return [id for id, _ in sorted(rows, key=lambda row: (-row[1], row[0]))]
+            rows = connection.execute(query.order_by(_ASSESSMENT.priority.desc(), _ASSESSMENT.instance_id).limit(limit))
+            # Sorted here too, since databases differ in how they order text.
+            return [row.instance_id for row in sorted(rows, key=lambda row: (-row.priority, row.instance_id))]
+
+    def open_flags(self) -> dict[str, list[str]]:
+        """Return the kinds of each flagged item's open flags, by instance id."""
+        query = self._select(tables.assessments, _ASSESSMENT.instance_id, _ASSESSMENT.flags)
+        with self.engine.connect() as connection:
+            return {r.instance_id: r.flags for r in connection.execute(query.where(_ASSESSMENT.priority.is_not(None)))}
 
     def count_complete(self) -> int:
         return self._count(tables.assessments, _ASSESSMENT.complete)
-
-    def count_flags(self) -> Counter[str]:
-        flagged = self._values(
-            self._select(tables.assessments, _ASSESSMENT.flags).where(_ASSESSMENT.priority.is_not(None))
-        )
-        return Counter(kind for flags in flagged for kind in flags)
 
     def prefills(self, content_keys: Iterable[str]) -> list[Prefill]:
         column = tables.prefills.c.content_key
@@ -157,12 +165,21 @@ class ResultRows(StateRows):
 
     def error_predictions(self, record: ProjectRecord) -> list[ErrorPrediction]:
         """The most urgent of those whose instance still has no judgment."""
-        # Those of an earlier model say nothing about this one.
-        limit = record.file.likely_errors if self.get(PREDICTED_FROM).startswith(record.explanation_key) else 0
+        limit = record.file.likely_errors if self._predicted_by(record) else 0
         table = tables.error_predictions
         own = _TASK.project_id == self.project_id, _TASK.instance_id == table.c.instance_id
         query = self._select(table, table.c.record).where(exists().where(*own, IS_WORK, ~_TASK.judged))
         return [ErrorPrediction.model_validate_json(r) for r in self._values(query.order_by(table.c.rank).limit(limit))]
+
+    def predicted_flags(self, record: ProjectRecord, instance_ids: Iterable[str]) -> dict[str, list[Flag]]:
+        """Return the flags that were last predicted for some items, by instance id."""
+        table, parts = tables.error_predictions, chunks(instance_ids if self._predicted_by(record) else ())
+        found = (row for part in parts for row in self._load(table, ErrorPrediction, table.c.instance_id.in_(part)))
+        return {row.instance_id: row.flags for row in found}
+
+    def _predicted_by(self, record: ProjectRecord) -> bool:
+        """Return whether the error predictions are about the model in use, and not an earlier one."""
+        return self.get(PREDICTED_FROM).startswith(record.explanation_key)
 
     def replace_error_predictions(self, error_predictions: Sequence[ErrorPrediction]) -> None:
         with self.engine.begin() as connection:
