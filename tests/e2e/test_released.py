@@ -14,6 +14,7 @@ from tests.e2e.harness import Site, choice, eventually, started
 from tests.released import surface
 from tests.released.stored import recorded, within
 
+pytestmark = pytest.mark.slow
 RELEASE = "6bf4bb5"
 
 
@@ -24,7 +25,6 @@ def test_live_commands_methods_and_routes_give_every_key_and_attribute(site, tmp
     assert not [path for call, tree in released.items() for path in surface.lacking(tree, [results[call]], call)]
 
 
-@pytest.mark.slow
 def test_a_home_folder_from_the_released_demo_opens_whole(tmp_path):
     archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True)
     if archive.returncode:

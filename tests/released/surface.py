@@ -33,6 +33,7 @@ from tests.tiny_models import tiny_encoder
 
 FIXTURES = Path(__file__).absolute().with_name("fixtures")
 LABELS = {"works_for", "founded", "born_in", "lives_in", "based_in", "no_relation", "positive", "negative"}
+BY_WORD = {"known", "missed", "opposed", "spurious"}
 MODEL = "--markers none --rename founded=founded --allow-pickle --allow-remote-code"
 ON_FILES = [
     "convert export.jsonl --to csv --out table.csv --no-negatives",
@@ -258,17 +259,18 @@ def shape(value):
     """Return the keys and attributes of `value` as a tree. `*` stands for keys that come from the data."""
     tree = {}
 
-    def add(branch, value):
+    def add(branch, value, name=""):
         if isinstance(value, list | tuple):
             for element in value:
-                add(branch, element)
+                add(branch, element, name)
         elif isinstance(value, Mapping):
             for key, element in value.items():
                 own = isinstance(key, str) and key.isidentifier() and key.islower() and key not in LABELS
-                add(branch.setdefault(str(key) if own else "*", {}), element)
+                key = str(key) if own and name not in BY_WORD else "*"
+                add(branch.setdefault(key, {}), element, key)
         elif is_dataclass(value) or isinstance(value, BaseModel):
-            for name in [field.name for field in fields(value)] if is_dataclass(value) else type(value).model_fields:
-                add(branch.setdefault(name, {}), getattr(value, name))
+            for key in [field.name for field in fields(value)] if is_dataclass(value) else type(value).model_fields:
+                add(branch.setdefault(key, {}), getattr(value, key), key)
 
     add(tree, value)
     return tree
