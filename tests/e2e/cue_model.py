@@ -38,6 +38,10 @@ def sentiment(texts):
     return [_classify(text, {"Good": {"lovely": 3, "tuesday": 12}, "Bad": {"cold": 3}}, "Bad") for text in texts]
 
 
+def relations(texts):
+    return [_classify(text, {"founded": {"founded": 3}, "no_relation": {}}, "no_relation") for text in texts]
+
+
 def conll04(texts):
     cues = {
         "Kill": {"killed": 4, "assassinated": 4, "shot": 3, "assassination": 4},

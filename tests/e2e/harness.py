@@ -26,6 +26,9 @@ MODELS = Path(__file__).with_name("cue_model.py")
 SENTIMENT = """<View><Text name="body" value="$review"/>
 <Choices name="mood" toName="body"><Choice value="Good"/><Choice value="Bad"/></Choices>
 <Labels name="marks" toName="body"><Label value="Because"/></Labels></View>"""
+DRAWN = """<View><Relations><Relation value="founded"/><Relation value="works_for"/></Relations>
+<Labels name="ner" toName="t"><Label value="Person"/><Label value="Org"/><Label value="Evidence"/></Labels>
+<Text name="t" value="$text"/></View>"""
 CLEAN_ENV = {k: v for k, v in os.environ.items() if not k.startswith(("LABEL_STUDIO_", "SHOULDKNOW_", "REDIS_URL"))}
 
 

@@ -15,6 +15,7 @@ from shouldknow.ls_config.scheme import read_project_file, write_project_file
 from tests.conftest import ROOT
 from tests.e2e.harness import (
     CLEAN_ENV,
+    DRAWN,
     MODELS,
     SENTIMENT,
     eventually,
@@ -25,10 +26,6 @@ from tests.e2e.harness import (
     pair,
     region,
 )
-
-DRAWN = """<View><Relations><Relation value="founded"/><Relation value="works_for"/></Relations>
-<Labels name="ner" toName="t"><Label value="Person"/><Label value="Org"/><Label value="Evidence"/></Labels>
-<Text name="t" value="$text"/></View>"""
 
 
 def test_a_project_is_made_from_data_and_a_repeat_updates_it(site, tmp_path):

@@ -18,6 +18,7 @@ from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.project import lifecycle, versions
+from shouldknow.ls_backend.project.attachment import detach_project
 from shouldknow.ls_backend.project.flags import assess_instances
 from shouldknow.ls_backend.project.reports import diagnose_project
 from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
@@ -163,6 +164,10 @@ class Project:
     def reinstate(self, annotator: str) -> None:
         """Undo someone's exclusion, or else overrule the training or honeypots that they failed."""
         self._override(annotator, counts=True)
+
+    def detach(self) -> None:
+        """Take all that shouldknow added out of an attached project, and stop following it."""
+        detach_project(self._workspace, self.id)
 
     def status(self) -> Status:
         """Return the progress, queue, failures, annotators and flags, as of the last job."""

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -193,11 +193,12 @@ class Studio:
             time.sleep(1)
         raise ServiceError(f"Label Studio has not finished import {id} into project {project}. Wait, then run `sync`.")
 
-    def merge_data(self, project: int, id: int, changes: Mapping[str, Any]) -> None:
-        """Change some keys of a task's data. A PATCH replaces all of it, so read it at the last moment."""
-        task = next(iter(self._list(project, _where("id", "equal", "Number", id), fields="id,data")[0]), None)
-        if task and any(key not in task.data or task.data[key] != value for key, value in changes.items()):
-            self.update_task(id, data=task.data | dict(changes))
+    def merge_data(self, project: int, id: int, changes: Mapping[str, Any], *, without: Collection[str] = ()) -> None:
+        """Change or remove some keys of a task's data. A PATCH replaces all of it, so read it at the last moment."""
+        for task in self._list(project, _where("id", "equal", "Number", id), fields="id,data")[0]:
+            data = {key: value for key, value in (task.data | dict(changes)).items() if key not in without}
+            if data != task.data:
+                self.update_task(id, data=data)
 
     def update_task(self, id: int, **fields: Any) -> None:
         with suppress(NotFoundError), self.calling(f"update task {id}") as sdk:

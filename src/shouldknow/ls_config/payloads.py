@@ -29,6 +29,7 @@ class _WithResult(_Payload):
 
 class StudioPrediction(_WithResult):
     model_version: str = ""
+    score: float | None = None
 
 
 class StudioAnnotation(_WithResult):
@@ -67,6 +68,12 @@ class StudioTask(_Payload):
     def answers(self) -> list[StudioAnnotation]:
         """The annotations that are not skips, the latest changed last."""
         return sorted((a for a in self.annotations if not a.was_cancelled), key=lambda a: (a.updated_at, a.id))
+
+    def prediction(self, version: str) -> StudioPrediction | None:
+        """Return the latest prediction of a model version. None for the version ""."""
+        return max(
+            (p for p in self.predictions if version and p.model_version == version), key=lambda p: p.id, default=None
+        )
 
 
 class StudioProject(_Payload):

@@ -51,12 +51,12 @@ class FlagColumns:
         return values
 
     def foreseen(self, flags: Sequence[Flag], risk: float | None) -> dict[str, Any]:
-        """For a task that nobody has judged. It gets no note, so the editor shows nothing of this."""
+        """Return the columns of a task that nobody has judged. It gets no note, so the editor shows nothing."""
         values = flag_values(None, flags) | {"risk": None if risk is None else round(risk, 2)}
         return self.cleared | {self.key(name): value for name, value in values.items()}
 
     def shown(self, data: Mapping[str, Any]) -> dict[str, Any] | None:
-        """The flag that a task carries now."""
+        """Return the flag columns that a task carries now, or None."""
         return {key: data.get(key) for key in self.cleared} if data.get(self.key("flag")) else None
 
 
@@ -71,6 +71,7 @@ def flag_values(item: Assessment | None, flags: Sequence[Flag]) -> dict[str, Any
 
 
 def add_work_tabs(studio: Studio, project: int, columns: FlagColumns, *, flags: bool) -> None:
+    """Add a tab for each kind of flag and, in our own project, one for all tasks."""
     plumbing = [f"data.{key}" for key in _PLUMBING if columns.own]
     flag = f"data.{columns.key('flag')}"
     hidden = [*plumbing, *_PROGRESS, f"data.{columns.key('review')}"]
@@ -82,6 +83,15 @@ def add_work_tabs(studio: Studio, project: int, columns: FlagColumns, *, flags: 
     if columns.own:
         tabs = {"All tasks": _tab(columns, [*plumbing, *(f"data.{key}" for key in _FLAG_KEYS[1:])])} | tabs
     _add_missing(studio, project, tabs)
+
+
+def remove_work_tabs(studio: Studio, project: int, columns: FlagColumns) -> None:
+    """Delete the tabs that filter by our flag column."""
+    with studio.calling("remove the tabs") as sdk:
+        for view in sdk.views.list(project=project):
+            filters = ((view.data or {}).get("filters") or {}).get("items", ())
+            if any(item["filter"] == f"filter:tasks:data.{columns.key('flag')}" for item in filters):
+                sdk.views.delete(str(view.id))
 
 
 def add_review_tabs(studio: Studio, project: int) -> None:
@@ -122,7 +132,7 @@ def _tab(
 
 
 def _add_missing(studio: Studio, project: int, tabs: Mapping[str, dict[str, Any]]) -> None:
-    """Tabs that are already there stay as people have arranged them."""
+    """Add the tabs whose titles are new. The others stay as people have arranged them."""
     with studio.calling("add the tabs") as sdk:
         present = {(view.data or {}).get("title") for view in sdk.views.list(project=project)}
         for title, tab in tabs.items():

@@ -11,7 +11,7 @@ from shouldknow import ShouldKnowError, read_data
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.io.formats.label_studio.controls import find_controls
 from shouldknow.ls_config.editor.codec import Answer, Codec
-from shouldknow.ls_config.editor.drawn import read_drawn
+from shouldknow.ls_config.editor.drawn import DrawnTask
 from shouldknow.ls_config.payloads import StudioTask
 from tests.analysis.formats.conftest import labels, pairs, votes
 from tests.records import subsets
@@ -69,8 +69,9 @@ def drawn(request, save):
     def read(*results):
         if request.param == "live":
             live = StudioTask.model_validate(task(*results))
-            found = read_drawn(live, find_controls(DRAWN), name_of=lambda _: "kim", negative_label="no_relation")
-            items = [(instance, [s.judgment for s in submissions]) for instance, submissions in found]
+            whole = instance_from_text(str(live.id), (controls := find_controls(DRAWN)).text_of(live.data))
+            found = DrawnTask(live, whole, controls).items(lambda _: "kim", "no_relation", ())
+            items = [(instance, [s.judgment for s in submissions]) for instance, submissions, _ in found]
         else:
             config = save(DRAWN, "config.xml") if request.param != "file" else None
             dataset = read_data(save([task(*results)]), labeling_config=config)

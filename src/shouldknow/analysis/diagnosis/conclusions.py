@@ -47,7 +47,9 @@ def _accuracy(summary: Summary) -> str:
     sentence = f"The model is right on {counts.correct:,} of {counted(scores.labelled, 'item')}"
     sentence += f" ({counts.correct / scores.labelled:.0%})."
     precision, recall = scores.precision.value, scores.recall.value
-    if summary.options.negative_label in summary.classes and precision is not None and recall is not None:
+    if summary.no_precision:
+        sentence += f" {summary.no_precision}"
+    elif summary.options.negative_label in summary.classes and precision is not None and recall is not None:
         sentence += f" Of what it reports, {precision:.0%} is right, and it finds {recall:.0%} of what is there."
     return f"{sentence} {summary.coverage.note}".strip()
 

@@ -83,6 +83,8 @@ class Summary:
     wrong_reasons: WrongReasons
     anchoring: Anchoring
     agreement: Agreement
+    no_precision: str = ""
+    """Why the precision figures do not hold for the model's real use, where that is known."""
     shouldknow: int = VERSION
 
 

@@ -1,10 +1,12 @@
-"""The `project` commands: write a project file, make a project from one, or attach to an existing one."""
+"""The `project` commands: write a project file, make a project from one, or attach and detach your own."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import shouldknow
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import NO_RELATION
 from shouldknow.analysis.io.formats.datasets import DataReader
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Set up a Label Studio project.", no_args_is_help=True)
 
 LabelSource = Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Data to take the labels from.")]
+ProjectNumber = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="The project's number.")]
 Title = Annotated[str | None, typer.Option(help="The project's title.")]
 ControlName = Annotated[str | None, typer.Option(metavar="NAME", help="The control to use, of several.")]
 
@@ -145,7 +148,24 @@ def attach(
     flags: Annotated[bool, typer.Option("--flags", help="Write flag columns and tabs into it.")] = False,
     text: ControlName = None,
     choices: ControlName = None,
-    highlights: ControlName = None,
+    highlights: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES", help="The controls or span labels that support the label, with commas."),
+    ] = None,
+    add_highlighter: Annotated[
+        bool | None, typer.Option(help="Add a highlighter to a labeling config that has none.", show_default=False)
+    ] = None,
+    gold: Annotated[str | None, typer.Option(metavar="FIELD", help="The field with the gold label.")] = None,
+    meta: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD", help="A field to keep, and to split the figures by. Repeatable."),
+    ] = None,
+    negatives: Annotated[
+        bool | None, typer.Option(help="Add unlinked pairs of entities as no_relation.", show_default=False)
+    ] = None,
+    predictions: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Use the project's stored predictions in place of a model.")
+    ] = None,
     project_file: ProjectFileOption = None,
     model: OptionalModelSource = None,
     markers: MarkerScheme = Markers.NONE,
@@ -157,12 +177,12 @@ def attach(
     url: Url = None,
     token: Token = None,
 ) -> None:
-    """Analyse a project that you made. Nothing in it changes without --prefill or --flags."""
+    """Analyse a project that you made. Nothing in it changes without --prefill, --flags or --add-highlighter."""
     from shouldknow.analysis.io.formats.label_studio.controls import ControlNames
     from shouldknow.ls_backend.project.lifecycle import attach_project
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
-    from shouldknow.ls_backend.store.projects import Attachment
+    from shouldknow.ls_backend.store.projects import NO_PRECISION, Attachment
     from shouldknow.ls_config.scheme import read_project_file
 
     number = id or project
@@ -170,30 +190,56 @@ def attach(
         raise InputError("Give the project's number, as in `shouldknow project attach 7`.")
     workspace = Workspace(Settings.load(home=home, url=url, token=token))
     names = ControlNames(text=text, choices=choices, highlights=highlights)
+    reading = {"gold": gold, "negatives": negatives, "predictions": predictions}
+    given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
     record = attach_project(
         workspace,
         number,
-        Attachment(controls=names, prefill=prefill, flags=flags),
+        Attachment(controls=names, prefill=prefill, flags=flags, **given),
         read_project_file(project_file) if project_file else None,
         model_spec(model, markers, rename, allow_pickle, allow_remote_code) if model is not None else None,
+        meta=meta or None,
+        add_highlighter=lambda: _offer_highlighter() if add_highlighter is None else add_highlighter,
     )
     _announce(workspace, record, "Attached", as_json)
+    if record.lacks_negatives:
+        typer.echo(NO_PRECISION, err=True)
+    if record.stored_predictions:
+        typer.echo("Stored predictions have no explanations, so only their labels are judged.", err=True)
+    elif record.model is None and (versions := workspace.studio.prediction_versions(number)):
+        typer.echo(f"To judge its stored predictions, add --predictions with one of: {', '.join(versions)}.", err=True)
+
+
+def _offer_highlighter() -> bool:
+    typer.echo("The project has no highlighter, so the model's reasons cannot be compared with people's.", err=True)
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        return typer.confirm("Add one to its labeling config? Every annotation is kept.", err=True)
+    typer.echo("--add-highlighter adds one to its labeling config, and keeps every annotation.", err=True)
+    return False
+
+
+@app.command()
+def detach(id: ProjectNumber, home: Home = None, url: Url = None, token: Token = None) -> None:
+    """Take our backend, webhook, tabs, data keys and pre-fills out of a project that you made."""
+    project = shouldknow.connect(url, token, home=home).project(id)
+    project.detach()
+    print(f"Detached project {project.id}. Its verdicts are kept for another attach, until `project forget`.")
 
 
 @app.command()
 def forget(
-    id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="The project's number.")],
+    id: ProjectNumber,
     home: Home = None,
     url: Url = None,
     token: Token = None,
 ) -> None:
-    """Drop the gold labels, verdicts and reports of a project that was deleted in Label Studio."""
+    """Drop the gold labels, verdicts and reports of a project that was detached, or deleted in Label Studio."""
     from shouldknow.ls_backend.project.lifecycle import forget_project
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
 
     workspace = Workspace(Settings.load(home=home, url=url, token=token))
-    forget_project(workspace, workspace.find(id).id)
+    forget_project(workspace, id)
     print(f"Project {id} is forgotten. Its review and training projects are yours to delete in Label Studio.")
 
 

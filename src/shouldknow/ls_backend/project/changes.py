@@ -7,7 +7,7 @@ from shouldknow.analysis.core.identity import digest
 from shouldknow.ls_backend.project.pull import read_tasks, roles_in, unreadable_tasks
 from shouldknow.ls_backend.project.review import read_card
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
-from shouldknow.ls_backend.store.state import CURSORS, Cursor
+from shouldknow.ls_backend.store.state import CURSORS, LINKED_TYPES, Cursor
 from shouldknow.ls_config.payloads import StudioTask
 
 _IN_FLIGHT = timedelta(seconds=20)
@@ -50,7 +50,8 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
             present = project.studio.task_ids(studio_project)
         if present is not None:
             _drop_deleted(project, studio_project, present)
-        if upkeep and newest and _settings(project) == settings:
+        again = _settings(project) != settings
+        if upkeep and newest and not again:
             noticed = before.noticed_at if before and before.newest == newest else started
             since = newest if started - noticed > _IN_FLIGHT else newest - _IN_FLIGHT
             last_id = max(before.last_id if before else 0, *read[-1:], 0)
@@ -60,10 +61,13 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
             )
             if cursor != before:
                 project.store.put(CURSORS, project.store.get(CURSORS) | {studio_project: cursor})
+    if again:
+        read_changes(workspace, project_id, studio_project, upkeep)
 
 
 def _settings(project: OpenProject) -> str:
-    return digest(project.record.model_dump(mode="json", include={"file", "attachment", "model_version"}))[:16]
+    config = project.record.model_dump(mode="json", include={"file", "attachment", "model_version"})
+    return digest(config, project.store.get(LINKED_TYPES))[:16]
 
 
 def _take_up(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:

@@ -54,8 +54,18 @@ def explanations_of(
     workspace: Workspace, record: ProjectRecord, instances: Iterable[Instance]
 ) -> dict[str, Explanation]:
     """Those of the model version in use, and of no other."""
+    if record.stored_predictions:
+        tasks = workspace.store.of(record.id).work(instance.id for instance in instances)
+        return {t.instance.id: _unexplained(t.instance, *t.predicted, record) for t in tasks if t.predicted}
     renaming, stored = record.file.renaming, workspace.store.explanations(instances, record.explanation_key)
     return {id: renaming.explanation(explanation) for id, explanation in stored.items()}
+
+
+def _unexplained(instance: Instance, label: str, score: float | None, record: ProjectRecord) -> Explanation:
+    """Return a stored prediction as an explanation that says nothing of any word, and so is never aligned."""
+    words, probabilities = len(instance.offsets), {label: score} if score is not None and 0 <= score <= 1 else {}
+    model, unread = record.stored_predictions, frozenset(range(words))
+    return Explanation(instance.id, label, (0.0,) * words, probabilities, model, unread=unread)
 
 
 def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:

@@ -89,7 +89,7 @@ def update_error_predictions(workspace: Workspace, project_id: int) -> bool:
     record, store = workspace.find(project_id), workspace.store.of(project_id)
     if store.get(PREDICTED_FROM) == record.report_key:
         return False
-    predictions = _error_predictions(workspace, record) if record.model else []
+    predictions = _error_predictions(workspace, record) if record.model_version else []
     with workspace.locked(project_id):
         store.replace_error_predictions(predictions)
         # The explanation key alone puts them to use, and leaves them due in case what follows fails.

@@ -1,6 +1,8 @@
 """Making a project from a project file, updating it, or attaching to one that the user made."""
 
 import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
@@ -9,6 +11,7 @@ from shouldknow.analysis.core.records import NO_RELATION
 from shouldknow.analysis.io.formats.annotations.drawings import UNNAMED
 from shouldknow.analysis.io.formats.label_studio.controls import Controls, find_controls
 from shouldknow.ls_backend.models import ModelSpec
+from shouldknow.ls_backend.project.attachment import surveyed
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review, set_up_training
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.prefills import stop_prefills
@@ -16,8 +19,9 @@ from shouldknow.ls_backend.project.scheme import refuse_losses, retire_outdated
 from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.versions import checked, note_use
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
-from shouldknow.ls_backend.store.projects import Attachment, ProjectConfig, ProjectRecord
-from shouldknow.ls_backend.store.state import PREFILL_SETTINGS
+from shouldknow.ls_backend.store.projects import NO_PRECISION, Attachment, ProjectConfig, ProjectRecord
+from shouldknow.ls_backend.store.state import DETACHED, LINKED_TYPES, PREFILL_SETTINGS
+from shouldknow.ls_config.editor.highlighter import with_highlighter
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
 from shouldknow.ls_config.ml_backend import TITLE, disconnect_webhook, refuse_other_backend
 from shouldknow.ls_config.payloads import StudioProject
@@ -99,32 +103,55 @@ def attach_project(
     attachment: Attachment,
     file: ProjectFile | None,
     model: ModelSpec | None,
+    *,
+    meta: Sequence[str] | None = None,
+    add_highlighter: Callable[[], bool] = lambda: False,
 ) -> ProjectRecord:
-    """Read a project that the user made. `attachment` says what, if anything, may be written to it."""
-    found = workspace.studio.project(project_id)
+    """Follow a project that the user made. `attachment` says how to read it, and what may be written to it.
+
+    How to read it stays as it was wherever nothing is given. `meta` are the fields to split the figures by.
+    `add_highlighter` is asked if the labeling config has none.
+    """
+    studio, store = workspace.studio, workspace.store.of(project_id)
+    found = studio.project(project_id)
     _refuse_other_server(workspace, found)
-    controls = find_controls(found.label_config, attachment.controls)
-    if attachment.prefill and controls.drawn:
-        raise InputError("Drawn relations cannot be pre-filled, as the model needs the entities. Drop --prefill.")
+    known = store.project() or workspace.store.owner_of(project_id)
+    if known and (known.attachment is None or known.id != project_id):
+        raise InputError(f"shouldknow made project {project_id}. Change it with `shouldknow project create`.")
+    use_stored = bool(attachment.predictions)
+    if model and use_stored:
+        raise InputError("--predictions takes the place of a model. Give it or --model, not both.")
+    attachment = attachment.after(known.attachment) if known and known.attachment else attachment
     if attachment.prefill:
-        refuse_other_backend(workspace.studio, project_id)
+        refuse_other_backend(studio, project_id)
+    controls = find_controls(found.label_config, attachment.controls)
 
     def chosen() -> tuple[ProjectFile, ModelSpec | None]:
-        known = workspace.store.owner_of(project_id)
-        if known and (known.attachment is None or known.id != project_id):
-            raise InputError(f"shouldknow made project {project_id}. Change it with `shouldknow project create`.")
-        spec = model or (known.model if known else None)
-        if attachment.prefill and spec is None:
-            raise InputError("--prefill needs a model. Give one with --model.")
-        return _file_for(found, controls, file or (known.file if known else None)), spec
+        latest = store.project()
+        spec = model or (latest.model if latest and not use_stored else None)
+        return _file_for(found, controls, file or (latest and latest.file), meta), spec
 
+    before = chosen()
+    if before[1]:
+        attachment = attachment.model_copy(update={"predictions": ""})
+    attachment = surveyed(studio, project_id, attachment, controls, before[0])
+    if attachment.prefill and before[1] is None:
+        raise InputError("--prefill needs a model. Give one with --model.")
     # The model loads while others go on changing the project.
-    changes = checked(*(before := chosen()))
+    changes = checked(*before)
+    fixed = {"attachment": attachment, "model": None, "model_version": attachment.predictions or None}
+    config = ProjectConfig(id=found.id, created_at=found.created_at, **fixed | changes)
+    if config.lacks_negatives and any(
+        measure == "precision" for _, measure, _ in config.file.analysis.targets.listed()
+    ):
+        raise InputError(f"The project file has a target for precision. {NO_PRECISION}")
+    if controls.highlighter is None and attachment.controls.highlights is None and add_highlighter():
+        found = studio.update_project(project_id, label_config=with_highlighter(found.label_config, controls))
     with workspace.store.lock(f"project-{project_id}"):
-        changes = (changes if chosen() == before else checked(*chosen())) | {"attachment": attachment}
-        store = workspace.store.of(project_id)
-        earlier = store.project()
-        store.add_project(ProjectConfig(id=found.id, created_at=found.created_at, **changes))
+        changes, earlier = fixed | (changes if chosen() == before else checked(*chosen())), store.project()
+        store.add_project(config)
+        store.put(DETACHED, False)
+        store.put(LINKED_TYPES, [])
         project = OpenProject(workspace, workspace.find(project_id), found.label_config)
         project.update(**changes)
         if attachment.prefill and not (earlier and earlier.prefills) and found.model_version != TITLE:
@@ -132,21 +159,23 @@ def attach_project(
         if earlier and not attachment.prefill:
             stop_prefills(project)
             if not attachment.flags:
-                disconnect_webhook(workspace.studio, project_id)
-        _finish(project, earlier and earlier.model_version)
+                disconnect_webhook(studio, project_id)
+        _finish(project, earlier.model_version if earlier else None)
     sync_project(workspace, project_id)
     return workspace.find(project_id)
 
 
 def forget_project(workspace: Workspace, project_id: int) -> None:
-    """Drop all that the store holds of a project which Label Studio no longer has."""
-    try:
-        workspace.studio.project(project_id)
-    except NotFoundError:
-        with workspace.store.lock(f"project-{project_id}"):
-            workspace.store.of(project_id).forget()
-        return
-    raise InputError(f"Label Studio still has project {project_id}. Export what you need, and delete it there first.")
+    """Drop all that the store holds of a project which is detached, or which Label Studio no longer has."""
+    if not workspace.store.of(project_id).get(DETACHED):
+        project_id = workspace.find(project_id).id
+        with suppress(NotFoundError):
+            workspace.studio.project(project_id)
+            raise InputError(
+                f"Label Studio still has project {project_id}. Export what you need, and delete it there first."
+            )
+    with workspace.store.lock(f"project-{project_id}"):
+        workspace.store.of(project_id).forget()
 
 
 def _finish(project: OpenProject, earlier_model: str | None = None) -> None:
@@ -171,12 +200,14 @@ def _settings(file: ProjectFile) -> dict[str, Any]:
 
 
 def _refuse_other_server(workspace: Workspace, found: StudioProject) -> None:
-    known = workspace.store.owner_of(found.id)
-    if known and known.id == found.id and known.created_at != found.created_at:
+    known = workspace.store.of(found.id).project()
+    if known and known.created_at != found.created_at:
         raise other_server(workspace, found.id)
 
 
-def _file_for(found: StudioProject, controls: Controls, given: ProjectFile | None) -> ProjectFile:
+def _file_for(
+    found: StudioProject, controls: Controls, given: ProjectFile | None, meta: Sequence[str] | None
+) -> ProjectFile:
     """Return the labels of the user's config, with any wording and settings from a project file."""
     names = controls.labels or (tuple(given.labels) if given else (UNNAMED,) * controls.drawn)
     if not names:
@@ -190,5 +221,6 @@ def _file_for(found: StudioProject, controls: Controls, given: ProjectFile | Non
             "labels": {name: base.labels.get(name, Label()) for name in names},
             "groups": tuple(group for group in base.groups if set(group.labels) <= set(names)),
             "examples": (),
+            "analysis": base.analysis.model_copy(update={} if meta is None else {"by": tuple(filter(None, meta))}),
         }
     )

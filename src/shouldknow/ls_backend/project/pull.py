@@ -3,19 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.io.formats.annotations.fields import as_name, plain
+from shouldknow.analysis.io.formats.annotations.markup import only_label
 from shouldknow.analysis.io.formats.label_studio.controls import Controls
+from shouldknow.analysis.io.formats.label_studio.results import read_markup
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, codec_for
 from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.state import LINKED_TYPES
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Answer, Codec, Submission
-from shouldknow.ls_config.editor.drawn import read_drawn
+from shouldknow.ls_config.editor.drawn import DrawnTask
 from shouldknow.ls_config.editor.screen import KEY
-from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
+from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioTask
+from shouldknow.ls_config.scheme import ProjectFile
 
 WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
 TRAINING_ROLES = (Role.TRAINING, Role.HINT)
@@ -32,6 +38,31 @@ def attached_instance(task: StudioTask, controls: Controls) -> Instance | None:
     """Return the instance of a task that its user made, or None if it has no text."""
     text = controls.text_of(task.data)
     return instance_from_text(str(task.id), text) if text.strip() else None
+
+
+def gold_label(task: StudioTask, field: str, file: ProjectFile) -> str | None:
+    """Return the gold label in a field of a task's data. Raises `InputError` if the project has no such label."""
+    value = task.data.get(field)
+    return None if value is None else _offered(file, task, "gold label", as_name(value if plain(value) else str(value)))
+
+
+def predicted_label(
+    task: StudioTask, prediction: StudioPrediction | None, controls: Controls, file: ProjectFile
+) -> str | None:
+    """Return the label of a stored prediction. Raises `InputError` if the project has no such label."""
+    labels = read_markup(prediction.result, controls, controls.text_of(task.data)).labels if prediction else ()
+    return _offered(file, task, "predicted label", only_label(labels))
+
+
+def _offered(file: ProjectFile, task: StudioTask, what: str, label: str | None) -> str | None:
+    if not label or not file.unknown([label]):
+        return file.renaming.label(label) if label else None
+    if spelt := {name.casefold(): name for name in file.label_names}.get(label.casefold()):
+        return spelt
+    raise InputError(
+        f"Task {task.id} has the {what} {label[:80]!r}, and the project offers {', '.join(file.label_names)}. "
+        "Correct it, or list it under `replaces` of the right label in a --project-file."
+    )
 
 
 def instances_of(
@@ -112,19 +143,39 @@ def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Seq
 
 
 def _attached(project: OpenProject, tasks: Sequence[StudioTask]) -> Placed:
-    controls = project.codec.controls
-    readable = [(task, instance) for task in tasks if (instance := attached_instance(task, controls))]
-    if not controls.drawn:
-        known = project.store.tasks_by_key(instance.id for _, instance in readable)
-        records = (known.get(i.id) or TaskRecord(key=i.id, role=Role.WORK, instance=i) for _, i in readable)
-        placed = [(task, r.model_copy(update={"instance": i})) for (task, i), r in zip(readable, records, strict=True)]
-        return _with_submissions(project, placed, project.codec)
-    name_of = _namer(project, project.store.tasks_by_id((task.id for task in tasks), WORK_ROLES))
-    return [
-        (task, TaskRecord(key=instance.id, role=Role.WORK, instance=instance, submissions=submissions))
-        for task, _ in readable
-        for instance, submissions in read_drawn(task, controls, name_of=name_of, negative_label=project.file.negative)
-    ]
+    controls, file, attachment = project.codec.controls, project.file, project.record.attachment
+    assert attachment is not None
+    known, placed = project.store.tasks_by_key(str(task.id) for task in tasks), []
+    for task in tasks:
+        if (instance := attached_instance(task, controls)) is None:
+            continue
+        meta = {field: task.data[field] for field in file.analysis.by if field in task.data}
+        instance = replace(instance, label=gold_label(task, attachment.gold, file), meta=meta)
+        record = known.get(instance.id) or TaskRecord(key=instance.id, role=Role.WORK, instance=instance)
+        prediction = task.prediction(project.record.stored_predictions)
+        label = predicted_label(task, prediction, controls, file)
+        predicted = (label, prediction.score) if prediction and label else None
+        placed.append((task, record.model_copy(update={"instance": instance, "predicted": predicted})))
+    if controls.drawn:
+        return _pairs(project, placed, negatives=attachment.negatives)
+    return _with_submissions(project, placed, project.codec)
+
+
+def _pairs(project: OpenProject, texts: Placed, *, negatives: bool) -> Placed:
+    """Return a record for each pair of entities in `texts`, and keep the types that are newly linked."""
+    controls, file, version = project.codec.controls, project.file, project.record.stored_predictions
+    drawn = [(task, DrawnTask(task, whole.instance, controls, task.prediction(version))) for task, whole in texts]
+    types = set(project.store.get(LINKED_TYPES)) if negatives else set()
+    if negatives and (new := {pair for _, drawing in drawn for pair in drawing.linked_types()} - types):
+        project.store.put(LINKED_TYPES, sorted(types := types | new))
+    name_of, placed = _namer(project, project.store.tasks_by_id((task.id for task, _ in texts), WORK_ROLES)), []
+    for task, drawing in drawn:
+        for instance, submissions, label in drawing.items(name_of, file.negative, types):
+            # A prediction's score is for all its links together.
+            predicted = (name, None) if (name := _offered(file, task, "predicted label", label)) else None
+            fields = {"instance": instance, "submissions": submissions, "predicted": predicted}
+            placed.append((task, TaskRecord(key=instance.id, role=Role.WORK, **fields)))
+    return placed
 
 
 def _namer(project: OpenProject, stored: Iterable[TaskRecord]) -> Callable[[StudioAnnotation], str]:

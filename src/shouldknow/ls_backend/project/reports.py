@@ -1,5 +1,6 @@
 """A project's diagnosis, its readiness, and the dated reports that managers keep."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from shouldknow.analysis.core.leakage import is_evaluation
@@ -9,7 +10,7 @@ from shouldknow.analysis.report.page import render_page
 from shouldknow.ls_backend.project.dataset import explained_dataset
 from shouldknow.ls_backend.project.flags import assess_tasks
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.projects import NO_PRECISION, ProjectRecord
 from shouldknow.ls_backend.store.results import ReportRecord
 
 _KEPT = 20
@@ -20,14 +21,17 @@ def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
     """Diagnose what the store holds, exactly as `diagnose` does on the project's export."""
     dataset, explanations = explained_dataset(workspace, record, workspace.store.of(record.id).work())
     evaluation = {instance.id for instance in dataset.instances if is_evaluation(instance)}
-    return diagnose(
+    found = diagnose(
         dataset, explanations, record.file.analysis, model=workspace.model_of(record), evaluation=evaluation
+    )
+    return (
+        replace(found, summary=replace(found.summary, no_precision=NO_PRECISION)) if record.lacks_negatives else found
     )
 
 
 def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness | None:
     """From the evaluation set alone, so that it is quick. None without targets or a model."""
-    if record.model is None or not record.file.analysis.targets.listed():
+    if record.model_version is None or not record.file.analysis.targets.listed():
         return None
     dataset, items = assess_tasks(workspace, record, workspace.store.of(record.id).evaluation())
     return readiness_of(items, dataset.by_id, record.file.analysis)

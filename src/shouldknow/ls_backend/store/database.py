@@ -21,6 +21,7 @@ from shouldknow.ls_backend.store.locks import advisory_lock
 from shouldknow.ls_backend.store.models import ModelRows
 from shouldknow.ls_backend.store.projects import ProjectRecord, ProjectRows
 from shouldknow.ls_backend.store.results import ExplanationRows, ResultRows
+from shouldknow.ls_backend.store.state import DETACHED
 from shouldknow.ls_backend.store.tasks import TaskRows
 
 _BUSY_SECONDS = 60
@@ -98,11 +99,13 @@ class Store(ExplanationRows, UserRows):
             id = connection.scalar(
                 select(columns.project_id).where(match).order_by(columns.project_id != studio_project)
             )
-        return None if id is None else self.of(id).project()
+        return None if id is None or self.of(id).get(DETACHED) else self.of(id).project()
 
     def project_ids(self) -> list[int]:
+        """Return the numbers of the projects that are followed."""
         with self.engine.connect() as connection:
-            return sorted(connection.scalars(select(tables.projects.c.project_id)))
+            ids = sorted(connection.scalars(select(tables.projects.c.project_id)))
+        return [id for id in ids if not self.of(id).get(DETACHED)]
 
 
 def _set_up_sqlite(connection: Any, record: Any) -> None:

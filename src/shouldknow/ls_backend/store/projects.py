@@ -19,13 +19,29 @@ from shouldknow.ls_backend.store.sql import insert_new
 from shouldknow.ls_backend.store.state import FITTED, REVISION
 from shouldknow.ls_config.scheme import ProjectFile
 
+NO_PRECISION = (
+    "Precision cannot be measured, since the model sees only pairs that someone linked. Attach with --negatives."
+)
+
 
 class Attachment(BaseModel):
-    """What we may do in a project that its user made."""
+    """How we read a project that its user made, and what we may write to it."""
 
     controls: ControlNames = ControlNames()
     prefill: bool = False
     flags: bool = False
+    gold: str = ""
+    """The field of a task's data that holds its gold label."""
+    negatives: bool = False
+    """Unlinked pairs of entities are items too."""
+    predictions: str = ""
+    """The version of the project's stored predictions that stands in while there is no model."""
+
+    def after(self, earlier: "Attachment") -> "Attachment":
+        """Return this, with the earlier way of reading wherever none is given. Leave to write does not carry over."""
+        controls = earlier.controls.model_dump() | self.controls.model_dump(exclude_none=True)
+        kept = earlier.model_dump(exclude={"prefill", "flags"})
+        return Attachment(**kept | self.model_dump(exclude_unset=True) | {"controls": controls})
 
 
 class ProjectConfig(BaseModel):
@@ -53,6 +69,17 @@ class ProjectConfig(BaseModel):
     """Label Studio can call the backend. Otherwise each sync sends it the pre-fills."""
     manager_page: str | None = None
     """Its address, kept here so that every process writes the same links."""
+
+    @property
+    def stored_predictions(self) -> str:
+        """Return the version of Label Studio's predictions that serves as the model, or "" if none does."""
+        return self.attachment.predictions if self.attachment and self.model is None else ""
+
+    @property
+    def lacks_negatives(self) -> bool:
+        """Return whether the items are only the pairs that someone linked, on which precision cannot be measured."""
+        drawn = self.attachment is not None and self.file.task == "relation"
+        return drawn and not (self.stored_predictions or (self.attachment and self.attachment.negatives))
 
 
 class ProjectRecord(ProjectConfig):

@@ -39,6 +39,10 @@ CURSORS = StateKey[dict[int, Cursor]]("cursors", dict[int, Cursor], {})
 """By Label Studio project. With none, the next sync reads every task."""
 PREFILL_SETTINGS = StateKey[dict[str, Any]]("prefill_settings", dict[str, Any], {})
 """An attached project's own `model_version` and `show_collab_predictions`, while we pre-fill it."""
+LINKED_TYPES = StateKey[list[tuple[str, str]]]("linked_types", list[tuple[str, str]], [])
+"""The pairs of entity types that are linked anywhere in an attached project. Unlinked pairs of these are negatives."""
+DETACHED = StateKey("detached", bool, False)
+"""The project is no longer followed. Its rows are kept for another attach."""
 FITTED = StateKey("fitted", FittedState, FittedState())
 REVISION = StateKey("revision", int, 0)
 """Grows whenever an item is assessed again."""

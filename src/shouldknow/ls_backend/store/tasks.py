@@ -40,6 +40,8 @@ class TaskRecord(BaseModel):
     """None before the import, and after someone deletes the task."""
     created_at: datetime | None = None
     submissions: list[Submission] = []
+    predicted: tuple[str, float | None] | None = None
+    """The label and score of the stored prediction, where those serve as the model."""
     annotations: int = 0
     overlap: int = 1
     is_labeled: bool = False
