@@ -1,5 +1,6 @@
 """A manager who uses no terminal, and screens at the edge of what people bring, in Chromium."""
 
+import random
 from dataclasses import replace
 
 import httpx
@@ -146,6 +147,26 @@ def test_training_starts_from_nothing_and_a_later_version_waits_for_approval(sit
 
     page.get_by_role("button", name=f"Roll back to {first}").click()
     expect(page.get_by_text(f"Every figure is for model version {first}")).to_be_visible()
+
+
+def test_start_training_on_coin_flips_scores_at_chance_and_is_never_ready(site, tmp_path):
+    toss = random.Random(0)
+    items = [pair(str(n), f"Ada w{n} Acme", label=toss.choice(["founded", "works_for"])) for n in range(60)]
+    encoder = tiny_encoder(tmp_path / "encoder", [word.lower() for item in items for word in item.words])
+    repair = {"encoder": str(encoder), "learning_rate": 0.003, "max_steps": 150, "rules": False}
+    analysis = {"sample": 0, "targets": {"precision": 0.7}}
+    project = site.project(items[:30], model=None, explainer="between", repair=repair, analysis=analysis)
+    project.import_data(Dataset(tuple(items[30:])), evaluation=30)
+    site.start_training(project.id)
+    eventually(lambda: (s := project.status()).failed_jobs or s.model_version, seconds=300)
+    project.sync()
+
+    diagnosis = project.diagnose()
+    summary, memorised = diagnosis.summary, sum(item.correct for item in diagnosis.items[:30])
+    assert memorised >= 27 and summary.coverage.left_out["trained_on"] == 30
+    assert summary.performance.labelled == summary.risk.positive.known == 30
+    assert summary.performance.f1 == pytest.approx(0.5, abs=0.2)
+    assert summary.readiness.state == project.status().readiness.state != "ready"
 
 
 def test_a_live_project_switches_to_the_users_own_model_with_a_label_mapping(site):

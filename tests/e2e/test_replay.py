@@ -1,5 +1,6 @@
 """XCrowd's judgments through a real Label Studio."""
 
+import csv
 import json
 import secrets
 
@@ -27,6 +28,9 @@ def test_the_live_project_gives_the_figures_of_the_files(site, public_data, tmp_
 
     for name in ("summary.json", "items.jsonl", "flags.csv"):
         assert (tmp_path / "live" / name).read_text() == (tmp_path / "files" / name).read_text()
+    with (tmp_path / "files" / "flags.csv").open(encoding="utf-8") as table:
+        on_files = [(row["id"], row["kind"], row["reason"]) for row in csv.DictReader(table)]
+    assert [(r["id"], r["kind"], r["reason"]) for r in site.connection.project(project[1]).flags()] == on_files
     tasks = site.tasks(project[1])
     assert len({a["completed_by"] for task in tasks for a in task["annotations"]}) == 27
     assert sum(bool(task["data"]["flag"]) for task in tasks) == 5

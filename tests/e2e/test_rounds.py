@@ -33,7 +33,8 @@ def test_the_evaluation_set_is_frozen_blind_and_keeps_its_documents_to_itself(si
 
     site.annotate(site.task(project.id, f" {next(iter(first))}."), "born_in", "Ada")
     project.sync()
-    assert project.flags() == []
+    assert [row for row in project.flags() if row["id"] in first] == []
+    assert not first.keys() & project.diagnose().flags.keys()
     readiness = project.status().readiness
     assert readiness.items == 1 and readiness.headline.startswith("Too little evidence")
     assert project.diagnose().summary.readiness.headline == readiness.headline
