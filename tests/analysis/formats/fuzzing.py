@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of every reader and the rule parser. Anything but a result or `ShouldKnowError` is a crash.
 
-python -m tests.analysis.formats.fuzzing FOLDER [libFuzzer's flags, such as -max_total_time=600]
+python -m tests.analysis.formats.fuzzing FOLDER readers|rules [libFuzzer's flags, such as -max_total_time=600]
 """
 
 import json
@@ -36,7 +36,7 @@ def as_data(format=None):
     write_data(read_data(FILE, negatives=True, format=format), FOLDER / "out")
 
 
-TARGETS = [
+READERS = [
     (as_data, ['{"text": "<e1>a</e1> b", "class": ["x"], "n": 1}', 'Title\n\nreview\tclass\n"a\tb\nc"\td']),
     (lambda: read_data(DATA, judgments=FILE), [json.dumps(JUDGMENT), "id,rater,label,highlights\na,kim,x,founded"]),
     (lambda: read_data(DATA, judgments=FILE), ["id,task,worker,label,class_label,token\na,t-0,w,1,x,Zoë"]),
@@ -49,6 +49,9 @@ TARGETS = [
     (lambda: read_unknowns(FILE), ["id,kind\na,model_disagrees"]),
     (lambda: read_glove(FILE, {"a"}), ["a 0.1 2\nb 3 4"]),
     (lambda: read_project_file(FILE), ["title: Mood\nlabels:\n  good: {phrases: [fine]}\n  bad: {}\noverlap: 2"]),
+    *((lambda name=name: as_data(name), []) for name in FORMATS),
+]
+RULES = [
     (
         lambda: read_explanation(FILE.read_bytes().decode(errors="ignore"), PAIR),
         [
@@ -56,8 +59,9 @@ TARGETS = [
             "'today' is within 2 words after the object, and not before Ada",
         ],
     ),
-    *((lambda name=name: as_data(name), []) for name in FORMATS),
 ]
+# The parser is so much slower that, among the readers, it would take nearly all the time.
+TARGETS = {"readers": READERS, "rules": RULES}[sys.argv[2]]
 """The first byte of an input chooses one. Each has the texts that it starts from."""
 
 
@@ -82,11 +86,11 @@ def main():
     (corpus := FOLDER / "corpus").mkdir(parents=True, exist_ok=True)
     sample(DATA, "jsonl")
     EXPORT.write_text(READ_ONLY["json-min"])
-    seeds = [b"\0" + sample(FILE, format) for format in (*WRITABLE, *READ_ONLY)]
+    seeds = [b"\0" + sample(FILE, format) for format in (*WRITABLE, *READ_ONLY) if TARGETS is READERS]
     seeds += [bytes([number]) + text.encode() for number, (_, texts) in enumerate(TARGETS) for text in texts]
     for number, seed in enumerate(seeds):
         (corpus / str(number)).write_bytes(seed)
-    flags = [f"-artifact_prefix={FOLDER}/", "-max_len=8192", "-timeout=60", *sys.argv[2:]]
+    flags = [f"-artifact_prefix={FOLDER}/", "-max_len=8192", "-timeout=60", *sys.argv[3:]]
     atheris.Setup([sys.argv[0], str(corpus), *flags], run, custom_mutator=mutate)
     atheris.Fuzz()
 

@@ -126,7 +126,7 @@ def test_glove_files_may_have_a_header_crlf_and_words_with_spaces(tmp_path):
         ("the one two\n", "line 1"),
         ("the\n", "line 1"),
         ("a 1 2\n", "no word"),
-        ("", "no word"),
+        ("", "is empty"),
     ],
 )
 def test_a_faulty_glove_file_is_named(tmp_path, text, complaint):
