@@ -13,6 +13,8 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Judgment
 from shouldknow.analysis.io.label_matching import label_counts, match_labels
 from shouldknow.ls_backend.cli.program import app
+from shouldknow.ls_backend.project.versions import checked
+from shouldknow.ls_config.scheme import ProjectFile
 from tests.model_zoo import RELATIONS, REVIEWS
 
 JUDGED = Dataset(tuple(REVIEWS), tuple(Judgment(i.id, "ann", i.label, frozenset({3})) for i in REVIEWS))
@@ -134,6 +136,13 @@ def test_diagnose_agrees_with_a_model_with_its_explanations_and_from_python(data
     model = shouldknow.load_model(shouldknow.ModelSpec(source=source))
     found = {e.instance_id: e for e in shouldknow.explain_all(model, shouldknow.get_explainer("occlusion"), REVIEWS)}
     assert shouldknow.diagnose(JUDGED, found, model=model, rename=rename).summary.performance.f1 == 1
+
+
+def test_a_project_keeps_the_matched_names_with_its_model(tmp_path):
+    file = ProjectFile(title="Reviews", task="classification", labels=["good", "bad"])
+    fields = checked(file, shouldknow.ModelSpec(source=saved_model(tmp_path, "BAD", "GOOD")))
+    assert shouldknow.load_model(fields["model"]).labels == ("bad", "good")
+    assert checked(file, fields["model"]) == fields
 
 
 def test_compare_takes_names_and_markers_for_each_model(tmp_path):

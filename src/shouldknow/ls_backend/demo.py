@@ -9,8 +9,9 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import digest, stable_fraction
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.api import Project
-from shouldknow.ls_backend.models import ModelSpec, describe_model
+from shouldknow.ls_backend.models import ModelSpec, describe_model, match_model
 from shouldknow.ls_backend.project import lifecycle
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
@@ -77,6 +78,7 @@ class Demo:
     def project_file(self, model: ModelSpec) -> ProjectFile:
         if self.title is None:
             return read_project_file(self.file)
+        model = match_model(model, label_counts(self.work), negative_label=NO_RELATION)
         inferred = infer_project_file(self.work, title=self.title, extra_labels=describe_model(model).labels)
         # One judgment completes a task, so that someone alone sees a flag follow from their own work.
         return inferred.model_copy(update={"overlap": 1})

@@ -13,7 +13,7 @@ from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.renaming import RenamedModel
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, check_explainer, default_explainer, get_explainer
-from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, pin_model
+from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, match_model, pin_model
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
@@ -32,12 +32,8 @@ def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
     explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
     if spec is None:
         return {"file": file, "explainer": explainer.name}
-    spec = pin_model(spec)
-    if missing := file.unknown(describe_model(spec).labels):
-        raise InputError(
-            f"The model can predict {', '.join(map(repr, missing))}, which the project does not offer "
-            f"({', '.join(file.label_names)}). Add that to the project's labels, or map it with --rename OLD=NEW."
-        )
+    offered = dict.fromkeys((*file.label_names, *file.renaming.names), 0)
+    spec = match_model(pin_model(spec), offered, negative_label=file.negative, closed=True)
     model = load_model(spec)
     explainer = get_explainer(file.explainer or default_explainer(model))
     check_explainer(explainer, model)
