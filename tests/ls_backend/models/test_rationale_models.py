@@ -13,7 +13,7 @@ from shouldknow.analysis.core.records import Dataset, Judgment
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.ls_backend.cli.program import app
-from shouldknow.ls_backend.explainers import default_explainer, get_explainer, prefill_explainer
+from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer, prefill_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.card import Architecture
@@ -125,4 +125,4 @@ def test_the_commands_take_the_share_from_highlights_and_write_the_selection_as_
 
 def test_other_models_have_no_selection():
     with pytest.raises(InputError, match="Choose from"):
-        get_explainer("selection").explain(model_of("function"), REVIEWS[0])
+        explain_all(model_of("function"), get_explainer("selection"), REVIEWS)
