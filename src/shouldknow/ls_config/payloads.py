@@ -23,7 +23,7 @@ class _WithResult(_Payload):
     @field_validator("result", mode="before")
     @classmethod
     def _only_objects(cls, result: Any) -> Any:
-        """The server stores whatever list a script sends."""
+        """Drop entries that are not objects. The server stores whatever list a script sends."""
         return [entry for entry in result if isinstance(entry, dict)] if isinstance(result, list) else []
 
 
@@ -44,7 +44,7 @@ class StudioAnnotation(_WithResult):
     @field_validator("lead_time")
     @classmethod
     def _duration(cls, seconds: float) -> float | None:
-        """A clock that was set back gives a negative one."""
+        """Drop a time that is not a duration, as when a clock was set back."""
         return seconds if 0 <= seconds < math.inf else None
 
     @field_validator("completed_by", mode="before")

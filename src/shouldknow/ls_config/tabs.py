@@ -61,6 +61,7 @@ class FlagColumns:
 
 
 def flag_values(item: Assessment | None, flags: Sequence[Flag]) -> dict[str, Any]:
+    """Return the values of the flag columns, by their plain names."""
     alignment = item and item.alignment and (item.alignment.context or item.alignment.words)
     return {
         "flag": "; ".join(flag.kind.heading for flag in flags),
@@ -95,6 +96,7 @@ def remove_work_tabs(studio: Studio, project: int, columns: FlagColumns) -> None
 
 
 def add_review_tabs(studio: Studio, project: int) -> None:
+    """Add the tabs of waiting and of reviewed cards."""
     hidden = [f"data.{key}" for key in _PLUMBING]
     waiting, done = (_filter("total_annotations", operator, "Number", 0) for operator in ("equal", "greater"))
     tabs = {
@@ -105,6 +107,7 @@ def add_review_tabs(studio: Studio, project: int) -> None:
 
 
 def add_training_tabs(studio: Studio, project: int) -> None:
+    """Add the training project's one tab."""
     _add_missing(studio, project, {"Training": _tab(FlagColumns(), [f"data.{key}" for key in _PLUMBING])})
 
 

@@ -11,7 +11,7 @@ from shouldknow.ls_backend.project.prefills import remove_stale_prefills, stop_p
 from shouldknow.ls_backend.project.pull import WORK_ROLES, gold_label, predicted_label
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import Attachment
-from shouldknow.ls_backend.store.state import CURSORS, DETACHED
+from shouldknow.ls_backend.store.state import DETACHED
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.editor.highlighter import without_highlighter
 from shouldknow.ls_config.ml_backend import disconnect_webhook
@@ -80,5 +80,4 @@ def detach_project(workspace: Workspace, project_id: int) -> None:
                 studio.update_project(record.id, label_config=config)
             if studio.project(record.id).label_config == project.config:
                 log.warning("The highlighter stays in the labeling config, since annotations use it.")
-        store.put(CURSORS, {})
         store.put(DETACHED, True)

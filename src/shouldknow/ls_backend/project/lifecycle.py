@@ -20,7 +20,7 @@ from shouldknow.ls_backend.project.sync import sync_project
 from shouldknow.ls_backend.project.versions import checked, note_use
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
 from shouldknow.ls_backend.store.projects import NO_PRECISION, Attachment, ProjectConfig, ProjectRecord
-from shouldknow.ls_backend.store.state import DETACHED, LINKED_TYPES, PREFILL_SETTINGS
+from shouldknow.ls_backend.store.state import CURSORS, DETACHED, LINKED_TYPES, PREFILL_SETTINGS
 from shouldknow.ls_config.editor.highlighter import with_highlighter
 from shouldknow.ls_config.editor.screen import instructions, labeling_config
 from shouldknow.ls_config.ml_backend import TITLE, disconnect_webhook, refuse_other_backend
@@ -129,7 +129,7 @@ def attach_project(
     def chosen() -> tuple[ProjectFile, ModelSpec | None]:
         latest = store.project()
         spec = model or (latest.model if latest and not use_stored else None)
-        return _file_for(found, controls, file or (latest and latest.file), meta), spec
+        return _file_for(found, controls, file or (latest.file if latest else None), meta), spec
 
     before = chosen()
     if before[1]:
@@ -139,7 +139,7 @@ def attach_project(
         raise InputError("--prefill needs a model. Give one with --model.")
     # The model loads while others go on changing the project.
     changes = checked(*before)
-    fixed = {"attachment": attachment, "model": None, "model_version": attachment.predictions or None}
+    fixed: dict[str, Any] = {"attachment": attachment, "model": None, "model_version": attachment.predictions or None}
     config = ProjectConfig(id=found.id, created_at=found.created_at, **fixed | changes)
     if config.lacks_negatives and any(
         measure == "precision" for _, measure, _ in config.file.analysis.targets.listed()
@@ -152,6 +152,7 @@ def attach_project(
         store.add_project(config)
         store.put(DETACHED, False)
         store.put(LINKED_TYPES, [])
+        store.put(CURSORS, {})
         project = OpenProject(workspace, workspace.find(project_id), found.label_config)
         project.update(**changes)
         if attachment.prefill and not (earlier and earlier.prefills) and found.model_version != TITLE:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.records import Instance
@@ -173,7 +174,7 @@ def _pairs(project: OpenProject, texts: Placed, *, negatives: bool) -> Placed:
         for instance, submissions, label in drawing.items(name_of, file.negative, types):
             # A prediction's score is for all its links together.
             predicted = (name, None) if (name := _offered(file, task, "predicted label", label)) else None
-            fields = {"instance": instance, "submissions": submissions, "predicted": predicted}
+            fields: dict[str, Any] = {"instance": instance, "submissions": submissions, "predicted": predicted}
             placed.append((task, TaskRecord(key=instance.id, role=Role.WORK, **fields)))
     return placed
 

@@ -38,10 +38,10 @@ class Attachment(BaseModel):
     """The version of the project's stored predictions that stands in while there is no model."""
 
     def after(self, earlier: "Attachment") -> "Attachment":
-        """Return this, with the earlier way of reading wherever none is given. Leave to write does not carry over."""
+        """Return this, with the earlier way of reading wherever none is given. What it may write is not kept."""
         controls = earlier.controls.model_dump() | self.controls.model_dump(exclude_none=True)
         kept = earlier.model_dump(exclude={"prefill", "flags"})
-        return Attachment(**kept | self.model_dump(exclude_unset=True) | {"controls": controls})
+        return Attachment.model_validate(kept | self.model_dump(exclude_unset=True) | {"controls": controls})
 
 
 class ProjectConfig(BaseModel):

@@ -190,7 +190,7 @@ class TaskRows(Rows):
             stored = connection.execute(
                 self._select(tables.tasks, _TASK.key, _TASK.content_key).where(_TASK.key.in_(part))
             )
-            if ids := [work[key].id for key, content_key in stored if work[key].content_key != content_key]:
+            if ids := [work[row.key].id for row in stored if work[row.key].content_key != row.content_key]:
                 self._delete_in(connection, tables.verdicts, tables.verdicts.c.instance_id.in_(ids))
 
     def _outdate(self, connection: Connection, instance_ids: Iterable[str]) -> None:

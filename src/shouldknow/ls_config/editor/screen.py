@@ -26,11 +26,13 @@ _NAME = re.compile(r"\{(subject|object)\}")
 
 
 def labeling_config(file: ProjectFile) -> str:
+    """Return the labeling config of the annotators' project."""
     no_highlights = [file.negative, ENTITIES_WRONG, CANT_TELL]
     return templates.get_template("annotate.xml").render(no_highlights=no_highlights)
 
 
 def instructions(file: ProjectFile, *, training: bool = False) -> str:
+    """Return the annotators' instructions as HTML."""
     return templates.get_template("instructions.html").render(
         file=file,
         training=training,
@@ -40,7 +42,7 @@ def instructions(file: ProjectFile, *, training: bool = False) -> str:
 
 
 def task_data(file: ProjectFile, instance: Instance, *, also: Iterable[str] = ()) -> dict[str, Any]:
-    """The data that the config shows. `also` are labels to offer whatever the entity types."""
+    """Return the data that the config shows. `also` are labels to offer whatever the entity types."""
     offered = {*file.offered(instance), *also}
     labels = [name for name in file.label_names if name in offered]
     relation = file.task == "relation"
@@ -59,17 +61,19 @@ def task_data(file: ProjectFile, instance: Instance, *, also: Iterable[str] = ()
 
 
 def text_html(instance: Instance, statuses: Sequence[WordStatus] | None = None) -> str:
+    """Return the text as HTML, with its entities and any word statuses drawn."""
     html = render_sentence(instance, statuses)
     return str(Markup('<span class="sk-long">{}</span>').format(html) if len(instance.words) > _LONG_TEXT else html)
 
 
 def option(value: str, html: Markup, hotkey: str | None = None) -> dict[str, str]:
+    """Return one of a task's own choices."""
     # The editor would take $name for a reference to the task's data.
     return {"value": as_option(value), "html": str(html).replace("$", "&#36;")} | ({"hotkey": hotkey} if hotkey else {})
 
 
 def ask(file: ProjectFile, label: str, instance: Instance | None = None) -> Markup:
-    """A label as the annotator is asked it."""
+    """Return a label as the question that the annotator is asked."""
     if label in _FIXED:
         return escape(_FIXED[label][0])
     question = file.labels[label].question if label in file.labels else ""
@@ -79,6 +83,7 @@ def ask(file: ProjectFile, label: str, instance: Instance | None = None) -> Mark
 
 
 def hint_note(file: ProjectFile, instance: Instance, answer: KnownAnswer, mistake: Judgment) -> str:
+    """Return the HTML that tells a trainee what the right answer was."""
     return templates.get_template("hint_note.html").render(
         annotator=mistake.annotator,
         given=None if mistake.label == answer.label else ask(file, mistake.label, instance),

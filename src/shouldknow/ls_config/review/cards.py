@@ -49,6 +49,7 @@ def review_config(*, reusable: bool) -> str:
 
 
 def review_instructions(manager_page: str | None) -> str:
+    """Return the managers' instructions as HTML."""
     return templates.get_template("review_instructions.html").render(manager_page=manager_page)
 
 

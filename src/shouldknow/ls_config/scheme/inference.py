@@ -11,7 +11,7 @@ from shouldknow.ls_config.scheme.yaml_file import READY, read_project_file
 
 
 def infer_project_file(dataset: Dataset, *, title: str, extra_labels: Iterable[str] = ()) -> ProjectFile:
-    """The data's labels, grouped by the entity types that they were seen with."""
+    """Return a project file of the data's labels, grouped by the entity types that they were seen with."""
     gold = [(instance.label, instance.types) for instance in dataset.instances if instance.label]
     # Annotators' slips would put every label in every group, so they speak only for labels without gold.
     in_gold = {label for label, _ in gold}

@@ -98,7 +98,7 @@ class ProjectFile(_Section):
     @field_validator("labels", mode="before")
     @classmethod
     def _short_forms(cls, labels: Any) -> Any:
-        """A plain list of names, or a name with only its question."""
+        """Accept a plain list of names, or a name with only its question."""
         if isinstance(labels, list) and all(isinstance(name, str) for name in labels):
             return {name: {} for name in labels}
         if not isinstance(labels, dict):
@@ -134,11 +134,11 @@ class ProjectFile(_Section):
         return Renaming({old: name for name, label in self.labels.items() for old in label.replaces})
 
     def unknown(self, labels: Iterable[str]) -> list[str]:
-        """Those that are neither a label nor an earlier name of one."""
+        """Return those that are neither a label nor an earlier name of one."""
         return sorted(set(labels) - set(self.label_names) - ABSTENTIONS - self.renaming.names.keys())
 
     def fitting(self, subject: str, object: str) -> list[str]:
-        """The positive labels that entities of these types can have: those of their groups, and those in none."""
+        """Return the positive labels for entities of these types: those of their groups, and those in none."""
         own = {n for g in self.groups if subject in g.subject and object in g.object for n in g.labels}
         hidden = {name for group in self.groups for name in group.labels} - own
         return [name for name in self.labels if name not in hidden and name != self.negative]
@@ -147,12 +147,12 @@ class ProjectFile(_Section):
         return bool(self.fitting(subject, object))
 
     def is_symmetric(self, subject: str, object: str) -> bool:
-        """Whether the pair in the other order would be asked the same questions."""
+        """Return whether the pair in the other order would be asked the same questions."""
         names = self.fitting(subject, object)
         return bool(names) and names == self.fitting(object, subject) and all(self.labels[n].symmetric for n in names)
 
     def offered(self, instance: Instance) -> list[str]:
-        """The labels that fit the entity types, and those in no group. Types in no group get every label."""
+        """Return the labels that fit the entity types, and those in no group. Types in no group get every label."""
         if not self.filter_by_type or instance.types is None:
             return self.label_names
         subject, object = instance.types
@@ -161,14 +161,14 @@ class ProjectFile(_Section):
         return [name for name in self.label_names if name not in hidden or not fitting]
 
     def changed(self, **settings: Any) -> "ProjectFile":
-        """A copy with those of `settings` that are not None."""
+        """Return a copy with those of `settings` that are not None."""
         try:
             return ProjectFile.model_validate(dict(self) | {k: v for k, v in settings.items() if v is not None})
         except ValidationError as error:
             raise InputError(describe_invalid(error), path="the options") from None
 
     def with_labels_of(self, other: "ProjectFile") -> "ProjectFile":
-        """A copy that also offers the labels and groups of `other`. What it had keeps its wording."""
+        """Return a copy that also offers the labels and groups of `other`. What it had keeps its wording."""
         labels = self.labels | {name: label for name, label in other.labels.items() if name not in self.labels}
         return self.changed(labels=labels, groups=tuple(dict.fromkeys(self.groups + other.groups)))
 
