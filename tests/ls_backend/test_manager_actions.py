@@ -41,3 +41,9 @@ def test_training_is_queued_once(project, queued):
     project.request_training()
     project.request_training()
     assert (project.status().training, list(map(str, queued))) == (True, ["train 1"])
+
+
+def test_an_export_cannot_replace_the_store(project, tmp_path):
+    with pytest.raises(ShouldKnowError, match=r"store\.sqlite"):
+        project.export(tmp_path / "store.sqlite")
+    assert project.status().progress.items == 32

@@ -12,6 +12,7 @@ from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.io.inputs import protecting
 from shouldknow.analysis.report.tables import flag_rows
 from shouldknow.analysis.rules import RuleLabel
 from shouldknow.ls_backend import jobs
@@ -47,7 +48,7 @@ class Connection:
         self._workspace = workspace
 
     def project(self, id: int | None = None) -> "Project":
-        """A project by its number in Label Studio, or the only one there is."""
+        """Return a project by its number in Label Studio, or the only one there is."""
         return Project(self._workspace, self._workspace.find(id).id)
 
     def create_project(
@@ -55,10 +56,24 @@ class Connection:
     ) -> "Project":
         """Make the project that a project file describes, or update the one that has its title."""
         file = project_file if isinstance(project_file, ProjectFile) else read_project_file(project_file)
-        spec = None if model is None else _spec(model)
-        if existing := lifecycle.find_by_title(self._workspace, file.title):
-            return self.project(lifecycle.update_project(self._workspace, existing.id, file, spec).id)
-        return self.project(lifecycle.create_project(self._workspace, file, spec).id)
+        return self.project(self.save_project(file, None if model is None else _spec(model))[0].id)
+
+    def save_project(
+        self, file: ProjectFile, model: ModelSpec | None, *, id: int | None = None, reset_config: bool = False
+    ) -> tuple[ProjectRecord, bool]:
+        """Update the project with this number or title, or else make one. Returns it, and whether it is new."""
+        workspace = self._workspace
+        if existing := lifecycle.find_by_title(workspace, file.title) if id is None else workspace.find(id):
+            return lifecycle.update_project(workspace, existing.id, file, model, reset_config=reset_config), False
+        return lifecycle.create_project(workspace, file, model), True
+
+    def attach_project(self, *arguments: Any, **options: Any) -> ProjectRecord:
+        """Follow a project that the user made. Takes what `lifecycle.attach_project` takes."""
+        return lifecycle.attach_project(self._workspace, *arguments, **options)
+
+    def forget_project(self, id: int) -> None:
+        """Drop all that the store holds of a project which is detached, or deleted in Label Studio."""
+        lifecycle.forget_project(self._workspace, id)
 
     def watch(self, id: int | None = None, *, seconds: float) -> None:
         """Sync one project, or all, every `seconds` until interrupted."""
@@ -95,7 +110,7 @@ class Project:
         return import_data(self._workspace, self.id, datasets, honeypot_share=honeypot_share, evaluation=evaluation)
 
     def select(self, pool: Data, budget: int, *, embedder: str | None = DEFAULT_EMBEDDER, seed: int = 0) -> Dataset:
-        """The next round to annotate, for `import_data`. Without an `embedder`, texts are compared by spelling."""
+        """Return the next round, for `import_data`. Without an `embedder`, texts are compared by spelling."""
         instances = (pool if isinstance(pool, Dataset) else read_data(pool)).instances
         embed = load_embedder(embedder) if embedder else None
         choices = choose_round(self._workspace, self.id, instances, budget, embed=embed, seed=seed)
@@ -110,7 +125,7 @@ class Project:
 
     def export(self, path: Path | str) -> int:
         """Write every item with its judgments, verdicts and aggregate as jsonl. Returns how many."""
-        with writing(path) as stream:
+        with protecting(self._workspace.settings.stored()), writing(path) as stream:
             read_afresh(self._workspace, self.id)
             with self._workspace.open(self.id) as project:
                 records = list(export_records(project))
@@ -118,13 +133,13 @@ class Project:
         return len(records)
 
     def flags(self) -> list[dict[str, Any]]:
-        """A row for each open flag, most urgent first, with the columns of `flags.csv`."""
+        """Return a row for each open flag, most urgent first, with the columns of `flags.csv`."""
         read_afresh(self._workspace, self.id)
         with self._workspace.open(self.id) as project:
             return flag_rows(assess_instances(project, project.store.open_flags()))
 
     def diagnose(self) -> Diagnosis:
-        """The same diagnosis as on files, over every item that has been explained."""
+        """Return the same diagnosis as on files, over every item that has been explained."""
         read_afresh(self._workspace, self.id)
         return diagnose_project(self._workspace, self._record())
 

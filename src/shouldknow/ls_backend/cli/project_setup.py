@@ -101,6 +101,7 @@ def create(
     reader: DataReader,
 ) -> None:
     """Make a project and its review project, or update the one that has this title."""
+    from shouldknow.ls_backend.api import Connection
     from shouldknow.ls_backend.models import describe_model, match_model
     from shouldknow.ls_backend.project import lifecycle
     from shouldknow.ls_backend.project.workspace import Workspace
@@ -133,11 +134,9 @@ def create(
         filter_by_type=type_filter,
         explainer=explainer,
     )
-    if existing := existing or lifecycle.find_by_title(workspace, file.title):
-        record = lifecycle.update_project(workspace, existing.id, file, spec, reset_config=reset_config)
-    else:
-        record = lifecycle.create_project(workspace, file, spec)
-    _announce(workspace, record, "Updated" if existing else "Created", as_json)
+    id = existing.id if existing else None
+    record, new = Connection(workspace).save_project(file, spec, id=id, reset_config=reset_config)
+    _announce(workspace, record, "Created" if new else "Updated", as_json)
 
 
 @app.command()
@@ -179,7 +178,7 @@ def attach(
 ) -> None:
     """Analyse a project that you made. Nothing in it changes without --prefill, --flags or --add-highlighter."""
     from shouldknow.analysis.io.formats.label_studio.controls import ControlNames
-    from shouldknow.ls_backend.project.lifecycle import attach_project
+    from shouldknow.ls_backend.api import Connection
     from shouldknow.ls_backend.project.workspace import Workspace
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.store.projects import NO_PRECISION, Attachment
@@ -192,8 +191,7 @@ def attach(
     names = ControlNames(text=text, choices=choices, highlights=highlights)
     reading = {"gold": gold, "negatives": negatives, "predictions": predictions}
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
-    record = attach_project(
-        workspace,
+    record = Connection(workspace).attach_project(
         number,
         Attachment(controls=names, prefill=prefill, flags=flags, **given),
         read_project_file(project_file) if project_file else None,
@@ -234,12 +232,7 @@ def forget(
     token: Token = None,
 ) -> None:
     """Drop the gold labels, verdicts and reports of a project that was detached, or deleted in Label Studio."""
-    from shouldknow.ls_backend.project.lifecycle import forget_project
-    from shouldknow.ls_backend.project.workspace import Workspace
-    from shouldknow.ls_backend.settings import Settings
-
-    workspace = Workspace(Settings.load(home=home, url=url, token=token))
-    forget_project(workspace, id)
+    shouldknow.connect(url, token, home=home).forget_project(id)
     print(f"Project {id} is forgotten. Its review and training projects are yours to delete in Label Studio.")
 
 

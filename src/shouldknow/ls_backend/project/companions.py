@@ -31,6 +31,7 @@ def set_up_review(project: OpenProject) -> None:
 
 
 def set_up_training(project: OpenProject) -> None:
+    """Make the training project, or bring it up to date."""
     record = project.record
     id = _create_or_update(
         project,
@@ -49,6 +50,7 @@ def set_up_training(project: OpenProject) -> None:
 
 
 def exists(project: OpenProject, studio_project: int | None) -> bool:
+    """Return whether Label Studio has this project."""
     try:
         return studio_project is not None and bool(project.studio.project(studio_project))
     except NotFoundError:

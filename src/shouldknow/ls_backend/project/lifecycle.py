@@ -76,7 +76,7 @@ def update_project(
         record = project.record
         if record.attachment:
             raise InputError(f"Project {record.id} is your own. Change it with `shouldknow project attach`.")
-        fields = checked(file, model or record.model)
+        fields = checked(file, model or record.pinned_model())
         refuse_losses(project, file)
         config, edited = labeling_config(file), digest(project.config) != record.config_digest
         if edited and not reset_config and config != labeling_config(record.file):
@@ -128,7 +128,7 @@ def attach_project(
 
     def chosen() -> tuple[ProjectFile, ModelSpec | None]:
         latest = store.project()
-        spec = model or (latest.model if latest and not use_stored else None)
+        spec = model or (latest.pinned_model() if latest and not use_stored else None)
         return _file_for(found, controls, file or (latest.file if latest else None), meta), spec
 
     before = chosen()

@@ -19,10 +19,12 @@ Wanted = tuple[TaskRecord, dict[str, Any]]
 
 
 def give_hints(project: OpenProject) -> None:
+    """Add a hint task for each wrong first try in training, and withdraw those that no longer apply."""
     _reconcile(project, project.store.tasks(Role.HINT), list(_hints(project)))
 
 
 def reuse_reviewed(project: OpenProject) -> None:
+    """Add or withdraw the training tasks and honeypots that verdicts ask for."""
     if project.record.attachment is None:
         for role in (Role.TRAINING, Role.HONEYPOT):
             present = [task for task in project.store.tasks(role) if task.from_review]

@@ -14,7 +14,7 @@ from shouldknow.ls_config.editor.screen import KEY, task_data
 
 
 def payload(project: OpenProject, task: TaskRecord, *, labels: Sequence[str] = ()) -> dict[str, Any]:
-    """A task to import. Every role gets the same keys, so that none stands out."""
+    """Return a task to import. Every role gets the same keys, so that none stands out."""
     blank = project.columns.cleared if project.home_of(task.role) == project.record.id else {"note": ""}
     return {"data": task_data(project.file, task.instance, also=labels) | blank | {KEY: task.key}}
 

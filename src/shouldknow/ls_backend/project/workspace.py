@@ -33,7 +33,7 @@ class WarmModels:
         self._lock = threading.Lock()
 
     def get(self, record: ProjectRecord) -> Model:
-        """The project's model, loaded once."""
+        """Return the project's model, loaded once."""
         assert record.model is not None
         key = digest(record.model.model_dump_json(), record.model_version)
         with self._lock:
@@ -79,14 +79,14 @@ class Workspace:
         return People(self.studio, self.store)
 
     def model_of(self, record: ProjectRecord) -> Model | None:
-        """The project's model, answering in today's labels."""
+        """Return the project's model, answering in today's labels."""
         if record.model is None:
             return None
         model, renaming = self.models.get(record), record.file.renaming
         return RenamedModel(model, renaming) if renaming.names.keys() & model.labels else model
 
     def find(self, project_id: int | None) -> ProjectRecord:
-        """The project with this number, or the only one there is."""
+        """Return the project with this number, or the only one there is."""
         if project_id is not None and (record := self.store.owner_of(project_id)):
             return record
         known = self.store.projects()
@@ -124,6 +124,7 @@ class Workspace:
 
 
 def other_server(workspace: Workspace, project_id: int) -> ServiceError:
+    """Return the error for a project that only shares its number with ours."""
     return ServiceError(
         f"Project {project_id} at {workspace.studio.url} is not the one that {workspace.settings.home} knows. "
         "Each Label Studio needs a home folder of its own: give another with --home."
@@ -131,6 +132,7 @@ def other_server(workspace: Workspace, project_id: int) -> ServiceError:
 
 
 def codec_for(record: ProjectRecord, config: str) -> Codec:
+    """Return the codec for the project's annotations under this labeling config."""
     names = record.attachment.controls if record.attachment else None
     return Codec(find_controls(config, names), record.file.negative)
 
@@ -167,7 +169,7 @@ class OpenProject:
         return self.file.flags_in_tasks and (self.record.attachment is None or self.record.attachment.flags)
 
     def home_of(self, role: Role) -> int | None:
-        """The Label Studio project that holds the tasks with this role."""
+        """Return the Label Studio project that holds the tasks with this role."""
         return self.record.training_id if role in (Role.TRAINING, Role.HINT) else self.record.id
 
     def update(self, **changes: Any) -> None:

@@ -90,7 +90,7 @@ class ExplanationRows:
         return {i.id: replace(found[i.content_key], instance_id=i.id) for i in instances if i.content_key in found}
 
     def explained(self, instances: Iterable[Instance], explanation_key: str) -> set[str]:
-        """The content keys of those that have an explanation."""
+        """Return the content keys of the instances that have an explanation."""
         columns = tables.explanations.c
         query = select(columns.content_key).where(columns.explanation_key == explanation_key)
         with self.engine.connect() as connection:
@@ -112,7 +112,7 @@ class ExplanationRows:
 
 class ResultRows(StateRows):
     def stale(self, assessment_key: str, explanation_key: str, *, unwritten: bool) -> list[str]:
-        """The instances whose assessment is missing, left over, or drawn from something that has changed since."""
+        """Return the ids whose assessment is missing, left over, or made from something that has changed since."""
         own = and_(_ASSESSMENT.project_id == _TASK.project_id, _ASSESSMENT.instance_id == _TASK.instance_id)
         holds = [
             _ASSESSMENT.assessment_key == assessment_key,
@@ -164,7 +164,7 @@ class ResultRows(StateRows):
         self._save(tables.prefills, entries)
 
     def error_predictions(self, record: ProjectRecord) -> list[ErrorPrediction]:
-        """The most urgent of those whose instance still has no judgment."""
+        """Return the most urgent error predictions whose instance still has no judgment."""
         limit = record.file.likely_errors if self._predicted_by(record) else 0
         table = tables.error_predictions
         own = _TASK.project_id == self.project_id, _TASK.instance_id == table.c.instance_id
@@ -188,7 +188,7 @@ class ResultRows(StateRows):
             self._save_in(connection, tables.error_predictions, entries)
 
     def reports(self) -> list[ReportRecord]:
-        """Newest first."""
+        """Return the kept reports, newest first."""
         return sorted(self._load(tables.reports, ReportRecord), key=lambda report: report.at, reverse=True)
 
     def report_page(self, key: str) -> str | None:

@@ -86,7 +86,7 @@ def is_explained(explanation_key: str) -> ColumnElement[bool]:
 
 class TaskRows(Rows):
     def tasks(self, *roles: Role) -> list[TaskRecord]:
-        """Whether or not they are in Label Studio."""
+        """Return the tasks with these roles, whether or not they are in Label Studio."""
         return self._tasks(_TASK.role.in_(roles))
 
     def tasks_by_key(self, keys: Iterable[str]) -> dict[str, TaskRecord]:
@@ -96,7 +96,7 @@ class TaskRows(Rows):
         return [t for part in chunks(task_ids) for t in self._tasks(_TASK.task_id.in_(part), _TASK.role.in_(roles))]
 
     def tasks_of(self, instance_ids: Iterable[str], role: Role) -> list[TaskRecord]:
-        """Whether or not they are in Label Studio."""
+        """Return some instances' tasks with this role, whether or not they are in Label Studio."""
         parts = chunks(instance_ids)
         return [task for part in parts for task in self._tasks(_TASK.instance_id.in_(part), _TASK.role == role)]
 
@@ -106,7 +106,7 @@ class TaskRows(Rows):
         )
 
     def work(self, instance_ids: Iterable[str] | None = None) -> list[TaskRecord]:
-        """The work tasks that are in Label Studio: all, or those of some instances."""
+        """Return the work tasks that are in Label Studio: all, or those of some instances."""
         if instance_ids is None:
             return self._tasks(IS_WORK)
         return [task for task in self.tasks_of(instance_ids, Role.WORK) if task.task_id is not None]
@@ -130,19 +130,19 @@ class TaskRows(Rows):
         return self._tasks(_PRESENT, _TASK.shows_flag)
 
     def unexplained(self, explanation_key: str, limit: int | None = None) -> list[str]:
-        """The keys of the tasks that still need an explanation, judged ones first."""
+        """Return the keys of the tasks that still need an explanation, judged ones first."""
         query = self._select(tables.tasks, _TASK.key).where(_SERVED, ~is_explained(explanation_key))
         return self._values(query.order_by(_TASK.judged.desc(), _TASK.task_id).limit(limit))
 
     def unoffered(self, explanation_key: str, offer: str) -> list[str]:
-        """The keys of the explained tasks whose pre-fill has not been sent to Label Studio as `offer`."""
+        """Return the keys of the explained tasks whose pre-fill has not been sent to Label Studio as `offer`."""
         query = self._select(tables.tasks, _TASK.key).where(
             _SERVED, _TASK.offered != offer, is_explained(explanation_key)
         )
         return self._values(query.order_by(_TASK.task_id))
 
     def save_tasks(self, tasks: Iterable[TaskRecord], *, outdating: bool = True) -> None:
-        """Without `outdating`, the change is one that no assessment depends on."""
+        """Store tasks, and mark their assessments stale unless `outdating` is off."""
         tasks = list(tasks)
         with self.engine.begin() as connection:
             if outdating:
@@ -163,7 +163,7 @@ class TaskRows(Rows):
         self._delete(tables.cards, tables.cards.c.key == key)
 
     def verdicts(self, instance_ids: Iterable[str] | None = None) -> list[VerdictRecord]:
-        """Oldest first."""
+        """Return all verdicts, or those of some instances, oldest first."""
         table = tables.verdicts
         parts = [[]] if instance_ids is None else [[table.c.instance_id.in_(part)] for part in chunks(instance_ids)]
         found = (record for part in parts for record in self._load(table, VerdictRecord, *part))
@@ -184,7 +184,7 @@ class TaskRows(Rows):
         return changed
 
     def _drop_verdicts_on_other_texts(self, connection: Connection, tasks: Sequence[TaskRecord]) -> None:
-        """An id can pass to another text, as Label Studio gives a deleted task's number to the next."""
+        """Delete the verdicts of ids that now name another text. Label Studio reuses a deleted task's number."""
         work = {task.key: task.instance for task in tasks if task.role is Role.WORK}
         for part in chunks(work):
             stored = connection.execute(
