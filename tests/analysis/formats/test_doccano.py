@@ -22,7 +22,7 @@ def entity(id, start, end, label="PER"):
         [{"id": id, "data": text, "label": chosen} for id, text, chosen in ROWS],
         lines(*({"id": id, "text": text, "labels": chosen} for id, text, chosen in ROWS)),
         lines(*({"id": id, "text": text, "cats": chosen, "entities": []} for id, text, chosen in ROWS)),
-        "id,data,label\n" + "".join(f"{id},{text},{'#'.join(chosen)}\n" for id, text, chosen in ROWS),
+        "Data,Label,ID\n" + "".join(f"{text},{'#'.join(chosen)},{id}\n" for id, text, chosen in ROWS),
         "id,text,label,Comments\n" + "".join(f"{id},{text},{'#'.join(chosen)},\n" for id, text, chosen in ROWS),
     ],
     ids=["jsonl", "json-1.5", "labels", "intents", "csv-1.5", "csv"],

@@ -173,6 +173,7 @@ def test_the_stored_words_show_which_field_a_tag_is_of(save):
         ({"doc": "s3://bucket/a.txt", "ref": "r-1"}, "holds a link"),
         ({"text": "https://example.org/a"}, "holds a link"),
         ({"document": "notes/a.txt"}, "holds a link"),
+        ({"source": "web", "parts": {"body": "Hello there"}}, "--column text"),
         ({"ticket": "t-204", "parts": {"body": "Hello there"}}, "no field looks like a text.*--column text"),
     ],
 )

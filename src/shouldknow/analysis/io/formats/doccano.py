@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -28,11 +28,16 @@ from shouldknow.analysis.io.formats.annotations.records import (
     records_in,
 )
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, Record
-from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
-from shouldknow.analysis.io.formats.tables.grid import Table, find_table
+from shouldknow.analysis.io.formats.tables.columns import KNOWN, OBVIOUS
+from shouldknow.analysis.io.formats.tables.grid import Table, find_table, key_of
 
 _LABELS = ("label", "labels", "cats", "categories")
 _OWN = {*_LABELS, "entities", "relations", "annotations", "annotation_approver", "meta", "user"}
+_HEADERS = (
+    {"id", "text", "label", "comments"},
+    {"id", "data", "label"},
+    {"id", "text", "label", "user", "annotation_approver"},
+)
 _JOINED = re.compile(r"[^#]+(#[^#]+)+")
 """Several labels in a cell."""
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
@@ -79,8 +84,14 @@ def recognises(source: TextFile, options: ReadOptions) -> bool:
     if source.container:
         return bool(_members(source))
     table = _table(replace(source, account=Account()))
-    if table is None or options.format or table.keys[1] == "data" or "user" in table.keys:
-        return table is not None
+    if table is None or "annotation_id" in table.keys:
+        return False
+    if options.format or "annotation_approver" in table.keys:
+        return True
+    if "data" in table.keys and {*OBVIOUS["text"]}.isdisjoint(table.keys):
+        return options.columns.get("text", "data").lower() == "data" and KNOWN.isdisjoint(
+            {*table.keys} - {"id", "label"}
+        )
     return any(_JOINED.fullmatch(cells[table.keys.index("label")]) for _, cells in table.rows())
 
 
@@ -105,12 +116,7 @@ def _is_doccano(record: Mapping[str, Any]) -> bool:
 
 
 def _table(source: TextFile) -> Table | None:
-    def fit(keys: Sequence[str]) -> bool:
-        oldest = {"id", "text", "label", "user", "annotation_approver"} <= set(keys)
-        newest = [*keys[:2], *keys[-2:]] == ["id", "text", "label", "comments"]
-        return oldest or newest or list(keys[:3]) == ["id", "data", "label"]
-
-    return find_table(source, fit)
+    return find_table(source, lambda keys: any(header <= set(keys) for header in _HEADERS))
 
 
 def _members(source: TextFile) -> dict[str, TextFile]:
@@ -152,9 +158,11 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     """Return an instance for each text or linked pair. Records with the same id are several people's."""
     files, named = (_members(source) if source.container else {}) or {"": source}, options.columns
     rows = [(user, file, *placed) for user, file in files.items() for placed in _records(file)]
+    if not rows:
+        return Dataset(())
     keys = all_keys(row[2:] for row in rows)
     with source.at(None):
-        text = {"text": "data"} if "data" in keys and "text" not in keys else {}
+        text = {"text": "data"} if {"text", "data"}.intersection(map(key_of, keys)) == {"data"} else {}
         roles = ("text", "id", "query", "group", "gold", "annotator", *named.keys() & {"label", "why"})
         fields = choose_fields([k for k in keys if k not in _OWN or k in named.values()], text | dict(named), *roles)
         if "text" not in fields:

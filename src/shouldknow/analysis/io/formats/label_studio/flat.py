@@ -13,7 +13,7 @@ from shouldknow.analysis.io.formats.base import NotInFile, ReadOptions
 from shouldknow.analysis.io.formats.label_studio.controls import LABEL_TAGS, TEXT_TAGS, Tag
 from shouldknow.analysis.io.formats.label_studio.regions import is_dialogue
 from shouldknow.analysis.io.formats.label_studio.tasks import ExportedAnnotation, ExportedTask
-from shouldknow.analysis.io.formats.label_studio.values import is_id, is_link
+from shouldknow.analysis.io.formats.label_studio.values import METADATA, is_id, is_link
 from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
 from shouldknow.analysis.io.formats.tables.grid import Table, find_table, key_of
 from shouldknow.analysis.io.json_stream import too_deep
@@ -21,20 +21,6 @@ from shouldknow.analysis.io.json_stream import too_deep
 _FLAT = {"id", "annotator", "annotation_id"}
 _BOOKKEEPING = _FLAT | {"created_at", "updated_at", "lead_time", "agreement", "", "unnamed_0"}
 _ANSWERS = {"label", "relation", "class", "sentiment", "polarity", "intent", "choice", "choices", "answer"}
-_METADATA = {
-    "source",
-    "author",
-    "user",
-    "title",
-    "date",
-    "url",
-    "file",
-    "filename",
-    "lang",
-    "language",
-    "split",
-    "meta",
-}
 _SHADOWED = "_data_"
 """Starts the column of a field that has a control's name."""
 _LONGEST_CHOICE, _MANY = 100, 20
@@ -136,7 +122,7 @@ def _answer_columns(
     if len(answered) == 1 and set(obvious) <= {*answered, *imported}:
         return found | {answered[0]: "choices"}
     if obvious or len(likely) > 1 or kinds:
-        likely = [name for name in likely if key_of(name) not in _METADATA]
+        likely = [name for name in likely if key_of(name) not in METADATA]
     # Beside spans, people need not have chosen anything.
     if len(likely) == 1 and (not kinds or likely[0] in obvious or _outputs(table)):
         return found | {likely[0]: "choices"}

@@ -1,6 +1,5 @@
 """The labeling config of an export that comes without one, as far as its results show it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,10 +10,13 @@ from shouldknow.analysis.io.formats.label_studio.controls import Tag
 from shouldknow.analysis.io.formats.label_studio.regions import Entry, is_dialogue, read_span, shown_text, value_of
 from shouldknow.analysis.io.formats.label_studio.results import span_labels
 from shouldknow.analysis.io.formats.label_studio.tasks import ExportedTask
-from shouldknow.analysis.io.formats.label_studio.values import is_id
+from shouldknow.analysis.io.formats.label_studio.values import METADATA, is_id
+from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
+from shouldknow.analysis.io.formats.tables.grid import key_of
 
 _SAMPLE = 50
 """Spans of one tag, or values of one field, that are looked at."""
+_SELDOM_TEXTS = {*METADATA, *OBVIOUS["label"]} - {"title"}
 _OR_CONFIG = "or give the project's --labeling-config FILE"
 _Marks = list[tuple[Mapping[str, Any], Entry]]
 """Spans, each with the data of its task."""
@@ -146,8 +148,8 @@ def _text_field(
     others = choose_fields(texts, {}, "query", "group", "gold").values()
     if len(likely := [name for name in texts if name not in others] or texts) > 1:
         likely = [name for name in likely if name in annotated] or likely
-    if len(likely) == 1:
+    if len(likely) == 1 and (likely[0] in annotated or key_of(likely[0]) not in _SELDOM_TEXTS):
         return likely[0]
-    fields = ", ".join(name for name in likely or values if not re.fullmatch(r"\W*", name))
+    fields = ", ".join(likely or values)
     cause = f"the text could be in any of: {fields}" if likely else f"no field looks like a text ({fields or 'none'})"
     raise InputError(f"{cause}. Name one with --column text=NAME, {_OR_CONFIG}.")

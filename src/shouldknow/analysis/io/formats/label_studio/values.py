@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from shouldknow.analysis.io.formats.tables.grid import key_of
 
+METADATA = {"source", "author", "user", "title", "date", "url", "file", "filename", "lang", "language", "split", "meta"}
+"""Names of fields that are usually about a text."""
 _STORED_FILE = re.compile(r"/(data/(upload|local-files)|storage-data|tasks/\d+)/.*|(s3|gs|azure-blob)://.*")
 _LINK = re.compile(r"\w+://\S+|(\w:|\.{0,2})[/\\]\S+\.\w{1,5}|\S+\.(txt|html?|json|md|pdf|docx?|xml)", re.IGNORECASE)
 _CODE = re.compile(r"(?=.*\d)[\w.:#+-]+|\d{4}-\d\d-\d\d[ T][\d:.+Z-]+", re.ASCII)
