@@ -31,9 +31,9 @@ def test_a_table_saved_from_the_lines_reads_the_same(save):
 
 
 def test_answers_about_several_labels_make_one_item(save):
-    asked = [("kim", "BUG", "reject"), ("kim", "DOCS", "accept"), ("lee", "DOCS", "reject"), ("max", "BUG", "reject")]
+    asked = [("kim", "BUG", "reject"), ("kim", "DOCS", "accept"), ("lee", "docs", "reject"), ("max", "BUG", "reject")]
     dataset = read_data(save(lines(*(example("Fix typo", answer, by, label=label) for by, label, answer in asked))))
-    assert (labels(dataset), votes(dataset)) == ([None], [("kim", "DOCS", []), ("lee", "not_DOCS", [])])
+    assert (labels(dataset), votes(dataset)) == ([None], [("kim", "DOCS", []), ("lee", "not_docs", [])])
 
 
 def test_a_later_answer_replaces_the_same_persons_earlier_one(save):

@@ -94,7 +94,7 @@ class _Example(Record):
     def question(self) -> tuple[str, str]:
         """What was asked. A later answer to the same question replaces an earlier one."""
         if self.binary:
-            return "label", self.label
+            return "label", self.label.casefold()
         if self.accept is not None or self.options:
             return "choice", ",".join(sorted(plain(option.id) for option in self.options))
         return (
@@ -164,7 +164,7 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     if len({same[1] for same in by_text}) < len(by_text) and "id" in fields and "id" not in named:
         fields.setdefault("group", fields.pop("id"))
     examples = [answered.example for _, answers in by_text.values() for answered in answers]
-    asked = {example.label for example in examples if example.binary}
+    asked = {example.question for example in examples if example.binary}
     texts = []
     for number, ((text, *_), (record, answers)) in enumerate(by_text.items(), 1):
         annotations = _annotations(source, text, answers, one_label=len(asked) == 1, labels=named.get("label") != "")
@@ -211,7 +211,7 @@ def _annotations(
             source.account.leave_out("answer", "that the same annotator gave again", place=earlier.place)
         own[example.question] = answered
     accepted = {
-        label
+        label.casefold()
         for own in latest.values()
         for _, _, example in own.values()
         if example.answer == "accept"
@@ -224,7 +224,7 @@ def _annotations(
         markup = _markup(source, text, kept, labels=labels)
         # With several labels, rejecting one says little, unless someone else accepted it.
         rejected = [answered for answered in own.values() if answered.example.answer == "reject"]
-        against = [a for a in rejected if a.example.binary and (one_label or a.example.label in accepted)]
+        against = [a for a in rejected if a.example.binary and (one_label or a.example.label.casefold() in accepted)]
         if vote := against[0] if against and labels and not markup.labels else None:
             annotations.append(Annotation(markup._replace(labels=[f"not_{vote.example.label}"]), annotator, gold=False))
         elif kept:

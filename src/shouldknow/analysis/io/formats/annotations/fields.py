@@ -40,7 +40,7 @@ def instance_of(id: str, text: str, data: Mapping[str, Any], fields: Mapping[str
         if isinstance(meta.get(role), dict):
             entity = EntityRecord.model_validate(meta.pop(role))
             entities[role] = entity.start, entity.end, entity.type
-    own_id, label, group = (as_name(found[role]) if role in found else "" for role in ("id", "gold", "group"))
+    own_id, label, group = [as_name(found[role]) if role in found else "" for role in ("id", "gold", "group")]
     query = plain(found.get("query")) or None
     return check_entities(
         instance_from_text(own_id or id, text, label=label or None, group=group, query=query, meta=meta, **entities)

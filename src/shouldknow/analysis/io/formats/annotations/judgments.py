@@ -49,11 +49,10 @@ def annotated_dataset(
     source: TextFile, texts: Sequence[AnnotatedText], asked: Asked, support: Support, *, negatives: bool
 ) -> Dataset:
     """Return the instances and judgments of `texts`, and count in `source.account` what is left out."""
-    seen, named = SeenIds(), []
-    for text in texts:
+    seen, named = SeenIds(), [_with_names(text) for text in texts]
+    for text in texts if len({text.whole.id for text in texts}) < len(texts) else ():
         with source.at(text.place):
             seen.add(text.whole.id, text.place)
-        named.append(_with_names(text))
     if asked is Asked.RELATIONS:
         support = support.without_linked(annotation.markup for text in texts for annotation in text.annotations)
         items = list(_pairs(source, named, support, negatives=negatives))

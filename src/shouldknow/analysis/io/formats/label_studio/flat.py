@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.annotations.records import first_records
@@ -61,7 +62,7 @@ def flat_tasks(table: Table, named: Mapping[str, str], tags: Sequence[Tag] | Non
             result = [entry for name, kind in kinds.items() for entry in _entries(name, kind, row[name].strip())]
             if result and _is_annotation(own):
                 # Spreadsheets turn 1 into 1.0, and 9.5 into 9,5.
-                answer = {"completed_by": own.get("annotator", "").removesuffix(".0"), "result": result}
+                answer: dict[str, Any] = {"completed_by": own.get("annotator", "").removesuffix(".0"), "result": result}
                 answer |= {"id": own.get("annotation_id"), "updated_at": own.get("updated_at")}
                 seconds = own.get("lead_time", "").replace(",", ".") or None
                 first[1].annotations.append(ExportedAnnotation.model_validate({**answer, "lead_time": seconds}))
@@ -174,8 +175,8 @@ def _varies(name: str, annotated: Sequence[tuple[str, _Row]]) -> bool:
 def _entries(name: str, kind: str, cell: str) -> Iterator[dict[str, Any]]:
     if not cell:
         return
-    if values := [value for value in _values(cell) if kind in value or _kind(value)]:
-        yield from ({"from_name": name, "type": _kind(value) or kind, "value": value} for value in values)
+    if values := [(found, value) for value in _values(cell) if (found := kind if kind in value else _kind(value))]:
+        yield from ({"from_name": name, "type": found, "value": value} for found, value in values)
     elif not kind.endswith("labels"):
         several = _json(cell) if cell.startswith('["') else None
         yield {"from_name": name, "type": kind, "value": {"text" if kind == "textarea" else kind: several or [cell]}}
@@ -188,8 +189,10 @@ def _field(cell: str) -> Any:
 def _json(cell: str) -> Any:
     with suppress(ValueError, RecursionError):
         value = json.loads(cell)
-        json.dumps(value, ensure_ascii=False).encode()
-        return None if too_deep(value) else value
+        if "\\u" in cell:
+            # Raises for half of an emoji.
+            json.dumps(value, ensure_ascii=False).encode()
+        return None if cell.count("[") + cell.count("{") > limits.NESTING and too_deep(value) else value
     return None
 
 

@@ -13,19 +13,20 @@ def read_markup(
 ) -> Markup:
     """Return the labels, regions and links in a result, and tell `leave_out` of every entry that is none of them."""
     labels, regions, relations, by_id = [], [], [], dict[str, Region]()
+    spans, shown = {tag.name: tag for tag in controls.spans}, [tag.name for tag in controls.texts]
     for entry in result:
         kind, name, target = entry.get("type"), plain(entry.get("from_name")), entry.get("to_name")
         if kind == "relation":
             relations.append(entry)
         elif controls.choices and name == controls.choices.name and "start" not in value_of(entry):
             labels += options_in(value_of(entry).get(controls.choices.kind))
-        elif tag := next((tag for tag in controls.spans if tag.name == name), None):
-            if target and all(target != shown.name for shown in controls.texts):
+        elif tag := spans.get(name):
+            if target and target not in shown:
                 leave_out("span", "on another field than the text")
             elif span := read_span(entry, text):
                 found = [Region(span, label, name) for label in span_labels(entry, tag.kind) or [""]]
                 regions += found
-                by_id[str(entry.get("id"))] = min(found, key=controls.support.covers)
+                by_id[str(entry.get("id"))] = min(found, key=controls.support.covers) if found[1:] else found[0]
             else:
                 leave_out("span", "with offsets that are not in the text")
         elif plain(kind).endswith("labels"):
@@ -50,6 +51,8 @@ def span_labels(entry: Entry, kind: str) -> list[str]:
 def options_in(value: object) -> list[str]:
     """Return the chosen options as labels. A path is joined, and one that only leads to another is dropped."""
     chosen = value if isinstance(value, list) else [value]
+    if len(chosen) == 1 and isinstance(chosen[0], str):
+        return [from_option(label)] if (label := chosen[0].strip()) else []
     paths = [[name for step in (c if isinstance(c, list) else [c]) if (name := plain(step).strip())] for c in chosen]
     deepest = (path for path in paths if not any(other[: len(path)] == path != other for other in paths))
     return [from_option(PATH_SEPARATOR.join(path)) for path in deepest if path]

@@ -10,6 +10,7 @@ from shouldknow.analysis.io.formats.tables.grid import key_of
 
 
 def write(dataset: Dataset, stream: IO[str]) -> None:
+    """Write a task for each instance, with an annotation for each judgment."""
     stream.write("[")
     for number, instance in enumerate(dataset.instances, 1):
         annotations = [_annotation(instance, judgment) for judgment in dataset.judgments_of(instance.id)]
