@@ -174,7 +174,7 @@ class Studio:
 
     def import_tasks(self, project: int, tasks: Sequence[Mapping[str, Any]]) -> list[int]:
         """Add tasks, and return their ids in the same order."""
-        ids = []
+        ids: list[int] = []
         for start in range(0, len(tasks), _IMPORT_SIZE):
             with self.calling(f"import into project {project}") as sdk:
                 batch = tasks[start : start + _IMPORT_SIZE]

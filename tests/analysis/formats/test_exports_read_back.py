@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from shouldknow import ShouldKnowError, read_data, write_data
 from shouldknow.analysis.core.records import Dataset, Decision, Judgment, Verdict
+from shouldknow.analysis.report.tables import as_json
 from tests.records import instances, relation, subsets
 
 NAMES = st.sampled_from(["good", "bad", "7", "null", "a\0b", "a\u2028b", "x" * 5000])
@@ -68,6 +69,10 @@ def test_nan_and_infinity_are_written_as_null(tmp_path, format):
     write_data(Dataset((item,)), tmp_path / "out", format=format)
     strictly((tmp_path / "out").read_text())
     assert read_data(tmp_path / "out").instances[0].meta["scores"] == [None, None, 1.5]
+
+
+def test_figures_that_are_not_numbers_are_null_in_a_report():
+    assert strictly(as_json({"f1": math.nan, "odds": math.inf})) == {"f1": None, "odds": None}
 
 
 CORRECTED = {"text": "fine", "label": "good", "verdicts": [{"decision": "label_wrong", "label": "good"}]}

@@ -19,7 +19,7 @@ FLAG_COLUMNS = ("id", "kind", "priority", "reason", "predicted", "people", "gold
 
 
 def as_json(figures: object) -> str:
-    return to_json(figures, indent=2).decode()
+    return to_json(figures, indent=2, inf_nan_mode="null").decode()
 
 
 def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
