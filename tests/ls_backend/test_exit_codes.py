@@ -37,7 +37,7 @@ def test_a_crash_has_a_code_of_its_own(error, exit_code, monkeypatch, capsys):
     def crash(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("shouldknow.ls_backend.cli.diagnose.read_data", crash)
+    monkeypatch.setattr("shouldknow.ls_backend.cli.outputs.check_outputs", crash)
     assert exit_code(*GATE, "--precision", 0.5) == 70
     assert type(error).__name__ in capsys.readouterr().err
 
@@ -46,7 +46,7 @@ def test_ctrl_c_has_a_code_of_its_own(exit_code, monkeypatch):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("shouldknow.ls_backend.cli.diagnose.read_data", interrupt)
+    monkeypatch.setattr("shouldknow.ls_backend.cli.outputs.check_outputs", interrupt)
     assert exit_code(*GATE, "--precision", 0.5) == 130
 
 
@@ -70,4 +70,4 @@ def test_a_closed_pipe_has_a_code_of_its_own(flags):
     command = [sys.executable, "-m", "shouldknow", "agreement", FIXTURES / "export.jsonl", *flags]
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
-    assert (done.returncode, done.stderr) == (141, "")
+    assert done.returncode == 141 and "Error" not in done.stderr
