@@ -121,3 +121,9 @@ def test_a_program_may_rewrite_its_data_but_a_report_may_not():
     with pytest.raises(InputError, match=r"items\.jsonl: is an input"):
         shouldknow.write_report(shouldknow.diagnose(dataset, shouldknow.read_explanations(EXPLANATIONS, dataset)), ".")
     assert contents() == before
+
+
+def test_a_programs_export_spares_the_store(tmp_path):
+    project = shouldknow.connect(home=sqlite_home(tmp_path / "home")).project()
+    with pytest.raises(InputError, match="is an input"):
+        project.export("home/store.sqlite")

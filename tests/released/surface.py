@@ -113,7 +113,7 @@ def signatures():
     for name, function in callables.items():
         parameters = inspect.signature(function).parameters.values()
         found[name] = {
-            "required": [p.name for p in parameters if p.default is p.empty],
+            "required": [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD],
             "positions": [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD],
             "defaults": {p.name: p.default if isinstance(p.default, str | int | float) else None for p in parameters},
         }

@@ -1,11 +1,13 @@
 """A program written against commit 6bf4bb5 keeps working. `tests/e2e/test_released.py` has the live half."""
 
+import inspect
 import json
 import shlex
 
 import pytest
 
 import shouldknow
+from shouldknow.analysis.diagnosis import run
 from shouldknow.ls_backend.cli.program import app
 from tests.released import surface
 from tests.released.stored import recorded, recorded_lines
@@ -23,6 +25,8 @@ def test_every_flag_and_choice_is_taken_and_keeps_its_default():
 
 def test_every_function_takes_its_arguments_as_it_did():
     today = surface.signatures()
+    # The public diagnose passes its other keywords on.
+    today["diagnose"]["defaults"] |= dict.fromkeys(inspect.signature(run.diagnose).parameters)
     for name, old in RELEASED["python"].items():
         assert set(today[name]["required"]) <= set(old["required"]), name
         assert today[name]["positions"][: len(old["positions"])] == old["positions"], name
