@@ -64,8 +64,7 @@ class LabelModel(BaseModel):
             model.powers = _powers(seen, np.log(model.prior), people)
             posterior = model._posterior(seen, people)
             attended = (seen.cast.T @ posterior) * attending
-            counts = np.stack([np.bincount(seen.said, column, len(answers)) for column in attended.T])
-            counts = counts + _IMAGINED * assumed
+            counts = _IMAGINED * assumed + [np.bincount(seen.said, column, len(answers)) for column in attended.T]
             attention = _rate(np.bincount(seen.who, attended.sum(axis=1)), np.bincount(seen.who, cast), _ATTENTION)
             model.confusion = (counts / counts.sum(axis=1, keepdims=True)).tolist()
             model.attention = dict(zip(seen.annotators, attention.tolist(), strict=True))
