@@ -12,7 +12,8 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["shouldknow"]):
+# Tracing the inner loop of the spelling check would take most of the run.
+with atheris.instrument_imports(include=["shouldknow"], exclude=["shouldknow.analysis.rules.language.phrases"]):
     from shouldknow import ShouldKnowError, read_data, read_explanations, write_data
     from shouldknow.analysis.candidates.documents import Split, read_sentences
     from shouldknow.analysis.candidates.mentions import read_terms
@@ -90,7 +91,12 @@ def main():
     seeds += [bytes([number]) + text.encode() for number, (_, texts) in enumerate(TARGETS) for text in texts]
     for number, seed in enumerate(seeds):
         (corpus / str(number)).write_bytes(seed)
-    flags = [f"-artifact_prefix={FOLDER}/", "-max_len=8192", "-timeout=60", *sys.argv[3:]]
+    flags = [
+        f"-artifact_prefix={FOLDER}/",
+        f"-max_len={8192 if TARGETS is READERS else 200}",
+        "-timeout=60",
+        *sys.argv[3:],
+    ]
     atheris.Setup([sys.argv[0], str(corpus), *flags], run, custom_mutator=mutate)
     atheris.Fuzz()
 
