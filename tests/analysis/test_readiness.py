@@ -10,10 +10,12 @@ from benchmarks.readiness import LAYOUTS, STEP, Layout, first_ready, labels_to_r
 from shouldknow import AnalysisOptions, diagnose, write_report
 from shouldknow.analysis.assessment import assess_all
 from shouldknow.analysis.core.records import CANT_TELL, ENTITIES_WRONG, Dataset, Explanation, Instance, Judgment
+from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.evaluation.readiness import State, readiness_of
 from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Rate
+from shouldknow.analysis.stats.sampling import groups_of
 from tests.studies import SHORTCUT, study
 
 TIE = ("a", "b")
@@ -149,6 +151,27 @@ def test_copies_within_a_group_add_no_evidence():
     assert verdict(balanced(200, 0), [n // 50 for n in range(200)], precision=0.8).state is State.TOO_LITTLE_EVIDENCE
     values, groups = [0, 1, 1, 0, 1, 1, 1, 0, 1, 1], list("abcdefghij")
     assert mean_estimate(values * 10, groups * 10) == mean_estimate(values, groups)
+
+
+@pytest.mark.parametrize("grouped", [True, False])
+def test_copies_of_a_text_add_no_evidence_whatever_their_case_spaces_and_groups(grouped):
+    texts = [" ".join(("lovely", "Awful")[n % 2]) + " " * n for n in range(200)]
+    instances = tuple(
+        instance_from_text(str(n), text.upper() if n % 3 else text, label="ab"[n % 2], group=f"doc{n}" * grouped)
+        for n, text in enumerate(texts)
+    )
+    dataset = Dataset(instances, tuple(Judgment(i.id, "kim", i.label, frozenset({0})) for i in instances))
+    explanations = {i.id: Explanation(i.id, i.label, (1.0, *[0.0] * (len(i.words) - 1))) for i in instances}
+    summary = diagnose(dataset, explanations, AnalysisOptions(targets={"precision": 0.8})).summary
+    assert (summary.readiness.state, summary.readiness.groups) == (State.TOO_LITTLE_EVIDENCE, 2)
+    assert summary.performance.precision.effective_items == 2
+    assert summary.alignment["all"].held_out.f1.interval is None
+
+
+def test_a_sentence_that_every_document_has_does_not_join_them():
+    own = [Instance.from_words(str(n), ["item", str(n)], group=f"doc{n}") for n in range(30)]
+    thanks = [Instance.from_words(f"t{n}", ["Thanks"], group=f"doc{n}") for n in range(30)]
+    assert groups_of(own + thanks) == [instance.group for instance in own] + ["doc0"] * 30
 
 
 def test_the_order_of_the_rows_makes_no_difference():

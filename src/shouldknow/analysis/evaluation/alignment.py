@@ -15,6 +15,7 @@ from shouldknow.analysis.metrics.overlap import mean, pairwise_f1
 from shouldknow.analysis.metrics.units import units_marked
 from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Interval
+from shouldknow.analysis.stats.sampling import groups_of
 
 _BINS = 10
 _OWN = ("precision", "recall", "f1", "floor_f1", "context_f1", "floor_context_f1")
@@ -67,7 +68,9 @@ class ScoreTable:
     def of(cls, items: Sequence[Assessment], options: AnalysisOptions, skills: CrowdSkills) -> "ScoreTable":
         ceilings = np.array([_ceilings(item) for item in items], dtype=float).reshape(-1, 2)
         numbers: dict[str, int] = {}
-        groups = np.array([numbers.setdefault(item.instance.group_key, len(numbers)) for item in items], dtype=int)
+        groups = np.array(
+            [numbers.setdefault(g, len(numbers)) for g in groups_of(i.instance for i in items)], dtype=int
+        )
         columns = _columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True))
         return cls(columns, groups, held_out_rows(items, options, skills))
 

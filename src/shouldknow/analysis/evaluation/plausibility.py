@@ -16,7 +16,7 @@ from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.metrics.units import has_sentences, in_unit, units_marked
 from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Interval
-from shouldknow.analysis.stats.sampling import fold_of, sample_key
+from shouldknow.analysis.stats.sampling import fold_of, groups_of, sample_key
 
 _SAMPLE = 2000
 _ENOUGH_GROUPS = 30
@@ -92,7 +92,7 @@ def measure_plausibility(
     if not cases:
         return None
     scopes = [case.scope for case in cases]
-    groups = [scope.ranking.instance.group_key for scope in scopes]
+    groups = groups_of(scope.ranking.instance for scope in scopes)
     fits = _fit_rules(scopes, unit)
     contenders = list(fits.values()) if len(set(groups)) >= _ENOUGH_GROUPS else [fits["default"]]
     contenders.sort(key=lambda fit: -round(sum(fit.held_out_f1), 9))

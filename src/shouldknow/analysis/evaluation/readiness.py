@@ -116,7 +116,7 @@ def readiness_of(
     """
     if not (targets := options.targets.listed()):
         return None
-    sample = Sample.of(item for item in items if evaluation is None or item.instance.id in evaluation)
+    sample = Sample.of([item for item in items if evaluation is None or item.instance.id in evaluation])
     coverage, classes = sample.coverage, class_performance(sample.scored, options.negative_label)
     # Ready needs every bound to hold, so each may take the whole risk. Not ready needs only one, so they share it.
     shared = RISK / len(targets)
@@ -151,7 +151,7 @@ def readiness_of(
         frozen=evaluation is not None,
         left_out=sum(coverage.left_out.values()),
         coverage=coverage,
-        unresolved=tuple(sorted(item.instance.id for item in sample.unresolved)),
+        unresolved=tuple(sorted(item.instance.id for item, _ in sample.unresolved)),
     )
 
 
@@ -164,10 +164,10 @@ def _check(sample: Sample, label: str | None, measure: str, target: float, negat
         return label in labels if label is not None else set(labels) != {negative}
 
     known = outcomes_of(sample.scored, negative, label)[measure]
-    best = [item for item in sample.unresolved if item.explanation and counts(item.explanation.label)]
+    best = [group for item, group in sample.unresolved if item.explanation and counts(item.explanation.label)]
     # A tie costs only its own classes any recall. Of the other unresolved items, nothing is known.
     might_be = (
-        i for i in sample.unresolved if i.reference.missing is not Missing.TIED or counts(*i.consensus.top_labels)
+        g for i, g in sample.unresolved if i.reference.missing is not Missing.TIED or counts(*i.consensus.top_labels)
     )
     worst = best if measure == "precision" else list(might_be)
     state, bounds, more = _decide(sample, known, worst, best, target, risk)
@@ -220,21 +220,20 @@ def _baseline(sample: Sample, classes: dict[str, Performance], negative: str) ->
 def _decide(
     sample: Sample,
     known: list[tuple[bool, str]],
-    worst: list[Assessment],
-    best: list[Assessment],
+    worst: list[str],
+    best: list[str],
     target: float,
     risk: float,
 ) -> tuple[State, Interval, int | None]:
     """Return a rate's state, its bounds, and how many more items should settle it.
 
-    `known` has each item's outcome and group. The lower bound adds `worst` as misses, and the upper `best` as hits.
+    `known` has each item's outcome and group. The lower bound adds a miss to each group in `worst`, and the upper a hit
+    to each in `best`.
     """
     if sample.coverage.left_out[NOT_PREDICTED]:
         return State.TOO_LITTLE_EVIDENCE, Interval(0.0, 1.0), None
-    hits = GroupCounts.of([*known, *((False, item.instance.group_key) for item in worst)])
-    misses = GroupCounts.of(
-        [*((not hit, group) for hit, group in known), *((False, i.instance.group_key) for i in best)]
-    )
+    hits = GroupCounts.of([*known, *((False, group) for group in worst)])
+    misses = GroupCounts.of([*((not hit, group) for hit, group in known), *((False, group) for group in best)])
     bounds = Interval(hits.lower_bound(risk=RISK), 1 - misses.lower_bound(risk=risk))
     if bounds.low >= target:
         return State.READY, bounds, None

@@ -1,11 +1,12 @@
 """Which items a model is scored on, and which are left out and why."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.crowd.reference import Missing, Reference
+from shouldknow.analysis.stats.sampling import groups_of
 
 TRAINED_ON, NOT_PREDICTED = "trained_on", "not_predicted"
 _UNRESOLVED = (Missing.TIED, Missing.DISPUTED, Missing.CANT_TELL)
@@ -69,24 +70,24 @@ class ScoredPrediction:
 @dataclass(frozen=True)
 class Sample:
     scored: list[ScoredPrediction]
-    unresolved: list[Assessment]
-    """Items that would be scored if people had settled their label."""
+    unresolved: list[tuple[Assessment, str]]
+    """Items that would be scored if people had settled their label, each with its group."""
     correct: list[bool | None]
     """For each item in the order given. None if it is left out."""
     coverage: Coverage
 
     @classmethod
-    def of(cls, items: Iterable[Assessment]) -> "Sample":
+    def of(cls, items: Sequence[Assessment]) -> "Sample":
         """Sort items, with or without a prediction, into those that are scored and those left out."""
         scored, unresolved, correct, reasons = [], [], [], []
-        for item in items:
+        for item, group in zip(items, groups_of(item.instance for item in items), strict=True):
             said = item.explanation
             trained_on = said.trained_on if said else None
             reason = why_left_out(item.reference, predicted=said is not None, trained_on=trained_on)
             reasons.append((reason, trained_on))
             correct.append(None if reason else item.correct)
             if said and not reason:
-                scored.append(ScoredPrediction(str(item.reference.label), said.label, item.instance.group_key))
+                scored.append(ScoredPrediction(str(item.reference.label), said.label, group))
             elif reason in _UNRESOLVED:
-                unresolved.append(item)
+                unresolved.append((item, group))
         return cls(scored, unresolved, correct, Coverage.of(reasons))

@@ -9,7 +9,7 @@ from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import is_punctuation
-from shouldknow.analysis.stats.sampling import one_per_group
+from shouldknow.analysis.stats.sampling import groups_of, one_per_group
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +49,10 @@ class _Folded(dict[str, str]):
         return self[word]
 
 
-def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dict[str, list[Case]]:
+def cases_by_label(items: Sequence[Assessment], options: AnalysisOptions) -> dict[str, list[Case]]:
     """Return the positive predictions by class, less those whose only rationales are untouched pre-fills."""
     found, folded = defaultdict(list), _Folded()
-    for item in items:
+    for item, group in zip(items, groups_of(item.instance for item in items), strict=True):
         explanation, consensus = item.explanation, item.consensus
         if explanation is None or explanation.label == options.negative_label:
             continue
@@ -62,7 +62,7 @@ def cases_by_label(items: Iterable[Assessment], options: AnalysisOptions) -> dic
         for position in (*item.instance.entity_words, *explanation.unread):
             words[position] = ""
         marked = tuple(sorted(position for position in consensus.rationale if words[position]))
-        found[explanation.label].append(Case(item, explanation.label, tuple(words), marked, item.instance.group_key))
+        found[explanation.label].append(Case(item, explanation.label, tuple(words), marked, group))
     return dict(sorted(found.items()))
 
 

@@ -124,7 +124,7 @@ def _repeats(finding: Finding, earlier: Finding) -> bool:
 
 
 def _errors(cases: Sequence[Case]) -> Rate:
-    scored = Sample.of(case.item for case in cases).scored
+    scored = Sample.of([case.item for case in cases]).scored
     return Rate.of((item.predicted != item.reference, item.group) for item in scored)
 
 

@@ -11,6 +11,7 @@ from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Interval
+from shouldknow.analysis.stats.sampling import groups_of
 
 Unit = tuple[int, ...]
 """The positions of words that are hidden together."""
@@ -97,6 +98,6 @@ def check_faithfulness(
     # Equal weights all tie, and ties fall at random.
     chance = [measure(instance, replace(e, weights=(0.0,) * len(e.weights))) for instance, e in explained]
     leads = [a.lead(b) for a, b in zip(own, chance, strict=True)]
-    lead = mean_estimate(leads, [instance.group_key for instance, _ in explained]).interval
+    lead = mean_estimate(leads, groups_of(instance for instance, _ in explained)).interval
     faithful = lead.low > 0 if lead else None
     return FaithfulnessCheck(len(own), Faithfulness.mean(own), Faithfulness.mean(chance), lead, faithful)

@@ -23,11 +23,22 @@ def fold_of(instance: Instance) -> int:
     return int.from_bytes(blake2b(instance.group_key.encode(), digest_size=8).digest()[-4:]) % FOLDS
 
 
+def groups_of(instances: Iterable[Instance]) -> list[str]:
+    """Return each item's unit of evidence: its group, or for copies of a text the first of their groups by name.
+
+    The groups themselves are not joined, or one common sentence would make a whole data set into a single unit.
+    """
+    keys = [(instance.text_key, instance.group_key) for instance in instances]
+    first = dict(sorted(keys, reverse=True))
+    return [first[text] for text, _ in keys]
+
+
 def one_per_group(items: Iterable[T], most: int, instance: Callable[[T], Instance]) -> list[T]:
     """Return a sample of at most `most` independent items."""
     chosen: dict[str, T] = {}
-    for item in sorted(items, key=lambda item: sample_key(instance(item))):
-        chosen.setdefault(instance(item).group_key, item)
+    items = sorted(items, key=lambda item: sample_key(instance(item)))
+    for item, group in zip(items, groups_of(map(instance, items)), strict=True):
+        chosen.setdefault(group, item)
     return list(chosen.values())[:most]
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, computed_field
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.stats.bootstrap import Estimate, ratio_draws
+from shouldknow.analysis.stats.sampling import groups_of
 
 Terms = Mapping[str, tuple[float, float]]
 """By id, what an item adds to a measure's numerator and denominator. A mean adds its value and 1."""
@@ -44,7 +45,7 @@ def pair(
     ids = sorted(before.keys() & after.keys())
     if not ids:
         return None
-    first, second = ratio_draws([(before[id], after[id]) for id in ids], [instances[id].group_key for id in ids])
+    first, second = ratio_draws([(before[id], after[id]) for id in ids], groups_of(instances[id] for id in ids))
     return Paired(
         items=len(ids),
         before=Estimate.of(first),
