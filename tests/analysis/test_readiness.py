@@ -147,6 +147,23 @@ def test_a_model_that_guesses_is_not_ready_even_for_a_target_that_guessing_meets
     assert sum(verdict(rows, precision=0.3).state is State.READY for rows in guesses) <= 1
 
 
+def test_nor_is_one_that_guesses_or_reports_nothing_where_most_items_are_negative():
+    rows = [("none" if n % 10 else "a", "a" if n % 20 < 10 else "none") for n in range(1000)]
+    guessing = verdict(rows, negative="none", recall=0.3)
+    assert (guessing.checks[0].state, guessing.state) == (State.READY, State.TOO_LITTLE_EVIDENCE)
+    assert "50.0% of the items and 10.0% of what it reports" in guessing.baseline.reason
+    silent = verdict([(label, "none") for label, _ in rows], negative="none", labels={"none": {"recall": 0.9}})
+    assert (silent.checks[0].state, silent.state) == (State.READY, State.TOO_LITTLE_EVIDENCE)
+    assert verdict([(label, label) for label, _ in rows], negative="none", recall=0.9).state is State.READY
+
+
+def test_a_set_without_negative_items_is_said_to_flatter_precision():
+    rows = [*balanced(100, 0), ("a", "none")]
+    assert "No item is labelled none" in verdict(rows, negative="none", precision=0.8).basis
+    for others in (rows[:-1], [*rows, ("none", "none")]):
+        assert "No item is labelled" not in verdict(others, negative="none", precision=0.8).basis
+
+
 def test_copies_within_a_group_add_no_evidence():
     assert verdict(balanced(200, 0), [n // 50 for n in range(200)], precision=0.8).state is State.TOO_LITTLE_EVIDENCE
     values, groups = [0, 1, 1, 0, 1, 1, 1, 0, 1, 1], list("abcdefghij")

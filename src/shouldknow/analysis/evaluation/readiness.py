@@ -79,6 +79,8 @@ class Readiness:
     coverage: Coverage
     unresolved: tuple[str, ...]
     """The ids of the items to adjudicate."""
+    untested_negative: str | None
+    """The negative label, if the model has it and no scored item does."""
 
     @property
     def all_checks(self) -> list[TargetCheck | BaselineCheck]:
@@ -104,6 +106,11 @@ class Readiness:
             )
         if self.items and self.coverage.left_out[Missing.UNLABELLED]:
             parts.append("If people skipped the hard items, the figures are too high until those are labelled.")
+        if self.untested_negative:
+            parts.append(
+                f"No item is labelled {self.untested_negative}, so precision is too high if the model will meet such "
+                "items. Where the file lists only relations, --negatives adds the other pairs."
+            )
         return " ".join(filter(None, parts))
 
 
@@ -116,13 +123,14 @@ def readiness_of(
     """
     if not (targets := options.targets.listed()):
         return None
-    sample = Sample.of([item for item in items if evaluation is None or item.instance.id in evaluation])
-    coverage, classes = sample.coverage, class_performance(sample.scored, options.negative_label)
+    items = [item for item in items if evaluation is None or item.instance.id in evaluation]
+    sample, negative = Sample.of(items), options.negative_label
+    coverage, classes = sample.coverage, class_performance(sample.scored, negative)
     # Ready needs every bound to hold, so each may take the whole risk. Not ready needs only one, so they share it.
     shared = RISK / len(targets)
-    checks = sorted((_check(sample, *target, options.negative_label, shared) for target in targets), key=_rank)
+    checks = sorted((_check(sample, *target, negative, shared) for target in targets), key=_rank)
     overall = any(label is None for label, *_ in targets)
-    baseline = _baseline(sample, classes if overall else {}, options.negative_label)
+    baseline = _baseline(sample, classes if overall else {}, negative)
     every: list[TargetCheck | BaselineCheck] = [*checks, *([baseline] if baseline else [])]
     state, more = min(every, key=_rank).state, None
     headline = state.value.replace("_", " ").capitalize()
@@ -139,6 +147,8 @@ def readiness_of(
             headline += f" (about {counted(more, 'more item')})"
         else:
             headline += " (not shown to beat the majority-class baseline)"
+    offered = any(negative in (e.label, *e.probabilities) for item in items if (e := item.explanation))
+    untested = offered and sample.scored and all(item.reference != negative for item in sample.scored)
     return Readiness(
         state=state,
         headline=headline,
@@ -152,6 +162,7 @@ def readiness_of(
         left_out=sum(coverage.left_out.values()),
         coverage=coverage,
         unresolved=tuple(sorted(item.instance.id for item, _ in sample.unresolved)),
+        untested_negative=negative if untested else None,
     )
 
 
@@ -191,13 +202,18 @@ def _check(sample: Sample, label: str | None, measure: str, target: float, negat
 
 
 def _baseline(sample: Sample, classes: dict[str, Performance], negative: str) -> BaselineCheck | None:
-    """Return whether the whole interval of the model's accuracy is above the baseline, and each class is found."""
+    """Return whether the model's accuracy and precision are both clearly above the baseline, and each class is found.
+
+    The two differ only with a negative label. There a model that guesses has the accuracy, but not the precision.
+    """
     if not (scored := sample.scored) or sample.coverage.left_out[NOT_PREDICTED]:
         return None
     sizes = Counter(item.reference for item in scored)
     label = min(sizes, key=lambda name: (name == negative, -sizes[name], name))
-    rate = Rate.of((item.reference == item.predicted, item.group) for item in scored)
-    own, plain, more = rate.hits / rate.items, sizes[label] / rate.items, None
+    accuracy = Rate.of((item.reference == item.predicted, item.group) for item in scored)
+    precision = Performance.of(scored, negative).precision
+    rate = min(accuracy, precision, key=lambda rate: rate.interval.low)
+    own, plain, more = rate.value or 0, sizes[label] / len(scored), None
     missed = tuple(name for name, c in classes.items() if not c.recall.hits and c.recall.items >= _MISSED_ITEMS)
     # On the items that only one of the two gets right, whether that is the baseline.
     losses = [(i.reference == label, i.group) for i in scored if (i.reference == label) != (i.reference == i.predicted)]
@@ -210,11 +226,14 @@ def _baseline(sample: Sample, classes: dict[str, Performance], negative: str) ->
     else:
         state, outcome = State.TOO_LITTLE_EVIDENCE, "is not shown to beat the majority-class baseline"
         enough = (g for g in GROWTHS if exact_bounds(own, g * rate.effective_items, risk=RISK / 2).low > plain)
-        more = _more_items(rate.items, next(enough, GROWTHS[-1])) if own >= plain + _SMALLEST_GAP else None
-    reason = f"The model {outcome}. It is right on {own:.1%} of the items, and always saying {label} on {plain:.1%}."
+        more = _more_items(len(scored), next(enough, GROWTHS[-1])) if own >= plain + _SMALLEST_GAP else None
+    right = f"{accuracy.value:.1%} of the items"
+    if precision.items < len(scored):
+        right += f" and {precision.value:.1%} of what it reports" if precision.items else " but reports nothing"
+    reason = f"The model {outcome}. It is right on {right}, and always saying {label} is right on {plain:.1%}."
     if len(sizes) == 1:
         reason += " It takes items of another class to show more."
-    return BaselineCheck(label, plain, own, missed, state, more, reason)
+    return BaselineCheck(label, plain, accuracy.value or 0, missed, state, more, reason)
 
 
 def _decide(
