@@ -23,6 +23,14 @@ def test_classes_confusion_and_slices():
     assert "leans on “meanwhile”" in conclude(summary).fixes[0].problem
 
 
+def test_a_finding_claims_no_errors_or_lack_of_them_on_items_seen_in_training():
+    def problem(training):
+        return conclude(diagnose(STUDY, SHORTCUT.explain_all(STUDY), training=training).summary).fixes[0].problem
+
+    assert "Seen in 18 items; " in problem(STUDY.instances)
+    assert "Seen in 18 items, with 6 errors in the 9 scored; " in problem(STUDY.instances[:18])
+
+
 def test_faithfulness_tells_a_bad_explanation_from_a_bad_model():
     explanations = SOUND.explain_all(STUDY)
     assert diagnose(STUDY, explanations, model=SOUND).summary.faithfulness.faithful

@@ -245,5 +245,9 @@ def test_every_score_leaves_out_the_same_items_and_says_so(tmp_path):
     assert sum(row["performance"]["recall"]["items"] for row in summary["classes"].values()) == 4
     note = "Left out: 6 seen in training, 1 not yet predicted, 1 tied, 1 unlabelled."
     assert summary["conclusions"]["verdict"][0] == f"The model is right on 1 of 4 items (25%). {note}"
-    assert note in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert note in page and page.count('"seen in training"') == 6
+    lines = [json.loads(line) for line in (tmp_path / "items.jsonl").read_text().splitlines()]
+    assert [line["correct"] for line in lines] == [*[None] * 6, True, False, False, False, None, None]
+    assert [line["left_out"] for line in lines] == [*["trained_on"] * 6, *[None] * 4, "tied", "unlabelled"]
     assert "It is unknown whether" in diagnose(dataset, explanations).summary.coverage.note

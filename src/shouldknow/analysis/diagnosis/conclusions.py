@@ -101,7 +101,10 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
 
 
 def _finding(number: int, finding: Finding) -> Fix:
-    seen = f"Seen in {counted(finding.support, 'item')}, with {counted(finding.errors.hits, 'error')}"
+    seen, errors = f"Seen in {counted(finding.support, 'item')}", finding.errors
+    if errors.items:
+        seen += f", with {counted(errors.hits, 'error')}"
+        seen += f" in the {errors.items:,} scored" if errors.items < finding.support else ""
     status = "confirmed on the model" if finding.status is FindingStatus.CONFIRMED else "not yet tested on the model"
     return Fix(f"{finding.claim} {seen}; {status}.", finding.remedy, f"finding-{number}")
 

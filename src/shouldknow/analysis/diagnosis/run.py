@@ -83,7 +83,7 @@ def diagnose(
     explained = [item for item in items if item.explanation]
     covered = items if of_project else explained
 
-    pool = [Prediction(*_apart_from(dataset, *pair)) for pair in unseen]
+    pool = [Prediction(*_apart_from(dataset, instance, learnt.mark(instance, said))) for instance, said in unseen]
     others = [
         assess(p.instance, (), _with_weights(p), verdicts=dataset.verdicts_of(id), options=options, skills=state.skills)
         for p in pool

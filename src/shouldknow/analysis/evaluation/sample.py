@@ -10,12 +10,12 @@ from shouldknow.analysis.stats.sampling import groups_of
 
 TRAINED_ON, NOT_PREDICTED = "trained_on", "not_predicted"
 _UNRESOLVED = (Missing.TIED, Missing.DISPUTED, Missing.CANT_TELL)
-_REASONS = {
+REASONS = {
     TRAINED_ON: "seen in training",
     NOT_PREDICTED: "not yet predicted",
     Missing.TIED.value: "tied",
     Missing.DISPUTED.value: "disputed in review",
-    Missing.CANT_TELL.value: "on which nobody could tell",
+    Missing.CANT_TELL.value: "marked “can't tell”",
     Missing.ENTITIES_WRONG.value: "with wrong entities",
     Missing.UNLABELLED.value: "unlabelled",
 }
@@ -29,6 +29,12 @@ def why_left_out(reference: Reference, *, predicted: bool, trained_on: bool | No
         if not predicted:
             return NOT_PREDICTED
     return reference.missing
+
+
+def why_unscored(item: Assessment) -> str | None:
+    """Return `why_left_out` for an assessed item."""
+    said = item.explanation
+    return why_left_out(item.reference, predicted=said is not None, trained_on=said.trained_on if said else None)
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,12 @@ class Coverage:
     def of(cls, items: Sequence[tuple[str | None, bool | None]]) -> "Coverage":
         """Count the items, from the reason that each is left out and whether it was trained on."""
         reasons = Counter(reason for reason, _ in items)
-        return cls(reasons[None], {reason: reasons[reason] for reason in _REASONS}, items.count((None, None)))
+        return cls(reasons[None], {reason: reasons[reason] for reason in REASONS}, items.count((None, None)))
 
     @property
     def reasons(self) -> str:
         """Such as "60 seen in training, 2 tied". Empty if nothing is left out."""
-        return ", ".join(f"{count:,} {_REASONS[reason]}" for reason, count in self.left_out.items() if count)
+        return ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in self.left_out.items() if count)
 
     @property
     def note(self) -> str:
@@ -81,10 +87,8 @@ class Sample:
         """Sort items, with or without a prediction, into those that are scored and those left out."""
         scored, unresolved, correct, reasons = [], [], [], []
         for item, group in zip(items, groups_of(item.instance for item in items), strict=True):
-            said = item.explanation
-            trained_on = said.trained_on if said else None
-            reason = why_left_out(item.reference, predicted=said is not None, trained_on=trained_on)
-            reasons.append((reason, trained_on))
+            said, reason = item.explanation, why_unscored(item)
+            reasons.append((reason, said.trained_on if said else None))
             correct.append(None if reason else item.correct)
             if said and not reason:
                 scored.append(ScoredPrediction(str(item.reference.label), said.label, group))

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.evaluation.sample import REASONS, why_unscored
 from shouldknow.analysis.evaluation.slices import values_of
 from shouldknow.analysis.metrics.alignment import WordStatus
 from shouldknow.analysis.report.sentence import pieces_of
@@ -65,6 +66,7 @@ def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Nu
         instance.query,
         explanation.label,
         item.reference.label,
+        (reason := why_unscored(item)) and REASONS[reason],
         *(None if figure is None else round(figure, 2) for figure in figures),
         [(flag.kind, flag.reason) for flag in diagnosis.flags.get(instance.id, ())],
         findings,

@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Flag
 from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.evaluation.sample import why_unscored
 from shouldknow.analysis.io.files import write_json_lines
 from shouldknow.analysis.io.formats.tables.formulas import guarded
 from shouldknow.analysis.risk import Prediction
@@ -24,7 +25,7 @@ def as_json(figures: object) -> str:
 
 def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
     """Return an item's line of `items.jsonl`."""
-    alignment, explanation = item.alignment, item.explanation
+    alignment, explanation, left_out = item.alignment, item.explanation, why_unscored(item)
     return {
         "id": item.instance.id,
         "predicted": explanation and explanation.label,
@@ -32,7 +33,9 @@ def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
         "people": item.consensus.label,
         "tie": list(item.consensus.top_labels) if len(item.consensus.top_labels) > 1 else None,
         "gold": item.instance.label,
-        "correct": item.correct,
+        "reference": item.reference.label,
+        "correct": None if left_out else item.correct,
+        "left_out": left_out,
         "precision": alignment and alignment.words.precision,
         "recall": alignment and alignment.words.recall,
         "f1": alignment and alignment.words.f1,

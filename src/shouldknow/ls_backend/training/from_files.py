@@ -1,7 +1,6 @@
 """Training on a data set's reference labels, and scoring the result on held-out files."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.reference import references
+from shouldknow.analysis.evaluation.sample import Coverage
 from shouldknow.analysis.metrics.classification import ClassificationScores, micro_scores, most_probable
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -37,12 +37,11 @@ class Trained(NamedTuple):
 def split_of(dataset: Dataset, path: Path, analysis: AnalysisOptions) -> Split:
     """Return the items under their reference labels, and warn of those that have none."""
     found = references(dataset, analysis)
-    missing = Counter(reference.missing for reference in found.values() if reference.missing)
-    if missing.total() == len(found):
+    coverage = Coverage.of([(reference.missing, False) for reference in found.values()])
+    if not coverage.scored:
         raise InputError('no item has a gold label or a settled judgment. Give each a "label".', path=path)
-    if missing:
-        reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in missing.items())
-        log.warning("%s: left out %s with no label: %s.", path, counted(missing.total(), "item"), reasons)
+    if missing := len(found) - coverage.scored:
+        log.warning("%s: left out %s with no label: %s.", path, counted(missing, "item"), coverage.reasons)
     instances = [replace(instance, label=found[instance.id].label) for instance in dataset.instances]
     return Split(path, instances, {id: reference.rationale for id, reference in found.items() if reference.rationale})
 

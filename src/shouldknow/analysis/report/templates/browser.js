@@ -5,8 +5,8 @@ const LONG_TEXT = 900;
 const AROUND = 60;
 
 const [{ looks, headings }, rows] = JSON.parse(document.getElementById("data").textContent);
-const items = rows.map(([id, pieces, query, label, truth, confidence, f1, risk, flags, findings, tags]) => (
-  { id, pieces, query, label, truth, confidence, f1, risk, flags, findings, tags }
+const items = rows.map(([id, pieces, query, label, truth, leftOut, confidence, f1, risk, flags, findings, tags]) => (
+  { id, pieces, query, label, truth, leftOut, confidence, f1, risk, flags, findings, tags }
 ));
 const form = document.getElementById("filters");
 const list = document.getElementById("list");
@@ -27,7 +27,7 @@ function element(tag, className, ...children) {
 
 const textOf = (item) => item.pieces.filter((piece) => typeof piece === "string").join("");
 const percent = (share) => `${Math.round(100 * share)}%`;
-const outcomeOf = (item) => (item.truth === null ? "unknown" : item.truth === item.label ? "right" : "wrong");
+const outcomeOf = (item) => (item.leftOut ? "unknown" : item.truth === item.label ? "right" : "wrong");
 
 function searchable(item) {
   const reasons = item.flags.map(([, reason]) => reason);
@@ -92,7 +92,8 @@ function drawItem(item) {
   const facts = [
     item.id,
     `says ${item.label}${item.confidence === null ? "" : ` (${percent(item.confidence)} sure)`}`,
-    { unknown: "no label yet", right: "right", wrong: `really ${item.truth}` }[outcomeOf(item)],
+    item.leftOut && item.truth !== null && `labelled ${item.truth}`,
+    { unknown: `not scored (${item.leftOut})`, right: "right", wrong: `really ${item.truth}` }[outcomeOf(item)],
     item.f1 !== null && `${list.dataset.measure} ${item.f1.toFixed(2)}`,
     item.risk !== null && `risk of error ${percent(item.risk)}`,
     ...item.tags,
