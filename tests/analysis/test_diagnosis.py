@@ -7,6 +7,7 @@ from shouldknow.analysis.core.records import Dataset, Decision, Flag, FlagKind, 
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json
+from shouldknow.analysis.stats.sampling import sample_groups
 from tests.records import explained, judged, relation
 from tests.studies import SHORTCUT, SOUND, study
 
@@ -98,3 +99,9 @@ def test_where_marks_are_not_exhaustive_only_a_share_below_chance_is_the_wrong_r
     partly = replace(dataset, exhaustive=False)
     assert flagged(dataset, set=3, today=7) and not flagged(partly, set=3, today=7)
     assert flagged(partly, set=1, today=9)
+
+
+@pytest.mark.parametrize("most", [10, 100])
+def test_what_risk_learns_from_does_not_depend_on_the_order_of_the_rows(most):
+    rows = [replace(instance, group=str(n % 3)) for n, instance in enumerate(STUDY.instances)]
+    assert sample_groups(rows, most, lambda i: i) == sample_groups(rows[::-1], most, lambda i: i)

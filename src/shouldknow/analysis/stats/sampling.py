@@ -50,8 +50,9 @@ def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 def sample_groups(items: Sequence[T], most: int, instance: Callable[[T], Instance]) -> list[T]:
     """Return at most `most` items: whole groups in a fixed random order, and a part of the last."""
+    items = sorted(items, key=lambda item: sample_key(instance(item)))
     if len(items) <= most:
-        return list(items)
+        return items
     groups: dict[str, list[T]] = defaultdict(list)
     for item in items:
         groups[instance(item).group_key].append(item)
