@@ -19,7 +19,7 @@ from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.counterfactuals.edits import insert_word
 from shouldknow.analysis.diagnosis.comparison.measuring import f1_terms
 from shouldknow.analysis.diagnosis.comparison.paired import Paired, pair
-from shouldknow.analysis.diagnosis.comparison.records import COLUMNS, ModelComparison
+from shouldknow.analysis.diagnosis.comparison.records import COLUMNS, Measure, ModelComparison
 from shouldknow.analysis.io.files import writing
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model
@@ -163,6 +163,7 @@ def alignment(data: Path, seeds: range, ablations: bool) -> None:
         for folder in folders:
             comparison = _compared(earlier, folder, held_out)
             print(f"\n{name}, {folder.name}: {comparison.yardsticks}")
+            print(f"Context F1: {comparison.measures[Measure.CONTEXT_F1]}")
             print_table(COLUMNS, comparison.rows())
     _f1_table([earlier] * len(seeds), {"before": [earlier]} | arms, _pairs(data, "test"))
 

@@ -136,3 +136,21 @@ def test_it_scores_the_items_that_a_diagnosis_scores_less_what_either_model_lear
     before.training_texts = TrainingTexts.of(ITEMS[:50])
     with pytest.raises(InputError, match="No item is left to compare on: 79 seen in training"):
         to_explain(dataset, [before, after], OPTIONS, 1)
+
+
+def test_it_shows_the_alignment_that_a_report_leads_with():
+    marks = {"a": {2}, "b": {2, 4}, "c": {4, 5}}
+    judgments = (Judgment(i.id, name, i.label, frozenset(marks[name])) for i in ITEMS[::2] for name in marks)
+    dataset = Dataset(ITEMS, tuple(judgments))
+    run = contender(Cued("founded"), dataset)
+    comparison = compare(run, run, dataset, OPTIONS)
+    scores = diagnose(dataset, run.explanations).summary.alignment["all"].held_out
+    assert comparison.held_out == (scores, scores)
+    assert scores.f1.value != pytest.approx(comparison.measures[Measure.CONTEXT_F1].after.value)
+    assert [row[3] for row in comparison.rows() if "Alignment" in row[0]] == [f"{scores.f1.value:.3f}"]
+    assert f"Inter-annotator agreement is {scores.inter_annotator.value:.3f}." in render_comparison(comparison)
+
+
+def test_an_expert_who_judged_none_of_the_items_stops_no_comparison():
+    run = contender(Cued("founded"))
+    assert compare(run, run, DATASET, AnalysisOptions(expert="kim")).broken == 0

@@ -10,7 +10,7 @@ from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.diagnosis.summary import Summary, summarise
-from shouldknow.analysis.evaluation.global_cut import align_under_global_cut
+from shouldknow.analysis.evaluation.global_cut import under_global_cut
 from shouldknow.analysis.flags.pipeline import apply_all, fit
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, most_urgent_first
 from shouldknow.analysis.flags.predictions import predict_flags
@@ -76,10 +76,8 @@ def diagnose(
     explanations = {i.id: learnt.mark(i, explanations[i.id]) for i in dataset.instances if i.id in explanations}
     fitted = fit(dataset, explanations, options)
     items, state = fitted.items, fitted.state
-    aligned = [(i.instance, i.consensus.rationale, i.explanation) for i in items if i.alignment and i.explanation]
-    under_global = align_under_global_cut(aligned, options.unit, every=options.cut is Cut.GLOBAL)
-    if options.cut is Cut.GLOBAL:
-        items = [replace(item, alignment=under_global.get(item.instance.id)) for item in items]
+    under_global = under_global_cut(items, options.unit, every=options.cut is Cut.GLOBAL)
+    items = under_global if options.cut is Cut.GLOBAL else items
     explained = [item for item in items if item.explanation]
     covered = items if of_project else explained
 

@@ -20,7 +20,7 @@ from shouldknow.analysis.findings.search import Findings, find
 from shouldknow.analysis.flags.pipeline import FittedState
 from shouldknow.analysis.flags.policy import upholds
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
-from shouldknow.analysis.metrics.alignment import Alignment, Band
+from shouldknow.analysis.metrics.alignment import Band
 from shouldknow.analysis.metrics.classification import confusion
 from shouldknow.analysis.metrics.faithfulness import FaithfulnessCheck, check_faithfulness
 from shouldknow.analysis.risk import RiskSummary
@@ -92,7 +92,7 @@ def summarise(
     dataset: Dataset,
     assessed: Sequence[Assessment],
     flags: Mapping[str, list[Flag]],
-    under_global_cut: Mapping[str, Alignment],
+    under_global_cut: Sequence[Assessment],
     *,
     options: AnalysisOptions,
     calibration: FittedState,
@@ -135,7 +135,7 @@ def summarise(
         alignment=groups,
         floor=groups["all"].floor,
         ceiling=groups["all"].ceiling,
-        global_cut=table.under(under_global_cut.get(item.instance.id) for item in items).scores(),
+        global_cut=table.under(item.alignment for item in under_global_cut if item.explanation).scores(),
         bands={band: bands[band] for band in Band},
         plausibility=plausibility,
         faithfulness=_faithfulness(items, model, options) if model else None,

@@ -1,20 +1,19 @@
 """Fitting a cut on some items and scoring it on others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import Cut, Unit
-from shouldknow.analysis.core.records import Explanation, Instance
-from shouldknow.analysis.metrics.alignment import Alignment, Scope, align
+from shouldknow.analysis.metrics.alignment import Scope, align
 from shouldknow.analysis.metrics.cuts import CutRule
 from shouldknow.analysis.stats.sampling import FOLDS, fold_of, sample_key
 
 _CANDIDATE_CUTS = 60
 _FITTED_ON = 5000
 MOST_SCORED = 20_000
-
-Marked = tuple[Instance, frozenset[int], Explanation]
 
 
 def thresholds_for(scopes: Sequence[Scope]) -> list[float]:
@@ -43,8 +42,9 @@ def fit_global_cut(scopes: Sequence[Scope]) -> list[CutRule]:
     return [CutRule(Cut.GLOBAL, thresholds[n]) for n in best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])]
 
 
-def align_under_global_cut(cases: Sequence[Marked], unit: Unit, *, every: bool) -> dict[str, Alignment]:
-    """Align each instance under the cut that suits the instances outside its fold. Unless `every`, only a sample."""
+def under_global_cut(items: Sequence[Assessment], unit: Unit, *, every: bool) -> list[Assessment]:
+    """Return the items, each aligned under the cut that suits those outside its fold. Unless `every`, only a sample."""
+    cases = [(i.instance, i.consensus.rationale, i.explanation) for i in items if i.alignment and i.explanation]
     cases = sorted(cases, key=lambda case: sample_key(case[0]))[: None if every else MOST_SCORED]
     rules, context_rules = (
         fit_global_cut([s for case in cases[:_FITTED_ON] if (s := Scope.of(*case, context=context, unit=unit))])
@@ -53,6 +53,5 @@ def align_under_global_cut(cases: Sequence[Marked], unit: Unit, *, every: bool) 
     found = {}
     for case in cases:
         fold = fold_of(case[0])
-        if alignment := align(*case, rule=rules[fold], context_rule=context_rules[fold], unit=unit):
-            found[case[0].id] = alignment
-    return found
+        found[case[0].id] = align(*case, rule=rules[fold], context_rule=context_rules[fold], unit=unit)
+    return [replace(item, alignment=found.get(item.instance.id)) for item in items]

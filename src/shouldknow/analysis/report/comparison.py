@@ -6,14 +6,13 @@ from markupsafe import Markup
 
 from shouldknow.analysis.diagnosis.comparison.records import COLUMNS, ModelComparison
 from shouldknow.analysis.io.files import writing_folder
-from shouldknow.analysis.report.page import number
 from shouldknow.analysis.report.sentence import templates
 
 
 def render_comparison(comparison: ModelComparison) -> Markup:
     """Render a comparison as part of a page that has the report's styles."""
     part = templates.get_template("comparison_part.html")
-    return Markup(part.render(comparison=comparison, columns=COLUMNS, number=number))
+    return Markup(part.render(comparison=comparison, columns=COLUMNS))
 
 
 def write_comparison(comparison: ModelComparison, folder: Path, *, title: str = "") -> None:

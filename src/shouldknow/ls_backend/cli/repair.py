@@ -197,16 +197,11 @@ def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:
 
 def print_comparison(comparison: "ModelComparison") -> None:
     from shouldknow.analysis.diagnosis.comparison.records import COLUMNS
-    from shouldknow.analysis.report.page import number
     from shouldknow.ls_backend.cli.printing import print_table
 
     print(f"Before: {comparison.before}. After: {comparison.after}.")
     print_table(COLUMNS, comparison.rows())
-    if comparison.coverage and comparison.coverage.note:
-        print(comparison.coverage.note)
-    if (marks := comparison.yardsticks).floor_before is not None:
-        floors = f"{number(marks.floor_before)} before and {number(marks.floor_after)} after"
-        print(f"On context words the chance baseline is {floors}, and pairwise agreement {number(marks.ceiling)}.")
+    print(comparison.note)
     print(f"Answers corrected: {comparison.corrected}. Broken: {comparison.broken}.")
     for name, findings in comparison.findings:
         for finding in findings:

@@ -11,6 +11,7 @@ from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.diagnosis.comparison.paired import Terms
 from shouldknow.analysis.diagnosis.comparison.records import Measure
+from shouldknow.analysis.evaluation.alignment import ScoreTable
 from shouldknow.analysis.metrics.classification import tally
 from shouldknow.analysis.metrics.faithfulness import faithfulness
 
@@ -29,13 +30,13 @@ def f1_terms(answers: Mapping[str, str], references: Mapping[str, str], negative
     return {id: (2 * hit, int(said) + int(actual)) for id, hit, said, actual in zip(answers, *counts, strict=True)}
 
 
-def alignment_terms(items: Sequence[Assessment]) -> dict[Measure, Terms]:
-    """Return each item's terms of alignment on context words and, with entities, on all words."""
+def alignment_terms(items: Sequence[Assessment], table: ScoreTable) -> dict[Measure, Terms]:
+    """Return each item's terms of the headline figure, of context F1 and, with entities, of F1 on all words."""
+    held_out = {item.instance.id: (f1, 1) for item, f1 in zip(items, table.held_out[:, 0], strict=True) if f1 >= 0}
     aligned = {item.instance.id: item.alignment for item in items if item.alignment}
     context = {id: (alignment.context.f1, 1) for id, alignment in aligned.items() if alignment.context}
-    if not any(item.instance.entities for item in items):
-        return {Measure.CONTEXT_F1: context}
-    return {Measure.CONTEXT_F1: context, Measure.ALIGNMENT_F1: {id: (a.words.f1, 1) for id, a in aligned.items()}}
+    words = {id: (a.words.f1, 1) for id, a in aligned.items()} if any(i.instance.entities for i in items) else {}
+    return {Measure.HELD_OUT_F1: held_out, Measure.CONTEXT_F1: context, Measure.ALIGNMENT_F1: words}
 
 
 def faithfulness_terms(run: ModelRun, instances: Sequence[Instance]) -> dict[Measure, Terms]:

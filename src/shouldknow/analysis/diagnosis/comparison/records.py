@@ -5,7 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.diagnosis.comparison.paired import Change, Paired
+from shouldknow.analysis.evaluation.held_out import HeldOutScores
 from shouldknow.analysis.evaluation.sample import Coverage
 from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.stats.bootstrap import Estimate
@@ -13,6 +15,7 @@ from shouldknow.analysis.stats.bootstrap import Estimate
 
 class Measure(StrEnum):
     TASK_F1 = "task_f1"
+    HELD_OUT_F1 = "held_out_f1"
     CONTEXT_F1 = "context_f1"
     ALIGNMENT_F1 = "alignment_f1"
     COMPREHENSIVENESS = "comprehensiveness"
@@ -24,6 +27,7 @@ class Measure(StrEnum):
     def heading(self) -> str:
         return {
             Measure.TASK_F1: "Task F1",
+            Measure.HELD_OUT_F1: "Alignment with people",
             Measure.CONTEXT_F1: "Alignment, context words",
             Measure.ALIGNMENT_F1: "Alignment, all words",
             Measure.COMPREHENSIVENESS: "Comprehensiveness",
@@ -34,7 +38,7 @@ class Measure(StrEnum):
 
 
 class ComparisonBaselines(BaseModel):
-    """Chance for each model, and inter-annotator agreement, on context words."""
+    """What `context_f1` is held against: chance for each model, and pairwise agreement."""
 
     floor_before: float | None
     floor_after: float | None
@@ -64,13 +68,40 @@ class ModelComparison(BaseModel):
     """Items that only the earlier model gets right."""
     coverage: Coverage | None = None
     """Of task F1. A comparison that an earlier release stored has none."""
+    held_out: tuple[HeldOutScores, ...] = ()
+    """Each model's `held_out_f1` beside chance and the annotators, as in a report. Likewise absent from old ones."""
     shouldknow: Literal[1] = 1
+
+    @property
+    def shown(self) -> dict[Measure, Paired]:
+        """The measures for a reader, who gets one figure for alignment."""
+        hidden = (Measure.CONTEXT_F1, Measure.ALIGNMENT_F1) if Measure.HELD_OUT_F1 in self.measures else ()
+        return {measure: paired for measure, paired in self.measures.items() if measure not in hidden}
+
+    @property
+    def note(self) -> str:
+        """What the table leaves out, and what its alignment is held against."""
+        parts = [self.coverage.note] if self.coverage else []
+        if Measure.HELD_OUT_F1 in self.measures:
+            first, second = self.held_out
+            parts.append(
+                f"Alignment is the F1 of the model's words ({self.explainer}) against people's, outside any entities. "
+                f"Its chance baseline is {_both(first.chance, second.chance)}."
+            )
+            if first.inter_annotator:
+                where = f"On the {counted(first.shared_items, 'item')} that several annotators marked"
+                if first.shared_items < first.items:
+                    parts.append(f"{where}, alignment is {_both(first.shared_f1, second.shared_f1)}.")
+                parts.append(f"Inter-annotator agreement is {first.inter_annotator.value:.3f}.")
+        elif Measure.CONTEXT_F1 not in self.measures:
+            parts.append("No explained item has a human rationale, so alignment and findings cannot be compared.")
+        return " ".join(filter(None, parts))
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def headline(self) -> str:
         def named(change: Change) -> str:
-            chosen = (measure for measure, paired in self.measures.items() if paired.change is change)
+            chosen = (measure for measure, paired in self.shown.items() if paired.change is change)
             return "; ".join(measure.heading.partition(" (")[0] for measure in chosen)
 
         clear = [f"{c.capitalize()}: {named(c)}." for c in (Change.BETTER, Change.WORSE) if named(c)]
@@ -84,16 +115,21 @@ class ModelComparison(BaseModel):
                 f"{p.items:,}",
                 f"{p.before.value:.3f}",
                 f"{p.after.value:.3f}",
-                *_shown(p.difference),
+                *_difference(p.difference),
                 p.change,
             )
-            for m, p in self.measures.items()
+            for m, p in self.shown.items()
         ]
 
 
 COLUMNS = ("Measure", "Items", "Before", "After", "Difference", "95% interval", "Change")
 
 
-def _shown(estimate: Estimate) -> tuple[str, str]:
+def _both(*estimates: Estimate | None) -> str:
+    before, after = (f"{estimate.value:.3f}" if estimate else "unknown" for estimate in estimates)
+    return f"{before} before and {after} after"
+
+
+def _difference(estimate: Estimate) -> tuple[str, str]:
     interval = estimate.interval
     return f"{estimate.value:+.3f}", f"{interval.low:+.3f} to {interval.high:+.3f}" if interval else "too few items"

@@ -5,14 +5,16 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
+from shouldknow.analysis.assessment import assess_all
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import training_texts_of
-from shouldknow.analysis.core.options import AnalysisOptions, Cut
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.counterfactuals.edits import swap_entities
 from shouldknow.analysis.counterfactuals.runner import EditRunner
+from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
 from shouldknow.analysis.crowd.reference import Reference, references
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun, alignment_terms, f1_terms, faithfulness_terms
 from shouldknow.analysis.diagnosis.comparison.paired import Terms, pair
@@ -22,7 +24,8 @@ from shouldknow.analysis.diagnosis.comparison.records import (
     Measure,
     ModelComparison,
 )
-from shouldknow.analysis.diagnosis.run import diagnose
+from shouldknow.analysis.evaluation.alignment import ScoreTable
+from shouldknow.analysis.evaluation.global_cut import under_global_cut
 from shouldknow.analysis.evaluation.sample import TRAINED_ON, Coverage, why_left_out
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
@@ -44,16 +47,19 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
     instances = [replace(dataset.by_id[id], label=label) for id, label in truths.items()]
     explained = [dataset.by_id[id] for id in truths if id in before.explanations and id in after.explanations]
     terms: list[dict[Measure, Terms]] = []
-    right, findings, summaries = [], [], []
+    right, findings, scores = [], [], []
+    skills = fit_crowd_skills(dataset, options)
     for run in (before, after):
         runner = EditRunner(run.model, instances)
         swapped = [edit.instance for i in instances[:_MOST_SWAPPED] if (edit := swap_entities(i, runner.names))]
         answers, renamed = runner.answers(instances), runner.answers(swapped)
-        diagnosis = diagnose(dataset.only(explained), run.explanations, options.model_copy(update={"cut": Cut.GLOBAL}))
+        assessed = assess_all(dataset.only(explained), run.explanations, options=options, skills=skills)
+        items = under_global_cut(assessed, options.unit, every=True)
+        table = ScoreTable.of(items, options, skills)
         terms.append(
             {
                 Measure.TASK_F1: f1_terms(answers, truths, options.negative_label),
-                **alignment_terms(diagnosis.items),
+                **alignment_terms(items, table),
                 **faithfulness_terms(run, explained),
                 Measure.SWAPPED_F1: f1_terms(renamed, truths, options.negative_label),
                 Measure.SWAP_STABILITY: {
@@ -64,8 +70,8 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
             }
         )
         right.append({id for id, answer in answers.items() if answer == truths[id]})
-        findings.append(find(diagnosis.items, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
-        summaries.append(diagnosis.summary)
+        findings.append(find(items, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
+        scores.append(table.scores())
     paired = {
         measure: pair(first, terms[1][measure], dataset.by_id, higher_is_better=measure is not Measure.SUFFICIENCY)
         for measure, first in terms[0].items()
@@ -73,17 +79,18 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
     return ModelComparison(
         before=before.version,
         after=after.version,
-        explainer=", ".join(summaries[0].explainers),
+        explainer=", ".join(sorted({e.explainer for e in before.explanations.values()} - {""})),
         measures={measure: figures for measure, figures in paired.items() if figures},
         yardsticks=ComparisonBaselines(
-            floor_before=summaries[0].floor.context_f1,
-            floor_after=summaries[1].floor.context_f1,
-            ceiling=summaries[0].ceiling.context_f1,
+            floor_before=scores[0].floor.context_f1,
+            floor_after=scores[1].floor.context_f1,
+            ceiling=scores[0].ceiling.context_f1,
         ),
         findings=_changes(*findings),
         corrected=len(right[1] - right[0]),
         broken=len(right[0] - right[1]),
         coverage=coverage,
+        held_out=tuple(score.held_out for score in scores),
     )
 
 
