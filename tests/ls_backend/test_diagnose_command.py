@@ -56,6 +56,7 @@ def test_a_project_file_sets_targets_and_slices(run, tmp_path):
         ("--gate", "needs targets"),
         ("--precision 80", "'80' is not a target"),
         ("--recall foundd=0.5", "Choose from: founded"),
+        ("--negative-label works_fro", "Choose from: works_for"),
         ("--by sorce", "Choose from: source"),
         ("--unseen-explanations e.jsonl", "goes with --unseen"),
     ],
@@ -64,6 +65,12 @@ def test_mistakes_are_named_and_nothing_is_written(run, tmp_path, flags, message
     with pytest.raises(InputError, match=message):
         run(flags)
     assert not (tmp_path / "report").exists()
+
+
+def test_the_negative_label_can_be_named_as_it_can_for_training(run, tmp_path):
+    run("--negative-label works_for")
+    summary = json.loads((tmp_path / "report" / "summary.json").read_text())
+    assert summary["performance"]["precision"]["items"] == 30 - summary["confusion"]["works_for"]["works_for"]
 
 
 def test_unseen_items_are_scored(run, tmp_path):

@@ -19,11 +19,13 @@ from shouldknow.ls_backend.cli.analysis_options import (
     CutOption,
     Expert,
     Gate,
+    NegativeLabel,
     Sample,
     TargetOption,
     UnitOption,
     WinnersOnly,
     analysis_options,
+    check_negative,
     with_targets,
 )
 from shouldknow.ls_backend.cli.diagnose_checks import check_data, check_labels
@@ -105,6 +107,7 @@ def diagnose(
     negatives: Negatives = False,
     seed: Seed = 0,
     project_file: ProjectFileOption = None,
+    negative_label: NegativeLabel = None,
     aggregation: AggregationOption = None,
     winners_only: WinnersOnly = False,
     unit: UnitOption = None,
@@ -144,6 +147,7 @@ def diagnose(
     methods = [get_explainer(name, seed=seed) for name in names]
     options = analysis_options(
         project_file,
+        negative_label=negative_label,
         aggregation=aggregation,
         winners_only=winners_only,
         unit=unit,
@@ -156,6 +160,7 @@ def diagnose(
     if gate and not options.targets.listed():
         raise InputError("--gate needs targets. Give --precision or --recall, or set them in the project file.")
     dataset = reader.read(data, judgments=judgments, negatives=negatives, patch=patch)
+    check_negative(negative_label, dataset)
     check_data(dataset, options, path=data, scoring_unseen=unseen is not None)
     pool, trained_on = (reader.read_other(p, negatives=negatives) if p else Dataset(()) for p in (unseen, training))
     embed, loaded = embedder_for(embedder, by_default=bool(model and unseen)), None

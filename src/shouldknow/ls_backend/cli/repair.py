@@ -13,7 +13,12 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.repair.options import RepairOptions
-from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options
+from shouldknow.ls_backend.cli.analysis_options import (
+    AggregationOption,
+    NegativeLabel,
+    analysis_options,
+    check_negative,
+)
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
     AllowRemoteCode,
@@ -74,6 +79,7 @@ def repair(
     negatives: Negatives = True,
     seed: Seed = 0,
     project_file: ProjectFileOption = None,
+    negative_label: NegativeLabel = None,
     aggregation: AggregationOption = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -112,7 +118,8 @@ def repair(
     given = {instance.content_key for instance in dataset.instances}
     more = [replace(i, id=f"--train {n}") for n, i in enumerate(read(train)) if i.content_key not in given]
     dataset = replace(dataset, instances=(*dataset.instances, *more))
-    analysis = analysis_options(project_file, aggregation=aggregation)
+    analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
+    check_negative(negative_label, dataset)
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     summary = retraining.repair(
         dataset,
@@ -139,6 +146,7 @@ def compare(
     negatives: Negatives = True,
     seed: Seed = 0,
     project_file: ProjectFileOption = None,
+    negative_label: NegativeLabel = None,
     aggregation: AggregationOption = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -157,8 +165,9 @@ def compare(
     from shouldknow.ls_backend.training.comparison import compare_models, shared_explainer
 
     method = None if explainer is None else get_explainer(explainer, seed=seed)
-    analysis = analysis_options(project_file, aggregation=aggregation)
+    analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
     dataset = reader.read(data, judgments=judgments, negatives=negatives)
+    check_negative(negative_label, dataset)
     specs = _renamed(
         [model_spec(source, markers, rename, allow_pickle, allow_remote_code) for source in (before, after)]
     )

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.formats.datasets import DataReader
-from shouldknow.ls_backend.cli.analysis_options import analysis_options
+from shouldknow.ls_backend.cli.analysis_options import NegativeLabel, analysis_options, check_negative
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,
@@ -47,9 +47,7 @@ def train(
     epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the data.")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="By default, suited to the network.")] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="Items in each step.")] = 16,
-    negative_label: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="The class that means nothing was found (no_relation).")
-    ] = None,
+    negative_label: NegativeLabel = None,
     project_file: ProjectFileOption = None,
     negatives: Negatives = True,
     patch: Patch = None,
@@ -83,8 +81,7 @@ def train(
         allow_remote_code=allow_remote_code,
     )
     split = split_of(dataset, data, analysis)
-    if negative_label is not None and negative_label not in (labels := {i.label or "" for i in split.instances}):
-        raise unknown_name("label", negative_label, sorted(labels - {""}))
+    check_negative(negative_label, dataset)
     held_out = {name: split_of(read(path), path, analysis) for name, path in (("dev", dev), ("test", test)) if path}
     version, kept_out, scores = train_and_score(split, held_out, out, options, rationales=rationales)
     if as_json:
