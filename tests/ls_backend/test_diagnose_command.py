@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.core.records import Dataset, Decision, Instance, Judgment, Verdict
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.io.formats.explanations import write_explanations
 from shouldknow.ls_backend.cli.program import app
@@ -99,3 +99,19 @@ def test_with_a_model_findings_are_tested_and_unseen_items_explained(run, tmp_pa
     assert "leans on “meanwhile” for founded" in result.stdout and "confirmed on the model" in result.stdout
     assert json.loads((tmp_path / "report" / "summary.json").read_text())["faithfulness"]["faithful"]
     assert len((tmp_path / "report" / "risks.jsonl").read_text().splitlines()) == 4
+
+
+def test_repair_takes_the_items_of_train_as_people_left_them(run, monkeypatch):
+    corrected, judged = (Instance.from_words(text, [text], label=gold) for text, gold in (("a", "godo"), ("b", None)))
+    verdict = Verdict("a", Decision.LABEL_WRONG, label="good")
+    write_data(Dataset((corrected, judged), (Judgment("b", "kim", "bad"),), (verdict,)), "more.jsonl")
+    learnt = []
+
+    def stop(examples, *_, **__):
+        learnt.extend(example.instance.label for example in examples)
+        raise InputError("Enough.")
+
+    monkeypatch.setattr("shouldknow.ls_backend.training.repair._learn", stop)
+    with pytest.raises(InputError, match="Enough"):
+        CliRunner().invoke(app, "repair data.jsonl --train more.jsonl --no-rules --out m", catch_exceptions=False)
+    assert learnt[len(STUDY.instances) :] == ["good", "bad"]

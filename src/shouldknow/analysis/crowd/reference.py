@@ -1,7 +1,7 @@
 """An item's reference label and rationale: what scores, rules, risk and training all take to be right."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from shouldknow.analysis.core.options import AnalysisOptions
@@ -51,6 +51,11 @@ def references(dataset: Dataset, options: AnalysisOptions) -> dict[str, Referenc
         consensus = aggregate(judgments, options=options, skills=skills, verdicts=verdicts)
         found[instance.id] = reference_of(instance, judgments, verdicts, consensus, options=options, skills=skills)
     return found
+
+
+def relabelled(dataset: Dataset, options: AnalysisOptions) -> list[Instance]:
+    """Return the items, each with its reference label or none, for a caller that reads only `label`."""
+    return [replace(dataset.by_id[id], label=found.label) for id, found in references(dataset, options).items()]
 
 
 def reference_of(

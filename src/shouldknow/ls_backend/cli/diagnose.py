@@ -132,6 +132,7 @@ def diagnose(
     reader: DataReader,
 ) -> None:
     """Compare a model's reasons with people's, and write a report. Needs no server."""
+    from shouldknow.analysis.crowd.reference import relabelled
     from shouldknow.analysis.diagnosis import run as diagnosis
     from shouldknow.analysis.report.folder import write_report
     from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model
@@ -179,7 +180,7 @@ def diagnose(
         options,
         model=loaded,
         embed=embed,
-        training=trained_on.instances,
+        training=relabelled(trained_on, options),
         unseen=inputs.unseen,
         rules=rules,
     )

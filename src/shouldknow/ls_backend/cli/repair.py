@@ -90,6 +90,7 @@ def repair(
     reader: DataReader,
 ) -> None:
     """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one."""
+    from shouldknow.analysis.crowd.reference import relabelled
     from shouldknow.ls_backend.training import repair as retraining
 
     def read(paths: list[Path] | None) -> list[Instance]:
@@ -114,11 +115,12 @@ def repair(
         flag = str(error.errors()[0]["loc"][0]).replace("_", "-")
         raise InputError(f"--{flag} must be a number above 0.") from None
     dataset = reader.read(data, judgments=judgments, negatives=negatives)
+    analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
     # Where both hold an item, what people said about it counts, and not its old label beside that.
     given = {instance.content_key for instance in dataset.instances}
-    more = [replace(i, id=f"--train {n}") for n, i in enumerate(read(train)) if i.content_key not in given]
+    more = [i for path in train or () for i in relabelled(reader.read_other(path, negatives=negatives), analysis)]
+    more = [replace(i, id=f"--train {n}") for n, i in enumerate(more) if i.content_key not in given]
     dataset = replace(dataset, instances=(*dataset.instances, *more))
-    analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
     check_negative(negative_label, dataset)
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     summary = retraining.repair(

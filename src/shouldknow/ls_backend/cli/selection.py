@@ -176,7 +176,7 @@ def predict(
     reader: DataReader,
 ) -> None:
     """Write each item's entities, relation, confidence and risk. Explains nothing, so it is quick."""
-    from shouldknow.analysis.crowd.reference import references
+    from shouldknow.analysis.crowd.reference import references, relabelled
     from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, RiskModel
     from shouldknow.analysis.risk import predict as predict_all
     from shouldknow.analysis.risk.extractions import extract, extraction_record
@@ -186,7 +186,7 @@ def predict(
     spec, options = model_spec(model, markers, rename, allow_pickle, allow_remote_code), analysis_options(project_file)
     instances = reader.read(data, negatives=negatives).instances
     known = reader.read_other(checked, negatives=negatives) if checked else Dataset(())
-    trained_on = reader.read_other(training, negatives=negatives).instances if training else ()
+    trained_on = relabelled(reader.read_other(training, negatives=negatives), options) if training else ()
     with _output(out) as stream:
         loaded = load_model(match_model(spec, label_counts(known), negative_label=options.negative_label))
         inputs = RiskInputs(
