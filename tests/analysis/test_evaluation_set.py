@@ -32,3 +32,9 @@ def test_merged_labels_add_up_their_probabilities():
     assert (merged.label, merged.probabilities) == ("c", {"c": 0.75, "d": 0.25})
     model = RenamedModel(Formula(lambda keep: keep.sum(axis=1)), Renaming({"no": "yes"}))
     assert model.labels == ("yes",) and np.allclose(model.predict(POOL[:2]), 1)
+
+
+def test_the_mark_survives_a_table_that_makes_it_text_or_a_float():
+    marks = [True, "TRUE", " yes", 1, 1.0, "1.0", False, "false", 0.0, float("nan"), "", None]
+    found = [is_evaluation(Instance.from_words("a", ["a"], meta={"evaluation": mark})) for mark in marks]
+    assert found == [True] * 6 + [False] * 6

@@ -12,8 +12,8 @@ _ROOM_TO_GROW = 2
 
 
 def is_evaluation(instance: Instance) -> bool:
-    """Return whether an item is marked as part of the evaluation set. A table holds the mark as text."""
-    return str(instance.meta.get(_MARK)).lower() in ("true", "1", "yes")
+    """Return whether an item is marked as part of the evaluation set. A table holds the mark as text or a number."""
+    return str(instance.meta.get(_MARK)).strip().lower() in ("true", "1", "1.0", "yes")
 
 
 def as_evaluation(instance: Instance) -> Instance:
