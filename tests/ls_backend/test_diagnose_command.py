@@ -11,7 +11,7 @@ from shouldknow.analysis.io.formats.explanations import write_explanations
 from shouldknow.ls_backend.cli.program import app
 from tests.studies import SHORTCUT, study
 
-STUDY = study(30)
+STUDY = study(48)
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_a_project_file_sets_targets_and_slices(run, tmp_path):
         ("--gate", "needs targets"),
         ("--precision 80", "'80' is not a target"),
         ("--recall foundd=0.5", "Choose from: founded"),
-        ("--negative-label works_fro", "Choose from: works_for"),
+        ("--negative-label works_fro", "no label called 'works_fro'"),
         ("--by sorce", "Choose from: source"),
         ("--unseen-explanations e.jsonl", "goes with --unseen"),
     ],
@@ -70,7 +70,8 @@ def test_mistakes_are_named_and_nothing_is_written(run, tmp_path, flags, message
 def test_the_negative_label_can_be_named_as_it_can_for_training(run, tmp_path):
     run("--negative-label works_for")
     summary = json.loads((tmp_path / "report" / "summary.json").read_text())
-    assert summary["performance"]["precision"]["items"] == 30 - summary["confusion"]["works_for"]["works_for"]
+    reported = [said for said in SHORTCUT.explain_all(STUDY).values() if said.label != "works_for"]
+    assert summary["performance"]["precision"]["items"] == len(reported) < len(STUDY.instances)
 
 
 def test_unseen_items_are_scored(run, tmp_path):
