@@ -32,7 +32,7 @@ def alignment_sentence(summary: Summary) -> str:
     whose = "Outside the entity names, its" if summary.has_entities else "Its"
     figures = f"F1 {scores.f1.value:.3f} on {counted(scores.items, 'item')}; chance baseline {scores.chance.value:.3f}"
     how = _AGAINST_CHANCE[scores.against_chance]
-    return f"{whose} reasons match people's {how} ({figures}).{left_out}{_beside_annotators(scores)}"
+    return f"{whose} reasons match people's {how} ({figures}).{_beside_annotators(scores)}{left_out}"
 
 
 def _beside_annotators(scores: HeldOutScores) -> str:

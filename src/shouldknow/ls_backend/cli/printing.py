@@ -122,7 +122,7 @@ def print_summary(summary: Summary) -> None:
     for key, slices in summary.slices.items():
         header = (
             key,
-            "Items",
+            "Scored",
             "Precision",
             "Recall",
             "Left out",
@@ -147,7 +147,7 @@ def _slice_row(value: str, part: Slice) -> Sequence[object]:
     reasons = _values(part.alignment.held_out.f1, part.alignment.held_out.chance)
     return (
         value,
-        part.items,
+        part.coverage.scored,
         *labels,
         part.coverage.reasons or "–",
         *reasons,
@@ -162,7 +162,7 @@ def print_comparison(comparison: ExplainerRanking) -> None:
         agreement = row.alignment.context_f1, row.alignment.floor.context_f1
         faithfulness = row.faithfulness.comprehensiveness, row.faithfulness.sufficiency
         rows.append((row.name, *map(number, (*agreement, *faithfulness, row.seconds))))
-    print_table(("Explainer", "Context F1", "Chance baseline", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
+    print_table(("Explainer", "Mean item F1", "Chance baseline", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
     print(f"Recommended: {comparison.recommended}. {comparison.reason}\n")
 
 
