@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks import conll04
 from benchmarks.printing import print_table
 from benchmarks.trials import trials
-from shouldknow.analysis.diagnosis.run import diagnose
+from shouldknow import diagnose
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models.card import Architecture
 

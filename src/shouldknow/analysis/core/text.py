@@ -176,6 +176,7 @@ def phrases(instance: Instance, positions: Iterable[int]) -> list[str]:
 
 
 def is_punctuation(word: str) -> bool:
+    """Return whether a word is made only of punctuation."""
     return _PUNCTUATION.fullmatch(word) is not None
 
 

@@ -63,7 +63,7 @@ class Qualifications(BaseModel):
     annotators: dict[str, Qualification] = {}
 
     def exclusion_reason(self, annotator: str, options: QualityOptions, *, imported: bool = False) -> str | None:
-        """Why someone's judgments do not count, or None if they do."""
+        """Return why someone's judgments do not count, or None if they do."""
         standing = self.annotators.get(annotator, Qualification())
         right, answered = standing.honeypots_correct, standing.honeypots_answered
         if annotator in options.exclude:
@@ -88,7 +88,7 @@ class QualificationAttempts:
 def rate_annotators(
     record: QualificationAttempts, options: QualityOptions, *, exempt: Set[str] = frozenset()
 ) -> Qualifications:
-    """`exempt` are those who were already at work when the first training task was added."""
+    """Return each annotator's standing. Those in `exempt` were at work before there was a training task."""
     training, honeypots = _by_annotator(record.training), _by_annotator(record.honeypots)
     annotators = {
         name: Qualification(
@@ -111,6 +111,6 @@ def _by_annotator(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
 
 
 def _passed(attempts: Sequence[Attempt], added: Sequence[datetime], mark: float) -> bool:
-    """Whether the mark was reached at some moment. Tasks added later do not take a pass away."""
+    """Return whether the mark was reached at some moment. Tasks added later do not take a pass away."""
     times = sorted(attempt.at for attempt in attempts if attempt.correct)
     return any(right / max(1, sum(at <= now for at in added)) >= mark for right, now in enumerate(times, 1))

@@ -47,7 +47,7 @@ class Diagnosis:
 def diagnose(
     dataset: Dataset,
     explanations: Mapping[str, Explanation],
-    options: AnalysisOptions | None = None,
+    options: AnalysisOptions,
     *,
     model: Classifier | None = None,
     embed: Embed | None = None,
@@ -64,7 +64,7 @@ def diagnose(
     rests on the ids in `evaluation`: by default on the instances whose metadata has `"evaluation": true`, or if there
     are none on all that have a label. A project's data gets the flags that the project has, those of `rules` too.
     """
-    options, of_project = options or AnalysisOptions(), dataset.unfinished is not None
+    of_project = dataset.unfinished is not None
     if evaluation is None:
         evaluation = {instance.id for instance in dataset.instances if is_evaluation(instance)} or None
     elif evaluation := set(evaluation):
@@ -102,8 +102,7 @@ def diagnose(
         {item.instance.id: flags for item, flags in flagged},
         under_global,
         options=options,
-        calibration=state,
-        plausibility=fitted.plausibility,
+        fitted=fitted,
         evaluation=evaluation,
         model=model,
         risk=errors.summary,
@@ -121,6 +120,6 @@ def _apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) 
 
 
 def _with_weights(prediction: Prediction) -> Explanation:
-    """An unseen prediction may come unexplained."""
+    """Return the explanation, with weights of 0 if the prediction came unexplained."""
     weights = prediction.explanation.weights or (0.0,) * len(prediction.instance.words)
     return replace(prediction.explanation, weights=weights)

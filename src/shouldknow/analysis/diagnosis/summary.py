@@ -17,7 +17,7 @@ from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
 from shouldknow.analysis.evaluation.sample import Coverage, Sample
 from shouldknow.analysis.evaluation.slices import ClassFigures, Slice, by_class, by_metadata
 from shouldknow.analysis.findings.search import Findings, find
-from shouldknow.analysis.flags.pipeline import FittedState
+from shouldknow.analysis.flags.pipeline import Fit
 from shouldknow.analysis.flags.policy import upholds
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
 from shouldknow.analysis.metrics.alignment import Band
@@ -95,8 +95,7 @@ def summarise(
     under_global_cut: Sequence[Assessment],
     *,
     options: AnalysisOptions,
-    calibration: FittedState,
-    plausibility: tuple[Plausibility, ...],
+    fitted: Fit,
     evaluation: Collection[str] | None,
     model: Classifier | None,
     risk: RiskSummary,
@@ -105,8 +104,8 @@ def summarise(
     """Return the figures of a diagnosis. `assessed` holds every item of the data set, with a prediction or without."""
     items = [item for item in assessed if item.explanation]
     assessed = [*items, *(item for item in assessed if not item.explanation)]
-    table, sample = ScoreTable.of(items, options, calibration.skills), Sample.of(assessed)
-    correct = sample.correct
+    table, sample = ScoreTable.of(items, options, fitted.state.skills), Sample.of(assessed)
+    state, correct = fitted.state, sample.correct
     groups = {
         "all": table.scores(),
         "correct": table.scores([row for row, right in enumerate(correct) if right]),
@@ -137,7 +136,7 @@ def summarise(
         ceiling=groups["all"].ceiling,
         global_cut=table.under(item.alignment for item in under_global_cut if item.explanation).scores(),
         bands={band: bands[band] for band in Band},
-        plausibility=plausibility,
+        plausibility=fitted.plausibility,
         faithfulness=_faithfulness(items, model, options) if model else None,
         classes=by_class(items, sample, table, options.negative_label),
         confusion=confusion([s.reference for s in sample.scored], [s.predicted for s in sample.scored]),
@@ -149,10 +148,8 @@ def summarise(
         risk=risk,
         label_issues=label_issues,
         flags=_flag_figures(dataset, flags),
-        wrong_reasons=WrongReasons(
-            calibration.wrong_reasons_below, calibration.held_out_cases, calibration.held_out_flagged
-        ),
-        anchoring=measure_anchoring(items, calibration.evidence),
+        wrong_reasons=WrongReasons(state.wrong_reasons_below, state.held_out_cases, state.held_out_flagged),
+        anchoring=measure_anchoring(items, state.evidence),
         agreement=measure_agreement(dataset, options),
     )
 

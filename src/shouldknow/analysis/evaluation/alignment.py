@@ -67,10 +67,7 @@ class ScoreTable:
     @classmethod
     def of(cls, items: Sequence[Assessment], options: AnalysisOptions, skills: CrowdSkills) -> "ScoreTable":
         ceilings = np.array([_ceilings(item) for item in items], dtype=float).reshape(-1, 2)
-        numbers: dict[str, int] = {}
-        groups = np.array(
-            [numbers.setdefault(g, len(numbers)) for g in groups_of(i.instance for i in items)], dtype=int
-        )
+        groups = np.unique(np.array(groups_of(item.instance for item in items), object), return_inverse=True)[1]
         columns = _columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True))
         return cls(columns, groups, held_out_rows(items, options, skills))
 

@@ -18,14 +18,17 @@ from shouldknow.analysis.stats.intervals import Interval, Rate
 
 
 def number(value: float | None) -> str:
+    """Format a score to three places, or a dash for none."""
     return "–" if value is None else f"{value:.3f}"
 
 
 def percent(value: float | None) -> str:
+    """Format a share as a percentage, or a dash for none."""
     return "–" if value is None else f"{value:.0%}"
 
 
 def between(interval: Interval | None) -> str:
+    """Format an interval's two ends."""
     return "" if interval is None else f"{interval.low:.2f}–{interval.high:.2f}"
 
 

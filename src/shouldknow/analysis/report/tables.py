@@ -20,6 +20,7 @@ FLAG_COLUMNS = ("id", "kind", "priority", "reason", "predicted", "people", "gold
 
 
 def as_json(figures: object) -> str:
+    """Return records as indented JSON."""
     return to_json(figures, indent=2, inf_nan_mode="null").decode()
 
 
@@ -63,6 +64,7 @@ def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str
 
 
 def write_items(diagnosis: Diagnosis, path: Path) -> None:
+    """Write `items.jsonl`: the explained items, then the unseen ones."""
     findings = diagnosis.summary.findings.ranks_by_instance()
 
     def record(item: Assessment, *, unseen: bool) -> dict[str, Any]:
@@ -92,6 +94,7 @@ def write_risks(diagnosis: Diagnosis, path: Path) -> None:
 
 
 def write_flags(diagnosis: Diagnosis, path: Path) -> None:
+    """Write `flags.csv`."""
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(FLAG_COLUMNS)
