@@ -42,7 +42,8 @@ def projects(draw):
         counts=st.booleans(),
     )
     verdict = st.builds(Verdict, id, st.sampled_from(Decision), NAMES, st.none() | NAMES, st.none() | words)
-    judgments, verdicts = (tuple(draw(st.lists(kind, max_size=3))) for kind in (judgment, verdict))
+    judgments = tuple(draw(st.lists(judgment, max_size=3, unique_by=lambda j: j.annotator)))
+    verdicts = tuple(draw(st.lists(verdict, max_size=3)))
     return Dataset((item,), judgments, verdicts, unfinished=draw(st.frozensets(id, max_size=1)))
 
 
