@@ -100,7 +100,7 @@ def test_a_task_is_not_flagged_until_it_is_finished():
 
 
 def test_an_evaluation_item_is_flagged_for_peoples_answers_alone_and_the_flag_hides_the_models():
-    item, wrong = as_evaluation(ITEM), {"a": explained(ITEM, "born_in")}
+    item, wrong = as_evaluation(ITEM), {"a": explained(ITEM, "works_for")}
     assert not diagnose(Dataset((item,), PANEL), wrong).flags
     (row,) = flag_rows(diagnose(Dataset((item,), (PANEL[0], judged(ITEM, "z", "works_for"))), wrong).flagged)
     assert (row["kind"], row["predicted"]) == ("people_disagree", None)
