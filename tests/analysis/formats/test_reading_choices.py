@@ -242,3 +242,31 @@ def test_anonymous_and_uncounted_judgments_replace_nothing(save):
     judgments = [{"annotator": name, "label": "a"} for name in ("unknown", "unknown", "kim", "kim")]
     judgments[-1]["counts"] = False
     assert len(read_data(save({"text": "Hot soup", "judgments": judgments})).judgments) == 4
+
+
+@pytest.mark.parametrize(
+    ("more", "warned"),
+    [
+        ({"annotator": "kim"}, False),
+        ({"gold": True, "worker_id": 7}, False),
+        ({"aspect": "price"}, True),
+        ({"highlights": "A summary."}, True),
+        ({"question": "Hot?", "claim": "It is."}, True),
+    ],
+)
+def test_a_text_and_its_label_are_kept_beside_keys_that_only_look_like_roles(save, said, more, warned):
+    rows = [("Hot soup", "good"), ("Cold tea", "bad")]
+    dataset = read_data(save(lines(*({"text": text, "label": label} | more for text, label in rows))))
+    assert (pairs(dataset), dataset.judgments, dataset.instances[0].meta) == (rows, (), more)
+    assert ("kept as metadata" in said.text) == warned
+    assert f"(text=text, label=label, meta={'+'.join(more)})" in said.messages[-1]
+
+
+def test_json_lines_that_repeat_a_text_are_judgments(save):
+    dataset = read_data(save(lines(*({"text": "Hot soup", "label": "good", "rater": name} for name in "ab"))))
+    assert (len(dataset.instances), [j.annotator for j in dataset.judgments]) == (1, ["a", "b"])
+
+
+def test_labels_may_be_in_a_list_on_only_some_lines(save):
+    path = save(lines({"text": "Hot soup", "label": "good"}, {"text": "Cold tea", "label": ["bad"]}))
+    assert pairs(read_data(path)) == [("Hot soup", "good"), ("Cold tea", "bad")]

@@ -1,10 +1,13 @@
 """Reads JSON records with a `text` or `words` key: as our own format or, if they are flat, by a table's rules."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.io.account import Account
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.formats.base import Format, NotInFile, ReadOptions, text_writer
@@ -16,6 +19,7 @@ from shouldknow.analysis.io.formats.tables.reading import read_table
 _ONLY_OURS = frozenset({"shouldknow", "words", "lines", "judgments", "verdicts", "exhaustive", "aggregate"})
 _PLAIN = ("id", "text", "query", "group", "label")
 _ROLES = (*_PLAIN, "words", "subject", "object", "judgments", "verdicts")
+_Listed = Sequence[tuple[str, Any]]
 log = logging.getLogger(__name__)
 
 
@@ -39,16 +43,48 @@ def _read(source: TextFile, options: ReadOptions) -> Dataset:
     if not options.format and _is_flat(source.first_record):
         records = list(records)
         if all(_is_flat(record) for _, record in records):
-            names = names_in(records)
-            with source.at(None):
-                roles = choose_columns(names, {})
-            others = (role for role, n in roles.items() if names[n] != role or role not in (*_PLAIN, "meta", "why"))
-            if any(others) or any(_has_tags(record) for _, record in records):
-                dataset = read_table(Table.of_records(source, names, lambda: records, typed=True), options)
-                source.account.table = ""
-                return dataset
+            return _read_flat(source, records)
     named = {} if "shouldknow" in source.first_record else options.columns
     return jsonl.dataset_of(source, _noted(source, records, {r: name for r, name in named.items() if r != name}))
+
+
+def _read_flat(source: TextFile, records: _Listed) -> Dataset:
+    """Read by a table's rules. Beside `text` and `label`, keys that cannot play their roles are metadata."""
+    names, tagged = names_in(records), any(_has_tags(record) for _, record in records)
+    listed = any(isinstance(record.get("label"), list) for _, record in records)
+    misfit, table = None, replace(source, account=Account())
+    try:
+        with source.at(None):
+            roles = {role: names[column] for role, column in choose_columns(names, {}).items()}
+        unused = _not_roles(records, roles) if "label" in names else {}
+        others = (
+            r for r, name in roles.items() if r not in unused and (name != r or r not in (*_PLAIN, "meta", "why"))
+        )
+        if tagged or listed or any(others):
+            rows = Table.of_records(table, names, lambda: records, typed=True)
+            dataset = read_table(rows, ReadOptions(columns=unused))
+            vars(source.account).update(vars(table.account), table="")
+            return dataset
+    except InputError as error:
+        if tagged or listed or "label" not in names:
+            raise
+        misfit = error
+    dataset = jsonl.dataset_of(source, _noted(source, records, {}))
+    if misfit:
+        log.warning("%s Until then, the keys that our own format lacks are kept as metadata.", misfit)
+    return dataset
+
+
+def _not_roles(records: _Listed, roles: Mapping[str, str]) -> dict[str, str]:
+    """Return the roles whose keys only say who gave each item's one label, or whether it was checked."""
+
+    def values(role: str) -> list[Any]:
+        return [record.get(roles.get(role)) for _, record in records]
+
+    items = {repr(item) for item in zip(*map(values, ("id", "text", "query", "subject", "object")), strict=True)}
+    flag = {type(gold) for gold in values("gold")} - {type(None), *map(type, values("label"))} == {bool}
+    judged = len(items) < len(records) or roles.keys() & {"highlights", "why", *["gold"] * (not flag)}
+    return dict.fromkeys(["annotator"] * (not judged) + ["gold"] * flag, "")
 
 
 def _noted(source: TextFile, records: Records, named: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
