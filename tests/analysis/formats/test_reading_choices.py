@@ -270,3 +270,10 @@ def test_json_lines_that_repeat_a_text_are_judgments(save):
 def test_labels_may_be_in_a_list_on_only_some_lines(save):
     path = save(lines({"text": "Hot soup", "label": "good"}, {"text": "Cold tea", "label": ["bad"]}))
     assert pairs(read_data(path)) == [("Hot soup", "good"), ("Cold tea", "bad")]
+
+
+def test_a_file_that_we_wrote_keeps_a_replaced_judgment_uncounted(save, said):
+    twice = [{"annotator": "kim", "label": label} for label in "ab"]
+    dataset = read_data(save({"shouldknow": 1, "text": "Hot soup", "judgments": twice}))
+    assert [(j.label, j.counts) for j in dataset.judgments] == [("a", False), ("b", True)]
+    assert "Left out 1 vote replaced" in said.text

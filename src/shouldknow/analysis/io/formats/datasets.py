@@ -111,7 +111,8 @@ def _read(source: TextFile, options: ReadOptions, optional: Collection[str | Non
         advice = "If that is not meant, check that offsets count characters from 0, end exclusive."
         message = "%s: an entity starts or ends inside a word in %d items, such as %r. %s"
         log.warning(message, source.path, len(cut), cut[0], advice)
-    dataset = replace(dataset, judgments=without_repeats(dataset.judgments, source.account))
+    ours = not {"shouldknow", "shouldknow_huggingface"}.isdisjoint(source.first_record)
+    dataset = replace(dataset, judgments=without_repeats(dataset.judgments, source.account, keep=ours))
     dataset = with_one_spelling(dataset, source.path)
     source.account.roles = source.account.roles or dict(format.roles)
     source.log_read("" if format.is_table and source.account.table else format.name, _counts(dataset))
