@@ -107,3 +107,16 @@ def test_choices_and_highlights_read_back(tmp_path_factory, instance, data):
     dataset = read_data(path)
     assert [i.text for i in dataset.instances] == [instance.text]
     assert {j.annotator: (j.label, j.highlights) for j in dataset.judgments} == answers
+
+
+@pytest.mark.parametrize("key", ["_session_id", "session_id", "annotator"])
+def test_two_people_are_told_apart_by_any_usual_key(save, caplog, key):
+    given = [("kim", "accept"), ("lee", "reject"), ("max", "ignore")]
+    dataset = read_data(save(lines(*(example("Hi", answer, label="X", **{key: by}) for by, answer in given))))
+    assert votes(dataset) == [("kim", "X", []), ("lee", "not_X", [])]
+    assert f"annotator={key}" in caplog.text
+
+
+def test_answers_to_questions_are_not_taken_for_prodigys(save):
+    records = ({"text": "What to do with spam?", "label": "easy", "answer": answer} for answer in ("ignore", "Delete"))
+    assert labels(read_data(save(lines(*records)))) == ["easy", "easy"]

@@ -26,10 +26,13 @@ from shouldknow.analysis.io.formats.annotations.records import (
     records_in,
 )
 from shouldknow.analysis.io.formats.base import Format, Name, NotInFile, ReadOptions, Record
+from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
 from shouldknow.analysis.io.formats.tables.grid import Table, find_table
 
 _ANSWERS = ("accept", "reject", "ignore")
 _MARKS = {"_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id"}
+_WHO = ("_annotator_id", *OBVIOUS["annotator"], "_session_id", "session_id")
+"""The keys that may name the annotator, the best first."""
 _NESTED = ("accept", "options", "spans", "relations", "tokens", "meta")
 _OWN = {
     *_MARKS,
@@ -117,7 +120,10 @@ class _Answered(NamedTuple):
 def recognises(source: TextFile, options: ReadOptions) -> bool:
     """Return whether one of the first records has Prodigy's answer, and something that it is the answer to."""
     rows = _rows(replace(source, account=Account()))
-    return rows is not None and any(
+    records = first_records(rows) if rows else []
+    answers = {plain(record.get("answer")).strip().lower() for record in records if _MARKS.isdisjoint(record)}
+    # In other data, such as questions and their answers, "accept" or "ignore" may be one answer among many.
+    return answers <= {*_ANSWERS, ""} and any(
         record.keys().isdisjoint({"shouldknow", "annotation_id"})
         and (
             (
@@ -126,7 +132,7 @@ def recognises(source: TextFile, options: ReadOptions) -> bool:
             )
             or (isinstance(record.get("accept"), list) and not record.keys().isdisjoint({*_MARKS, "options"}))
         )
-        for record in first_records(rows)
+        for record in records
     )
 
 
@@ -145,8 +151,10 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
         )
         if "text" not in fields:
             raise InputError("has no key with a text. Name one with --column text=NAME.")
-    source.account.roles |= fields
-    who, why = [fields.pop("annotator", "_annotator_id"), "_session_id"], fields.pop("why", "user_input")
+    who = [key for key in (fields.get("annotator"), *_WHO) if key and any(key in record for _, record in records)]
+    source.account.roles |= fields | ({"annotator": who[0]} if who else {})
+    fields.pop("annotator", None)
+    why = fields.pop("why", "user_input")
     # Prodigy takes a record for accepted if it has no answer, but beside answered ones it is only a suggestion.
     default = "" if any("answer" in record for _, record in records) else "accept"
     by_text: dict[tuple[str, ...], tuple[dict[str, Any], list[_Answered]]] = {}

@@ -54,6 +54,7 @@ def annotated_dataset(
         with source.at(text.place):
             seen.add(text.whole.id, text.place)
     if asked is Asked.RELATIONS:
+        source.account.roles["label"] = "relations"
         support = support.without_linked(annotation.markup for text in texts for annotation in text.annotations)
         items = list(_pairs(source, named, support, negatives=negatives))
     else:
