@@ -277,3 +277,16 @@ def test_a_file_that_we_wrote_keeps_a_replaced_judgment_uncounted(save, said):
     dataset = read_data(save({"shouldknow": 1, "text": "Hot soup", "judgments": twice}))
     assert [(j.label, j.counts) for j in dataset.judgments] == [("a", False), ("b", True)]
     assert "Left out 1 vote replaced" in said.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "rival", "asks"),
+    [("sentiment", "product", 0), ("label", "Store Name", 0), ("label", "verdict", 1), ("category", "brand", 1)],
+)
+def test_a_flat_export_asks_only_where_another_column_could_be_an_answer(save, answer, rival, asks):
+    path = save(f"id,annotator,annotation_id,text,{answer},{rival}\n1,1,1,Hot soup,good,x\n2,1,2,Cold tea,bad,y")
+    if asks:
+        with pytest.raises(ShouldKnowError, match="--column label=NAME"):
+            read_data(path)
+    else:
+        assert pairs(read_data(path)) == [("Hot soup", "good"), ("Cold tea", "bad")]

@@ -22,6 +22,12 @@ from shouldknow.analysis.io.json_stream import too_deep
 _FLAT = {"id", "annotator", "annotation_id"}
 _BOOKKEEPING = _FLAT | {"created_at", "updated_at", "lead_time", "agreement", "", "unnamed_0"}
 _ANSWERS = {"label", "relation", "class", "sentiment", "polarity", "intent", "choice", "choices", "answer"}
+_SELDOM_ANSWERS = {
+    *("name", "username", "customer", "product", "brand", "company", "store", "shop", "channel", "platform", "site"),
+    *("country", "region", "city", "location", "year", "month", "time", "timestamp", "batch", "dataset", "index"),
+    *("stars", "price", "likes", "count", "length"),
+}
+"""The last words of columns that are no rivals to one of `_ANSWERS`."""
 _SHADOWED = "_data_"
 """Starts the column of a field that has a control's name."""
 _LONGEST_CHOICE, _MANY = 100, 20
@@ -122,15 +128,17 @@ def _answer_columns(
     obvious = [name for name in possible if key_of(name) in _ANSWERS]
     if len(answered) == 1 and set(obvious) <= {*answered, *imported}:
         return found | {answered[0]: "choices"}
-    if obvious or len(likely) > 1 or kinds:
+    if obvious:
+        likely = [name for name in likely if key_of(name).rpartition("_")[2] not in METADATA | _SELDOM_ANSWERS]
+    elif len(likely) > 1 or kinds:
         likely = [name for name in likely if key_of(name) not in METADATA]
     # Beside spans, people need not have chosen anything.
     if len(likely) == 1 and (not kinds or likely[0] in obvious or _outputs(table)):
         return found | {likely[0]: "choices"}
     if doubtful := likely or obvious or (free if annotated and not kinds else []):
         raise InputError(
-            f"this export does not say which columns were imported, and the label could be in any of: "
-            f"{', '.join(doubtful)}. Name one with --column label=NAME (none with --column label=), or give the "
+            f"this export does not say which columns were imported, and the label could be in"
+            f"{' any of:' * (len(doubtful) > 1)} {', '.join(doubtful)}. Name one with --column label=NAME (none with --column label=), or give the "
             "project's --labeling-config FILE."
         )
     return found
