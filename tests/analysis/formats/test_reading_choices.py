@@ -81,7 +81,10 @@ def test_the_flags_reach_the_reader_and_stdout_stays_json(save):
         ("cp1253", "Το δωμάτιο ήταν καθαρό"),
         ("cp1250", "Obsługa była świetna"),
         ("cp932", "部屋が狭いです"),
-        *(("cp1252", text) for text in ("We’re done", "Only £9", "A naïve end", "½ a cup", "Più caro", "Größe")),
+        *(
+            ("cp1252", text)
+            for text in ("We’re done", "Only £9", "A naïve end", "½ a cup", "Più caro", "Größe", "naïve")
+        ),
     ],
 )
 def test_a_code_page_is_found_and_named(save, said, encoding, text):

@@ -92,7 +92,7 @@ def _guess(sample: bytes, path: Path) -> str:
         sample, ignore_threshold=True, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
     )
     # A few words cannot tell the Latin code pages apart, and this one is by far the commonest.
-    best = max(guesses, key=lambda guess: guess["confidence"] * (2.5 if guess["encoding"] == "cp1252" else 1))
+    best = max(guesses, key=lambda g: 2.5 * g["confidence"] + 0.01 if g["encoding"] == "cp1252" else g["confidence"])
     if best["encoding"] is None:
         raise InputError(NOT_TEXT, path=path)
     return best["encoding"]
