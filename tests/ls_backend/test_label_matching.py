@@ -36,6 +36,8 @@ def matched(own, data, rename=(), **settings):
         ("a,b,c", "a,b", {}),
         ("a,b", "a,b,d", {}),
         ("a,no_relation", "a,b,d", {}),
+        ("a,b,no_relation", "a,b,d", {}),
+        ("joy,fear,anger,love,shame", "joy,fear,disgust", {}),
         ("a,b,CANT_TELL", "a,b,d", {"CANT_TELL": "cant_tell"}),
         ("a,b,c", {"a": 50, "b": 49, "d": 1}, {}),
         ("LABEL_0,LABEL_1", {}, {}),
@@ -53,6 +55,7 @@ def test_what_matches(own, data, names):
         ("pos,neg,neutral", "negative,neutral,positive", "--rename pos=positive --rename neg=negative"),
         ("a,b,no_relation", "a,none", "--rename no_relation=none"),
         ("toxic,no_relation", "toxic,fine", "--rename no_relation=fine"),
+        ("joy,fear,sad,love", "joy,fear,sadness", "--rename sad=sadness"),
         ("-1,1", "0,1", "--rename -1=0"),
     ],
 )

@@ -60,7 +60,7 @@ def match_labels(
     if not closed:
         # Many files hold no negatives, so that class is in doubt only beside what may be another name for it.
         twin = any(_plain(x) in _NOTHING or _likeness(x, negative_label or x) >= _ALIKE for x in lacking)
-        exempt = None if twin or (complete and len(own) == len(data)) else negative_label
+        exempt = None if twin or (complete and len(own) == len(data) == 2) else negative_label
         strays = [label for label in strays if rename.get(label) != label and names[label] != exempt]
     if closed and strays:
         raise InputError(
@@ -70,7 +70,9 @@ def match_labels(
         )
     if strays and sum(data[label] for label in lacking) > _FEW * sum(data.values()):
         apart = len(lacking) == len(data) and max(len(own), len(data)) > 1
-        if complete or apart or any(_likeness(a, b) >= _ALIKE for a in strays for b in lacking):
+        # Two sets of classes that mostly overlap, and cannot be paired off, are more likely just that.
+        overlap = len(data) > 2 * len(lacking) and len(strays) != len(lacking)
+        if (complete and not overlap) or apart or any(_likeness(a, b) >= _ALIKE for a in strays for b in lacking):
             raise InputError(
                 f"The model has {_listed(strays)}, and the data has {_listed(lacking)} instead. "
                 f"Say which is which, as in: {_flags(flag, _pairs(strays, lacking))}\n"
