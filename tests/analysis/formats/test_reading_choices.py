@@ -293,3 +293,9 @@ def test_a_flat_export_asks_only_where_another_column_could_be_an_answer(save, a
             read_data(path)
     else:
         assert pairs(read_data(path)) == [("Hot soup", "good"), ("Cold tea", "bad")]
+
+
+def test_a_mistake_among_judgments_in_json_lines_is_refused(save):
+    rows = ({"text": "Hot soup", "label": "good", "rater": name, "highlights": name} for name in ("Hot", "Cold"))
+    with pytest.raises(ShouldKnowError, match="line 2: the highlight 'Cold'"):
+        read_data(save(lines(*rows)))

@@ -52,11 +52,12 @@ def _read_flat(source: TextFile, records: _Listed) -> Dataset:
     """Read by a table's rules. Beside `text` and `label`, keys that cannot play their roles are metadata."""
     names, tagged = names_in(records), any(_has_tags(record) for _, record in records)
     listed = any(isinstance(record.get("label"), list) for _, record in records)
-    misfit, table = None, replace(source, account=Account())
+    misfit, table, judged = None, replace(source, account=Account()), False
     try:
         with source.at(None):
             roles = {role: names[column] for role, column in choose_columns(names, {}).items()}
-        unused = _not_roles(records, roles) if "label" in names else {}
+        unused = _not_roles(records, roles) if "label" in names and roles.keys() & {"annotator", "gold"} else {}
+        judged = "annotator" in roles.keys() - unused.keys()
         others = (
             r for r, name in roles.items() if r not in unused and (name != r or r not in (*_PLAIN, "meta", "why"))
         )
@@ -66,7 +67,7 @@ def _read_flat(source: TextFile, records: _Listed) -> Dataset:
             vars(source.account).update(vars(table.account), table="")
             return dataset
     except InputError as error:
-        if tagged or listed or "label" not in names:
+        if tagged or listed or judged or "label" not in names:
             raise
         misfit = error
     dataset = jsonl.dataset_of(source, _noted(source, records, {}))
