@@ -299,3 +299,7 @@ def test_a_mistake_among_judgments_in_json_lines_is_refused(save):
     rows = ({"text": "Hot soup", "label": "good", "rater": name, "highlights": name} for name in ("Hot", "Cold"))
     with pytest.raises(ShouldKnowError, match="line 2: the highlight 'Cold'"):
         read_data(save(lines(*rows)))
+
+
+def test_a_header_over_numbers_is_found_under_a_title_as_wide_as_itself(save):
+    assert len(read_data(save("Year,2024\nreview,stars\nHot soup,5\nCold tea,1")).instances) == 2

@@ -21,6 +21,8 @@ def is_header(rows: Sequence[list[str]], index: int) -> bool:
     if has_sentences and header == keys[:1]:
         # One column is never wider than a title, but a heading in prose would have a capital.
         return True
+    if has_sentences and any(_heads_numbers(name, n, below) for n, name in enumerate(header[: limits.COLUMNS])):
+        return True
     if widest_above := max(map(_width, rows[:index]), default=0):
         # A title is narrower than its table, or is set apart from it.
         stands_out = widest_above < _width(header) or (not _width(rows[index - 1]) and has_sentences)
@@ -34,6 +36,10 @@ def is_header(rows: Sequence[list[str]], index: int) -> bool:
     pairs = [(name, cell) for row in below for name, cell in zip(header, row, strict=False) if name.strip()]
     recurs = any(name == cell for name, cell in pairs)
     return not (recurs or (keys[column] != "text" and any(_is_phrase(a) and _is_phrase(b) for a, b in pairs)))
+
+
+def _heads_numbers(name: str, column: int, below: Sequence[list[str]]) -> bool:
+    return name[:1].isalpha() and all(len(row) > column and row[column].strip().isdecimal() for row in below)
 
 
 def _width(row: list[str]) -> int:
