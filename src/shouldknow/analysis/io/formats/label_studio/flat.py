@@ -138,8 +138,8 @@ def _answer_columns(
     if doubtful := likely or obvious or (free if annotated and not kinds else []):
         raise InputError(
             f"this export does not say which columns were imported, and the label could be in"
-            f"{' any of:' * (len(doubtful) > 1)} {', '.join(doubtful)}. Name one with --column label=NAME (none with --column label=), or give the "
-            "project's --labeling-config FILE."
+            f"{' any of:' * (len(doubtful) > 1)} {', '.join(doubtful)}. Name one with --column label=NAME "
+            "(none with --column label=), or give the project's --labeling-config FILE."
         )
     return found
 
