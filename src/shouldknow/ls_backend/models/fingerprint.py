@@ -27,6 +27,8 @@ def identify(spec: ModelSpec, classes: Sequence[object], files: Iterable[Path], 
     renamed = tuple(spec.rename.get(label, label) for label in labels)
     if len(set(renamed)) < max(len(renamed), 2):
         cause = f"a model needs two or more labels that all differ, and this has: {', '.join(renamed)}."
+        if len(renamed) == 1:
+            cause += " Wrap a single score in a Python function that returns {label: probability} for two labels."
         raise InputError(cause, path=spec.source)
     stats = [(file, file.stat()) for file in files]
     contents = sorted(_content(file, stat.st_size, stat.st_ctime_ns) for file, stat in stats)

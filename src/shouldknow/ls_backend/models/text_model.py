@@ -15,6 +15,7 @@ from shouldknow.ls_backend.models.marking import Marking
 from shouldknow.ls_backend.models.spec import ModelSpec
 
 _TEXTS_AT_ONCE = 64
+_REMEDY = "Check that it takes strings, and returns {label: probability} for every label."
 
 
 class TextModel:
@@ -49,7 +50,7 @@ class TextModel:
         texts = iter(texts)
         found: list[np.ndarray] = [np.empty((0, len(self.labels)))]
         while batch := list(islice(texts, _TEXTS_AT_ONCE)):
-            with blaming(self._source, failure="failed on a list of texts", remedy="Check that it takes strings."):
+            with blaming(self._source, failure="failed on a list of texts", remedy=_REMEDY):
                 rows = self._call(batch)
             if rows.shape != (len(batch), len(self.labels)):
                 cause = f"gave shape {rows.shape} for {len(batch)} texts and {len(self.labels)} labels."
