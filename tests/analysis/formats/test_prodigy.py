@@ -120,3 +120,8 @@ def test_two_people_are_told_apart_by_any_usual_key(save, caplog, key):
 def test_answers_to_questions_are_not_taken_for_prodigys(save):
     records = ({"text": "What to do with spam?", "label": "easy", "answer": answer} for answer in ("ignore", "Delete"))
     assert labels(read_data(save(lines(*records)))) == ["easy", "easy"]
+
+
+def test_relations_are_read_from_lines_that_have_lost_their_answers(save):
+    link = {"head_span": span(0, 3, "PER"), "child_span": span(9, 13, "ORG"), "label": "left"}
+    assert labels(read_data(save(lines({"text": "Kim left Bolt", "relations": [link]})))) == ["left"]

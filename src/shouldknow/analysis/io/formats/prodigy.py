@@ -131,9 +131,14 @@ def recognises(source: TextFile, options: ReadOptions) -> bool:
                 and not record.keys().isdisjoint(_OWN - {"answer", "meta"})
             )
             or (isinstance(record.get("accept"), list) and not record.keys().isdisjoint({*_MARKS, "options"}))
+            or (isinstance(links := record.get("relations"), list) and any(_is_relation(link) for link in links))
         )
         for record in records
     )
+
+
+def _is_relation(value: object) -> bool:
+    return isinstance(value, dict) and value.keys() >= {"head_span", "child_span"}
 
 
 def read(source: TextFile, options: ReadOptions) -> Dataset:
