@@ -60,3 +60,14 @@ def test_what_cannot_be_read_is_named(tmp_path, monkeypatch, columns, message):
     monkeypatch.setattr(limits, "PARQUET_ROWS", 2)
     with pytest.raises(ShouldKnowError, match=message):
         read_data(parquet(tmp_path, columns, {"label": CLASSES}))
+
+
+@pytest.mark.parametrize(("columns", "label"), [(["topic"], "food"), (["topic", "tone"], None)])
+def test_the_only_column_of_classes_is_the_label(tmp_path, columns, label):
+    classes = {"_type": "ClassLabel", "names": ["travel", "food"]}
+    features = dict.fromkeys(columns, classes) | {"tags": [classes]}
+    table = pa.table({"text": ["Hot soup"], "tags": [[0, 1]]} | {column: [1] for column in columns})
+    pq.write_table(
+        table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})}), tmp_path / "t"
+    )
+    assert read_data(tmp_path / "t").instances[0].label == label

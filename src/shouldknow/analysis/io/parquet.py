@@ -45,6 +45,16 @@ def parquet_records(stream: IO[bytes], path: Path) -> Iterator[tuple[str, dict[s
         raise InputError(f"is not a whole Parquet file ({type(error).__name__}). Save it again.", path=path) from error
 
 
+def class_columns(stream: IO[bytes]) -> list[str]:
+    """Return the columns that hold one class a row, in a file whose rows have been read without error."""
+    from pyarrow.parquet import read_schema
+    from pyarrow.types import is_integer
+
+    schema = read_schema(stream)
+    classes = _class_names(schema.metadata or {})
+    return [column.name for column in schema if column.name in classes and is_integer(column.type)]
+
+
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
     found = {}
     for column, feature in json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {}).items():

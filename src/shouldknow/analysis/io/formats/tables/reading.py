@@ -22,9 +22,10 @@ from shouldknow.analysis.io.formats.base import (
 )
 from shouldknow.analysis.io.formats.inline_tags import TAG, untagged
 from shouldknow.analysis.io.formats.jsonl import positions_of
-from shouldknow.analysis.io.formats.tables.columns import OBVIOUS, Columns, fit_with
+from shouldknow.analysis.io.formats.tables.columns import OBVIOUS, Columns, choose_columns, fit_with
 from shouldknow.analysis.io.formats.tables.grid import Table, find_table, key_of, side_table
 from shouldknow.analysis.io.formats.tables.header import is_header
+from shouldknow.analysis.io.parquet import class_columns
 
 JUDGMENT_ROLES = ("id", "annotator", "label", "highlights", "why")
 Row = Mapping[str, str]
@@ -47,6 +48,12 @@ def read(source: TextFile, options: ReadOptions) -> Dataset:
     """Read the table that `recognises` has found."""
     table = data_table(source, options)
     assert table is not None
+    if source.container == "parquet" and "label" not in options.columns:
+        with source.open_bytes() as stream, source.at(None):
+            classes, roles = class_columns(stream), choose_columns(table.names, options.columns)
+        free = [name for name in classes if table.names.index(name) not in roles.values()]
+        if len(free) == 1 and roles.keys().isdisjoint({"label", "gold"}):
+            options = replace(options, columns={**options.columns, "label": free[0]})
     return read_table(table, options)
 
 
