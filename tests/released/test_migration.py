@@ -61,14 +61,17 @@ def test_every_row_cursor_and_exclusion_is_kept(home, database, killed):
     after, project, record = rows(database), store.of(1), store.of(1).project()
     with database.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
-    for name in before.keys() - {"projects", "failures", "reports", "alembic_version"}:
+    for name in before.keys() - {"projects", "failures", "reports", "outcomes", "alembic_version"}:
         assert after[_MOVED.get(name, name)] == before[name], name
+    changed = {new[1] for old, new in zip(before["outcomes"], after["assessments"], strict=True) if old != new}
+    assert changed == {row[1] for row in before["forecasts"]}
 
     old = json.loads(before["projects"][0][-1])
     assert old["cursors"] and old["standings"]["annotators"] and False in old["rulings"].values()
     assert (record.overrides, record.qualifications.model_dump()) == (old["rulings"], old["standings"])
     assert (record.salt, record.revision, project.get(EXEMPT)) == (old["salt"], old["revision"], set(old["exempt"]))
-    assert state.CURSORS.adapter.dump_python(project.get(state.CURSORS), mode="json") == old["cursors"]
+    cursors = state.CURSORS.adapter.dump_python(project.get(state.CURSORS), mode="json", exclude_unset=True)
+    assert cursors == old["cursors"]
     assert record.fitted.wrong_reasons_below == old["calibration"]["wrong_reasons_below"]
     assert project.get(state.PREDICTED_FROM) == old["foreseen"]
     assert [report.report_key for report in project.reports()] == [

@@ -13,8 +13,8 @@ from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.card import CARD, STAGES
 
 _REPORT = ("report.html", "summary.json", "items.jsonl", "flags.csv", "risks.jsonl")
-_MODEL = (CARD, *STAGES, "config.json", "repair.json", "*.safetensors", "*.bin", "*.model", "tokenizer*", "vocab*.json")
-_MODEL += ("vocab.txt", "merges.txt", "special_tokens_map.json", "added_tokens.json")
+_MODEL = [CARD, *STAGES, "config.json", "repair.json", "*.safetensors", "*.bin", "*.model", "tokenizer*", "vocab*.json"]
+_MODEL += ["vocab.txt", "merges.txt", "special_tokens_map.json", "added_tokens.json"]
 FOLDERS = {
     "diagnose": _REPORT,
     "report": _REPORT,

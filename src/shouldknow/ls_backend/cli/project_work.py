@@ -92,7 +92,9 @@ def sync(
     watch: Annotated[
         bool, typer.Option("--watch", help="Keep doing so, for every project unless one is named.")
     ] = False,
-    every: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The pause between polls.")] = 10,
+    every: Annotated[
+        float, typer.Option(min=0.1, metavar="SECONDS", help="From the start of one poll to the next.")
+    ] = 10,
     home: Home = None,
     url: Url = None,
     token: Token = None,

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Integer, String, Table, Text, text
+from sqlalchemy import JSON, Boolean, Column, Integer, String, Table, Text, column, table, text
 
 revision = "0002"
 down_revision = "0001"
@@ -34,6 +34,7 @@ def upgrade() -> None:
     op.create_table("users", user_id, Column("name", String, nullable=False))
     _split_projects()
     _split_failures()
+    _open_predicted_flags()
     for id, key, record in _run("SELECT project_id, key, record FROM reports").all():
         report = json.loads(record)
         report["report_key"] = report.pop("state")
@@ -71,13 +72,24 @@ def _split_failures() -> None:
         _run(f"{change} {own}", id=id, subject=subject, earlier=earlier)
 
 
+def _open_predicted_flags() -> None:
+    """Copy the predicted flags of unjudged items into their assessments, which now hold every open flag."""
+    columns = column("project_id"), column("instance_id"), column("priority"), column("flags", JSON)
+    assessments = table("assessments", *columns)
+    unjudged = "JOIN tasks t USING (project_id, instance_id) WHERE t.role = 'work' AND NOT t.judged"
+    for id, item, record in _run(f"SELECT project_id, instance_id, p.record FROM error_predictions p {unjudged}").all():
+        flags, row = json.loads(record)["flags"], assessments.c
+        own = assessments.update().where(row.project_id == id, row.instance_id == item, row.priority.is_(None))
+        op.get_bind().execute(own.values(priority=flags[0]["priority"], flags=[flag["kind"] for flag in flags]))
+
+
 def _create(name: str, key: str, value: str = "record", kind: type = Text) -> Table:
     project = Column("project_id", Integer, primary_key=True, autoincrement=False)
     return op.create_table(name, project, Column(key, String, primary_key=True), Column(value, kind, nullable=False))
 
 
-def _insert(table: Table, *values: object) -> None:
-    op.get_bind().execute(table.insert().values(values))
+def _insert(into: Table, *values: object) -> None:
+    op.get_bind().execute(into.insert().values(values))
 
 
 def _run(statement: str, **values: object) -> Any:
