@@ -303,3 +303,8 @@ def test_a_mistake_among_judgments_in_json_lines_is_refused(save):
 
 def test_a_header_over_numbers_is_found_under_a_title_as_wide_as_itself(save):
     assert len(read_data(save("Year,2024\nreview,stars\nHot soup,5\nCold tea,1")).instances) == 2
+
+
+def test_an_entitys_name_that_is_not_in_a_json_lines_text_is_the_cause(save):
+    with pytest.raises(ShouldKnowError, match="the object 'Acme' occurs 0 times"):
+        read_data(save({"text": "Kim left Bolt", "subject": "Kim", "object": "Acme", "label": "left"}))

@@ -70,7 +70,10 @@ def _read_flat(source: TextFile, records: _Listed) -> Dataset:
         if tagged or listed or judged or "label" not in names:
             raise
         misfit = error
-    dataset = jsonl.dataset_of(source, _noted(source, records, {}))
+    try:
+        dataset = jsonl.dataset_of(source, _noted(source, records, {}))
+    except InputError as error:
+        raise misfit or error from None
     if misfit:
         log.warning("%s Until then, the keys that our own format lacks are kept as metadata.", misfit)
     return dataset
