@@ -132,7 +132,7 @@ def test_rules_label_only_what_they_cover_and_weigh_it_by_confidence():
     items = tuple(relation(f"P{n} founded F{n}") for n in range(4))
     why = "the word 'founded' is between the subject and the object"
     dataset = Dataset(items, tuple(Judgment(item.id, "a", "founder", why=why) for item in items))
-    (example,) = from_rules(dataset, [ITEM, relation("Bo left Zenith")], embed=None, negative="no_relation")
+    (example,) = from_rules(dataset, [ITEM, relation("Bo left Zenith")], embed=None, options=AnalysisOptions())
     assert (example.instance.id, example.instance.label) == (ITEM.id, "founder")
     assert 0.5 < example.weight < 1
 

@@ -74,8 +74,7 @@ def _split_failures() -> None:
 
 def _open_predicted_flags() -> None:
     """Copy the predicted flags of unjudged items into their assessments, which now hold every open flag."""
-    columns = column("project_id"), column("instance_id"), column("priority"), column("flags", JSON)
-    assessments = table("assessments", *columns)
+    assessments = table("assessments", *map(column, ("project_id", "instance_id", "priority")), column("flags", JSON))
     unjudged = "JOIN tasks t USING (project_id, instance_id) WHERE t.role = 'work' AND NOT t.judged"
     for id, item, record in _run(f"SELECT project_id, instance_id, p.record FROM error_predictions p {unjudged}").all():
         flags, row = json.loads(record)["flags"], assessments.c
