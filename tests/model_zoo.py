@@ -40,7 +40,7 @@ def classify(texts):
 """
 TRAINED = ("trained-bert", "trained-roberta", "pa-lstm")
 CLASSIFIERS = ("bert", "roberta", "electra", "distilbert")
-KINDS = (*TRAINED, *CLASSIFIERS, "scikit-learn", "function")
+KINDS = (*TRAINED, *CLASSIFIERS, "scikit-learn", "function", "linear")
 
 
 @cache
@@ -58,6 +58,9 @@ def spec_of(kind):
     place = Path(_FOLDER.name) / kind
     if kind == "pa-lstm":
         train(RELATIONS, place, options=quick_options(architecture=Architecture.PA_LSTM, batch_size=8))
+    elif kind == "linear":
+        options = TrainingOptions(architecture=Architecture.LINEAR, negative_label="no_relation")
+        train(RELATIONS, place, options=options)
     elif kind in TRAINED:
         train(RELATIONS, place, options=quick_options(encoder=str(encoder(kind.removeprefix("trained-")))))
     elif kind in CLASSIFIERS:

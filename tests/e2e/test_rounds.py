@@ -167,3 +167,19 @@ def test_a_task_deleted_soon_after_its_import_drops_out_and_a_honeypot_keeps_its
     assert project.status().progress.items == 2
     for word in ("hired", "reportedly"):
         assert highlighted(other.task(project.id, word)["predictions"][0]["result"]) == [word]
+
+
+def test_start_training_makes_a_linear_model_that_gives_the_prefills(site):
+    verbs = {"works_for": "joined", "founded": "started"}
+    made = [(pair(f"{n}{verb}", f"Ada {verb} Acme in {n}"), label) for n in range(4) for label, verb in verbs.items()]
+    project = site.project(
+        [pair("open", "Ada started Acme today")], model=None, explainer=None, repair={"architecture": "linear"}
+    )
+    judgments = tuple(Judgment(instance.id, "kim", label, frozenset({1})) for instance, label in made)
+    project.import_data(Dataset(tuple(instance for instance, _ in made), judgments))
+    site.start_training(project.id)
+    version = eventually(lambda: (s := project.status()).failed_jobs or s.model_version, seconds=300)
+    prediction = site.prediction(site.task(project.id, "today"))
+    assert prediction["model_version"] == version
+    assert prediction["result"][0]["value"]["choices"] == ["founded"]
+    assert "started" in [region["value"].get("text") for region in prediction["result"]]

@@ -17,8 +17,11 @@ from tests.toy_models import one_position_model
 
 LOOK_INSIDE = {"integrated-gradients", "gradient", "gradient-x-input", "attention"}
 OPAQUE = {"scikit-learn", "function"}
-POST_HOC = [name for name in EXPLAINERS if name != "selection"]
-PAIRS = [(kind, name) for kind in KINDS for name in POST_HOC if not (kind in OPAQUE and name in LOOK_INSIDE)]
+POST_HOC = [name for name in EXPLAINERS if name not in ("selection", "coefficients")]
+PAIRS = [
+    (kind, name) for kind in KINDS for name in POST_HOC if not (kind in (*OPAQUE, "linear") and name in LOOK_INSIDE)
+]
+PAIRS.append(("linear", "coefficients"))
 READ_THE_MODEL = [name for name in POST_HOC if name not in ("between", "random")]
 A = instance_from_text(
     "a", "Once , Ada founded the good Acme Labs , not Zenith .", subject=(7, 10, "Person"), object=(28, 37, "Firm")

@@ -79,6 +79,13 @@ def keep_words(instance: Instance, positions: Set[int]) -> Edit | None:
     return _rebuild(instance, kept, {}) if kept else None
 
 
+def replace_words(instance: Instance, positions: Set[int], words: Sequence[str]) -> Edit:
+    """Remove these words, none of them part of an entity, and put `words` where the first one stood."""
+    first, new = min(positions), Instance.from_words("", words)
+    kept = [position for position in range(len(instance.words)) if position == first or position not in positions]
+    return _rebuild(instance, kept, {first: Name(new.text, new.offsets)})
+
+
 def insert_word(instance: Instance, word: str, position: int) -> Edit:
     """Insert `word` before the one at `position`, or after an entity that it would split."""
     for entity in sorted(instance.entities, key=lambda entity: entity.start):

@@ -1,5 +1,7 @@
 """The choices in a repair."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -18,6 +20,8 @@ class RepairOptions(BaseModel):
     """Label the rest of the pool by the earlier model, so that the new one keeps what that knew."""
     from_scratch: bool = False
     """Start from the encoder, even where the earlier model could be trained further."""
+    architecture: Literal["encoder", "pa-lstm", "lei", "pipeline", "linear"] | None = None
+    """None keeps that of the earlier model where it is linear or is trained further, and otherwise takes `encoder`."""
     encoder: str | None = None
     """The encoder of a new model. None takes the default of `train`."""
     epochs: int | None = Field(default=None, ge=1)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from shouldknow.analysis.learning.choice import RecipeChoice
 from shouldknow.analysis.repair.examples import ExampleOrigin
 from shouldknow.analysis.repair.options import RepairOptions
 
@@ -26,15 +27,19 @@ class RepairSummary(BaseModel):
     unsettled: int
     """Judged items that were left out: a tie, wrong entities, or a verdict that gave no label."""
     options: RepairOptions
+    recipe: RecipeChoice | None = None
+    """How a linear model used the rationales, and why."""
     shouldknow: Literal[1] = 1
 
     def lines(self) -> list[str]:
         """Return the summary in sentences, for a terminal or a page."""
-        start = "from the encoder" if not self.continued else f"further from version {self.earlier}"
+        start = "as a new linear model" if self.recipe else "from the encoder"
+        start = f"further from version {self.earlier}" if self.continued else start
         counts = ", ".join(f"{count:,} {_NAMES[source]}" for source, count in self.examples.items())
         return [
             f"Trained version {self.version} {start}.",
             f"Examples: {counts}. Rationales taught: {self.rationales:,}.",
+            *([str(self.recipe)] if self.recipe else []),
             *(f"Aimed at: {finding}" for finding in self.findings),
             f"Left out: {self.kept_out:,} for evaluation, {self.unsettled:,} without a settled label.",
         ]

@@ -40,7 +40,8 @@ AllowRemoteCode = Annotated[
 ]
 EXPLAINER_HELP = (
     f"One of: {', '.join(EXPLAINERS)}. "
-    f"By default {DEFAULT_EXPLAINER}; shap without gradients; selection for a rationale model."
+    f"By default {DEFAULT_EXPLAINER}; shap without gradients; selection for a rationale model; "
+    "coefficients for a linear one."
 )
 
 

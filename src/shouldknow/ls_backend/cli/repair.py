@@ -32,6 +32,7 @@ from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives
 from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, ModelSpec, describe_model, load_model, match_model
+from shouldknow.ls_backend.models.card import Architecture
 
 if TYPE_CHECKING:
     from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
@@ -71,6 +72,7 @@ def repair(
     rules: Annotated[bool, _part("The pool, labelled by rules from people's explanations.")] = True,
     rehearsal: Annotated[bool, _part("The rest of the pool, labelled by the earlier model.")] = True,
     from_scratch: Annotated[bool, _training("Start from the encoder, not from the model's weights.")] = False,
+    architecture: Annotated[Architecture | None, _training("By default the model's own, or else encoder.")] = None,
     encoder: Annotated[str | None, _training("For a new model: a Hugging Face name or folder.")] = None,
     epochs: Annotated[int | None, _training("Passes over the examples.")] = None,
     max_steps: Annotated[int | None, _training("Stop after this many batches.")] = None,
@@ -104,6 +106,7 @@ def repair(
             rules=rules,
             rehearsal=rehearsal,
             from_scratch=from_scratch,
+            architecture=architecture.value if architecture else None,
             encoder=encoder,
             epochs=epochs,
             max_steps=max_steps,

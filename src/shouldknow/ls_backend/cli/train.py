@@ -23,7 +23,7 @@ from shouldknow.ls_backend.cli.options import (
     Seed,
 )
 from shouldknow.ls_backend.cli.reading import reads_data
-from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.models.card import Architecture, Card
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 
 app = typer.Typer()
@@ -36,7 +36,9 @@ def train(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
     dev: Annotated[Path | None, typer.Option(metavar="DATA", help="Chooses the best epoch.")] = None,
     test: Annotated[Path | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
-    architecture: Annotated[Architecture, typer.Option(help="The network.")] = Architecture.ENCODER,
+    architecture: Annotated[
+        Architecture, typer.Option(help="The kind of model. linear trains in seconds.")
+    ] = Architecture.ENCODER,
     encoder: Annotated[str, typer.Option(help="A Hugging Face name or folder.")] = DEFAULT_ENCODER,
     vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="GloVe vectors for pa-lstm and lei.")] = None,
     judgments: Judgments = None,
@@ -84,8 +86,11 @@ def train(
     check_negative(negative_label, dataset)
     held_out = {name: split_of(read(path), path, analysis) for name, path in (("dev", dev), ("test", test)) if path}
     version, kept_out, scores = train_and_score(split, held_out, out, options, rationales=rationales)
+    recipe = Card.read(out).recipe
     if as_json:
-        figures = {name: asdict(found) for name, found in scores.items()}
+        figures = {name: asdict(found) for name, found in {**scores, "recipe": recipe}.items() if found}
         print(json.dumps({"model": str(out), "version": version, "kept_out": kept_out} | figures))
     else:
+        if recipe:
+            print(recipe, *["Add --rationales to try the data's."] * (rationales is None and bool(split.rationales)))
         print(f"Wrote {out}, version {version}.", *(f"{n}: {s}" for n, s in scores.items()), sep="\n")

@@ -7,6 +7,7 @@ from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.ls_backend.explainers.attention import Attention
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.between import Between
+from shouldknow.ls_backend.explainers.coefficients import Coefficients
 from shouldknow.ls_backend.explainers.gradients import Gradient, GradientTimesInput
 from shouldknow.ls_backend.explainers.integrated_gradients import IntegratedGradients
 from shouldknow.ls_backend.explainers.lime import Lime
@@ -29,6 +30,7 @@ _KINDS: dict[str, type[Explainer]] = {
         Occlusion,
         Random,
         Selection,
+        Coefficients,
     )
 }
 EXPLAINERS = tuple(_KINDS)
@@ -61,13 +63,14 @@ def check_explainer(explainer: Explainer, model: Model) -> None:
 
 
 def default_explainer(model: Model) -> str:
-    """Return the name of the first that suits: a model's own selection, `DEFAULT_EXPLAINER`, SHAP."""
-    return next(name for name in (Selection.name, DEFAULT_EXPLAINER, Shap.name) if get_explainer(name).supports(model))
+    """Return the name of the first that suits: a model's own selection or coefficients, `DEFAULT_EXPLAINER`, SHAP."""
+    names = (Selection.name, Coefficients.name, DEFAULT_EXPLAINER, Shap.name)
+    return next(name for name in names if get_explainer(name).supports(model))
 
 
 def prefill_explainer(model: Model) -> Explainer:
     """Return an explainer that `model` supports and that is cheap enough for someone to wait on."""
-    return next(cheap for cheap in (Selection(), Gradient(), Occlusion()) if cheap.supports(model))
+    return next(cheap for cheap in (Selection(), Coefficients(), Gradient(), Occlusion()) if cheap.supports(model))
 
 
 def _has(name: str, setting: str) -> bool:

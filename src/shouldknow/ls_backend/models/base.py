@@ -79,6 +79,12 @@ class SupportsAttention(Protocol):
 
 
 @runtime_checkable
+class Additive(Protocol):
+    def contributions(self, instance: Instance, label: int) -> np.ndarray:
+        """Return what each word adds to the label's logit, over those of the other labels."""
+
+
+@runtime_checkable
 class SupportsRationale(Protocol):
     def selection(self, instance: Instance) -> np.ndarray:
         """Return the selector's confidence, above 0, in each word that the classifier is given, and 0 for the rest."""

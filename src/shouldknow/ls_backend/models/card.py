@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.io.files import describe_invalid
+from shouldknow.analysis.learning.choice import RecipeChoice
 
 FORMAT = 1
 CARD = "shouldknow.json"
@@ -24,6 +25,7 @@ class Architecture(StrEnum):
     PA_LSTM = "pa-lstm"
     LEI = "lei"
     PIPELINE = "pipeline"
+    LINEAR = "linear"
 
     @property
     def reads_vectors(self) -> bool:
@@ -49,6 +51,8 @@ class Card(_Versioned):
     """How much of a text a rationale model selects."""
     training: dict[str, Any] = {}
     """The settings of the run, with its `negative_label`."""
+    recipe: RecipeChoice | None = None
+    """How a linear model used the highlights, and why."""
     text_keys: tuple[str, ...] = ()
     """The `text_key` of each text whose label the model learnt."""
     text_keys_complete: bool = False

@@ -14,6 +14,8 @@ from shouldknow.analysis.core.renaming import RenamedModel
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, check_explainer, default_explainer, get_explainer
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, match_model, pin_model
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.models.sources.trained import architecture_of
 from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
@@ -150,12 +152,15 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
     folder = workspace.settings.folder("models") / f"{project_id}-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(3)}"
     # A model that knows labels which have since been renamed or merged is no place to go on from.
     renamed = isinstance(workspace.model_of(record), RenamedModel)
+    options = record.file.repair
+    if options.architecture is None and architecture_of(record.model) is Architecture.LINEAR:
+        options = options.model_copy(update={"architecture": Architecture.LINEAR.value})
     summary = repair(
         dataset,
         folder,
         earlier=None if renamed else record.pinned_model(),
         evaluation=[instance for instance in dataset.instances if is_evaluation(instance)],
-        options=record.file.repair,
+        options=options,
         analysis=record.file.analysis,
         explanations=explanations_of(workspace, record, dataset.instances),
     )

@@ -1,5 +1,6 @@
 """From people's feedback to a new model's folder."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +12,12 @@ from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import LeakageFilter, TrainingTexts, is_evaluation, training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.io.files import writing
+from shouldknow.analysis.learning.recipes import HighlightRecipe
 from shouldknow.analysis.repair.counter_examples import with_counter_examples
 from shouldknow.analysis.repair.examples import Example, ExampleOrigin
 from shouldknow.analysis.repair.feedback import from_people
@@ -23,6 +26,7 @@ from shouldknow.analysis.repair.pool import from_model, from_rules
 from shouldknow.analysis.repair.summary import RepairSummary
 from shouldknow.ls_backend.explainers import default_explainer, explain_by_id, get_explainer
 from shouldknow.ls_backend.models import Model, ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models.card import Architecture, Card
 from shouldknow.ls_backend.models.embedder import load_embedder
 from shouldknow.ls_backend.models.sources import trained
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
@@ -31,6 +35,7 @@ from shouldknow.ls_backend.training.trainer import train
 SUMMARY = "repair.json"
 _MOST_EXPLAINED = 1000
 _OPTIONS, _ANALYSIS = RepairOptions(), AnalysisOptions()
+log = logging.getLogger(__name__)
 
 
 def repair(
@@ -63,15 +68,22 @@ def repair(
     ]
     unsettled, taught = len(answered) - len(examples), sum(bool(example.rationale) for example in examples)
     model = load_model(earlier) if earlier else None
+    training = _training_options(dataset, earlier, model, options, analysis)
+    linear = training.architecture is Architecture.LINEAR
     known = {instance.content_key for instance in answered}
     unlabelled = {i.content_key: i for i in (*dataset.instances, *pool) if i.content_key not in known}
-    examples += _from_pool(dataset, [i for i in unlabelled.values() if not held_out.holds(i)], model, options, analysis)
+    free = [instance for instance in unlabelled.values() if not held_out.holds(instance)]
+    examples += _from_pool(dataset, free, model, options, analysis, embedding=not linear)
     findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
     learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
     examples = with_counter_examples(examples, findings, seed=options.seed)
-    training = _training_options(dataset, earlier, model, options, analysis)
+    if linear and (lacking := len(training_texts_of(model).keys - learnt.keys)):
+        message = "A linear model is trained afresh, here without %s that the earlier one learnt. --train adds them."
+        log.warning(message, counted(lacking, "text"))
     _learn(examples, out, training, learnt, rationales=options.rationales)
     counts = Counter(example.source for example in examples)
+    if (recipe := Card.read(Path(out)).recipe) and recipe.recipe is HighlightRecipe.LABELS:
+        taught = 0
     summary = RepairSummary(
         model=str(out),
         version=describe_model(ModelSpec(source=str(out))).version,
@@ -83,6 +95,7 @@ def repair(
         kept_out=len({instance.content_key for instance in everything if held_out.holds(instance)}),
         unsettled=unsettled,
         options=options,
+        recipe=recipe,
     )
     with writing(Path(out) / SUMMARY) as stream:
         stream.write(summary.model_dump_json(indent=2) + "\n")
@@ -97,11 +110,17 @@ def _from_a_person(example: Example, earlier: Model | None) -> bool:
 
 
 def _from_pool(
-    dataset: Dataset, pool: list[Instance], model: Model | None, options: RepairOptions, analysis: AnalysisOptions
+    dataset: Dataset,
+    pool: list[Instance],
+    model: Model | None,
+    options: RepairOptions,
+    analysis: AnalysisOptions,
+    *,
+    embedding: bool,
 ) -> list[Example]:
     examples = []
     if options.rules:
-        examples += from_rules(dataset, pool, embed=load_embedder(), options=analysis)
+        examples += from_rules(dataset, pool, embed=load_embedder() if embedding else None, options=analysis)
     if options.rehearsal and model:
         covered = {example.instance.content_key for example in examples}
         examples += from_model(model, [instance for instance in pool if instance.content_key not in covered])
@@ -137,9 +156,12 @@ def _training_options(
         allow_pickle=bool(earlier and earlier.allow_pickle),
         allow_remote_code=bool(earlier and earlier.allow_remote_code),
     )
-    if earlier and model and not options.from_scratch and trained.recognises(source := earlier.resolved().source):
-        return replace(training, start_from=Path(source), start_labels=model.labels)
-    return training
+    before, asked = trained.architecture_of(earlier), options.architecture and Architecture(options.architecture)
+    if (asked or before) is Architecture.LINEAR:
+        return replace(training, architecture=Architecture.LINEAR)
+    if earlier and model and before and asked in (None, before) and not options.from_scratch:
+        return replace(training, start_from=Path(earlier.resolved().source), start_labels=model.labels)
+    return replace(training, architecture=asked or Architecture.ENCODER)
 
 
 def _learn(

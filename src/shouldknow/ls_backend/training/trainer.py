@@ -14,6 +14,7 @@ from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.metrics.overlap import mean
 from shouldknow.ls_backend.models.card import CARD, STAGES, Architecture, Card
 from shouldknow.ls_backend.training.lessons import TrainingSet
+from shouldknow.ls_backend.training.linear import fit_linear
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.stages import share_of_sentences, stages
 
@@ -86,6 +87,8 @@ def train(
         if options.architecture is Architecture.PIPELINE:
             for name, (taught, held_out, settings) in zip(STAGES, stages(lessons, dev, options), strict=True):
                 train(taught.instances, draft / name, dev=held_out, options=settings, weights=taught.weights)
+        elif options.architecture is Architecture.LINEAR:
+            card = fit_linear(lessons, learnt, card, options, draft)
         else:
             from shouldknow.ls_backend.training.fitting import fit
 

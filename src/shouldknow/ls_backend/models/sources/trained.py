@@ -6,6 +6,7 @@ from pathlib import Path
 from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.card import CARD, REMEDY, STAGES, WEIGHTS, Architecture, Card
 from shouldknow.ls_backend.models.fingerprint import identify
+from shouldknow.ls_backend.models.linear import LinearModel
 from shouldknow.ls_backend.models.pipeline import Pipeline
 from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
@@ -13,6 +14,11 @@ from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 def recognises(source: str) -> bool:
     """Return whether `source` names this kind of model."""
     return (Path(source) / CARD).exists() or (Path(source) / WEIGHTS).exists()
+
+
+def architecture_of(spec: ModelSpec | None) -> Architecture | None:
+    """Return the architecture of a model from `train`, and None for any other."""
+    return Card.read(Path(source)).architecture if spec and recognises(source := spec.resolved().source) else None
 
 
 def describe(spec: ModelSpec) -> ModelInfo:
@@ -34,6 +40,8 @@ def load(spec: ModelSpec) -> Model:
     if card.architecture is Architecture.PIPELINE:
         stages = (spec.model_copy(update={"source": str(folder / stage), "rename": {}}) for stage in STAGES)
         return Pipeline(info, *map(load, stages), share=card.share or 1.0)
+    if card.architecture is Architecture.LINEAR:
+        return LinearModel(info, folder)
 
     from safetensors.torch import load_file
 

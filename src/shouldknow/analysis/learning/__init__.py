@@ -1,0 +1,1 @@
+"""Learning from highlights: the recipes, the choice among them, a linear model, and whether highlights pay."""
