@@ -19,6 +19,7 @@ FOLDERS = {
     "diagnose": _REPORT,
     "report": _REPORT,
     "compare": ("comparison.html", "comparison.json"),
+    "curve": ("curve.html", "curve.json"),
     "train": _MODEL,
     "repair": _MODEL,
     "copy": _MODEL,

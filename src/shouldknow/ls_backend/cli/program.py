@@ -4,6 +4,7 @@ import typer
 
 from shouldknow.ls_backend.cli import (
     candidates,
+    curve,
     data,
     diagnose,
     models,
@@ -25,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair):
+for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair, curve):
     app.add_typer(commands.app)
 app.add_typer(project_setup.app, name="project")
 app.add_typer(project_models.app, name="model")

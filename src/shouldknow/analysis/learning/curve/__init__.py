@@ -1,0 +1,1 @@
+"""Learning curves with labels alone, highlights and random highlights, and what they say."""
