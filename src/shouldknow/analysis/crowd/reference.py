@@ -58,6 +58,12 @@ def relabelled(dataset: Dataset, options: AnalysisOptions) -> list[Instance]:
     return [replace(dataset.by_id[id], label=found.label) for id, found in references(dataset, options).items()]
 
 
+def rationales_of(dataset: Dataset, options: AnalysisOptions) -> dict[str, frozenset[int]]:
+    """Return the reference rationale of each item that has one, by id."""
+    found = references(dataset, options) if dataset.judgments or dataset.verdicts else {}
+    return {id: reference.rationale for id, reference in found.items() if reference.rationale}
+
+
 def reference_of(
     instance: Instance,
     judgments: Sequence[Judgment],

@@ -52,6 +52,7 @@ def diagnose(
     model: Classifier | None = None,
     embed: Embed | None = None,
     training: Sequence[Instance] = (),
+    training_rationales: Mapping[str, frozenset[int]] | None = None,
     evaluation: Collection[str] | None = None,
     unseen: Sequence[Explained] = (),
     extra_flags: Iterable[Flag] = (),
@@ -89,7 +90,13 @@ def diagnose(
     ]
     # A live project predicts errors without calling the model, and its report must raise the same flags.
     probed = model if unseen else None
-    inputs = RiskInputs(model=probed, embed=embed, training=training, negative_label=options.negative_label)
+    inputs = RiskInputs(
+        model=probed,
+        embed=embed,
+        training=training,
+        training_rationales=training_rationales or {},
+        negative_label=options.negative_label,
+    )
     pool = [prediction for prediction in pool if prediction.instance.id not in (evaluation or ())]
     errors, predicted = predict_flags(dataset, items, options, inputs, rules=rules or of_project, unseen=pool)
     for flag in extra_flags:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shouldknow.analysis.learning.items import training_items
 from shouldknow.analysis.risk.combination import Combination, combine, helpful
 from shouldknow.analysis.risk.features.base import Feature, confidences
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
@@ -108,10 +109,9 @@ class RiskModel:
         sample = sample_groups(held_out, MOST_KNOWN, lambda outcome: outcome.instance)
         texts = {item.instance.text for items in (sample, others) for item in items}
         context = [*(outcome.prediction for outcome in known if outcome.instance.text in texts), *others]
-        learnt = {i.content_key: (i, i.label) for i in inputs.training if i.label is not None}
-        learnt |= {
-            o.instance.content_key: (o.instance, o.reference_label) for o in known if inputs.trained_on(o.prediction)
-        }
+        taught = training_items(inputs.training, inputs.training_rationales)
+        taught += [outcome.item for outcome in known if inputs.trained_on(outcome.prediction)]
+        learnt = {item.instance.content_key: item for item in taught}
         sources = FeatureSources(sample, list(learnt.values()), context, inputs)
         positive, negative = (RiskTrainingSet.of(sources, negative=negative).fit() for negative in (False, True))
         return cls(positive, negative, inputs.negative_label)

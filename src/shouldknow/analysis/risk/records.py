@@ -1,13 +1,14 @@
 """What error prediction reads and writes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.leakage import TrainingTexts, training_texts_of
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
+from shouldknow.analysis.learning.items import TrainingItem
 from shouldknow.analysis.metrics.cuts import evidence
 
 LIKELY = 0.5
@@ -58,6 +59,11 @@ class LabelledPrediction:
         return self.prediction.instance
 
     @property
+    def item(self) -> TrainingItem:
+        instance = replace(self.instance, label=self.reference_label)
+        return TrainingItem(instance, self.rationale - instance.entity_words)
+
+    @property
     def wrong(self) -> bool:
         return self.prediction.label != self.reference_label
 
@@ -73,6 +79,8 @@ class RiskInputs:
     """Without it, phrases are compared by their spelling."""
     training: Sequence[Instance] = field(default=(), repr=False)
     """The labelled items that the model was trained on."""
+    training_rationales: Mapping[str, Set[int]] = field(default_factory=dict, repr=False)
+    """The words that people marked in those, by id."""
 
     def trained_on(self, prediction: Prediction) -> bool:
         """Return whether the model learnt this text. If so, being right says nothing of its errors elsewhere."""

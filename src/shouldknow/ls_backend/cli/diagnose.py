@@ -132,7 +132,7 @@ def diagnose(
     reader: DataReader,
 ) -> None:
     """Compare a model's reasons with people's, and write a report. Needs no server."""
-    from shouldknow.analysis.crowd.reference import relabelled
+    from shouldknow.analysis.crowd.reference import rationales_of, relabelled
     from shouldknow.analysis.diagnosis import run as diagnosis
     from shouldknow.analysis.report.folder import write_report
     from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model
@@ -181,6 +181,7 @@ def diagnose(
         model=loaded,
         embed=embed,
         training=relabelled(trained_on, options),
+        training_rationales=rationales_of(trained_on, options),
         unseen=inputs.unseen,
         rules=rules,
     )

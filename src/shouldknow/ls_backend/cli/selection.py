@@ -176,7 +176,7 @@ def predict(
     reader: DataReader,
 ) -> None:
     """Write each item's entities, relation, confidence and risk. Explains nothing, so it is quick."""
-    from shouldknow.analysis.crowd.reference import references, relabelled
+    from shouldknow.analysis.crowd.reference import rationales_of, references, relabelled
     from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, RiskModel
     from shouldknow.analysis.risk import predict as predict_all
     from shouldknow.analysis.risk.extractions import extract, extraction_record
@@ -186,15 +186,18 @@ def predict(
     spec, options = model_spec(model, markers, rename, allow_pickle, allow_remote_code), analysis_options(project_file)
     instances = reader.read(data, negatives=negatives).instances
     known = reader.read_other(checked, negatives=negatives) if checked else Dataset(())
-    trained_on = relabelled(reader.read_other(training, negatives=negatives), options) if training else ()
+    trained_on = reader.read_other(training, negatives=negatives) if training else Dataset(())
     with _output(out) as stream:
         loaded = load_model(match_model(spec, label_counts(known), negative_label=options.negative_label))
         inputs = RiskInputs(
-            model=loaded if interventions else None, training=trained_on, negative_label=options.negative_label
+            model=loaded if interventions else None,
+            training=relabelled(trained_on, options),
+            training_rationales=rationales_of(trained_on, options),
+            negative_label=options.negative_label,
         )
-        labels = {id: reference.label for id, reference in references(known, options).items() if reference.label}
-        labelled = predict_all(loaded, [known.by_id[id] for id in labels])
-        outcomes = [LabelledPrediction(p, labels[p.instance.id]) for p in labelled if not inputs.trained_on(p)]
+        answers = {id: (r.label, r.rationale) for id, r in references(known, options).items() if r.label}
+        labelled = predict_all(loaded, [known.by_id[id] for id in answers])
+        outcomes = [LabelledPrediction(p, *answers[p.instance.id]) for p in labelled if not inputs.trained_on(p)]
         if checked and not outcomes:
             raise InputError("no item has an answer and is new to the model. Give held-out labels.", path=checked)
         if left_out := len(labelled) - len(outcomes):

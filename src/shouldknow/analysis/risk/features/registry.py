@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shouldknow.analysis.counterfactuals.runner import EditRunner
-from shouldknow.analysis.risk.features.base import Example, Feature
+from shouldknow.analysis.learning.items import TrainingItem
+from shouldknow.analysis.risk.features.base import Feature
+from shouldknow.analysis.risk.features.highlight_opinion import HighlightOpinion
 from shouldknow.analysis.risk.features.interventions import OtherNames, WithoutEvidence
 from shouldknow.analysis.risk.features.neighbours import Neighbours
 from shouldknow.analysis.risk.features.plain import Confidence, Layout, TrackRecord
@@ -25,7 +27,7 @@ class FeatureSources:
     """What the features are made from. Those that both kinds of prediction use are made once."""
 
     known: Sequence[LabelledPrediction]
-    learnt: Sequence[Example]
+    learnt: Sequence[TrainingItem]
     others: Sequence[Prediction]
     inputs: RiskInputs
 
@@ -54,13 +56,14 @@ class FeatureSources:
     @cached_property
     def _shared(self) -> list[Feature | None]:
         known, inputs = self.known, self.inputs
-        examples = sample_groups(self.learnt, _MOST_EXAMPLES, lambda example: example[0])
-        examples += [(outcome.instance, outcome.reference_label) for outcome in known]
+        items = sample_groups(self.learnt, _MOST_EXAMPLES, lambda item: item.instance) + [o.item for o in known]
+        examples = [(item.instance, item.instance.label or "") for item in items]
         pairs = any(outcome.instance.types for outcome in known)
         return [
             Confidence(),
             Layout() if pairs else None,
             Rivals(self.others, inputs.negative_label) if pairs else None,
             SecondOpinion(examples, [prediction.instance for prediction in self.others], inputs.negative_label),
+            HighlightOpinion.if_helpful(items, inputs.negative_label),
             Neighbours(examples, inputs.embed) if inputs.embed else None,
         ]
