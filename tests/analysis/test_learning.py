@@ -169,6 +169,11 @@ def test_without_highlights_there_is_a_further_opinion_only_on_targets():
     assert HighlightOpinion.if_helpful(targets, NO_RELATION).name == "a second opinion on the target"
 
 
+def test_relations_get_no_further_opinion():
+    pair = relation(label="founded")
+    assert HighlightOpinion.if_helpful([*reviews(50), TrainingItem(pair, at(pair, "set up"))], NO_RELATION) is None
+
+
 def test_the_opinion_on_an_item_never_rests_on_its_own_label():
     items = reviews(40)
     flipped = replace(items[0], instance=replace(items[0].instance, label="bad"))

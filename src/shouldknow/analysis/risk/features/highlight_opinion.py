@@ -30,7 +30,10 @@ class HighlightOpinion:
         """Return the feature under the recipe that validates best.
 
         With labels alone it only adds to `SecondOpinion` where there are targets, which that one does not read.
+        On relations no recipe has been seen to win, and trying them would add seconds to every fit.
         """
+        if any(item.instance.types for item in items):
+            return None
         learn = LinearLearner()
         recipe = choose_recipe(items, learn, negative_label=negative_label, seed=0, budget=_VALIDATED).recipe
         if recipe is HighlightRecipe.LABELS and not any(len(item.instance.entities) == 1 for item in items):
