@@ -106,6 +106,7 @@ def test_gold_metadata_and_stored_predictions_are_enough_for_a_report(quiet, tmp
     assert project.flags() == []
 
 
+@pytest.mark.slow
 def test_unlinked_pairs_are_negatives_as_in_label_studios_export(quiet, tmp_path):
     id = own_project(quiet, DRAWN, {"text": "Cy left Dell"}, {"text": "Ada founded Acme with Bo"})
     unlinked, linked = quiet.tasks(id)

@@ -105,6 +105,7 @@ def test_a_failed_page_and_an_expired_token_lose_nothing_and_an_unchanged_projec
         assert set(methods) == {"GET"}
 
 
+@pytest.mark.slow
 def test_a_task_or_a_project_is_deleted_under_a_job(site, tmp_path):
     gate = tmp_path / "gate"
     gate.touch()

@@ -121,7 +121,7 @@ def test_prefills_are_stored_once_follow_the_model_and_spare_blind_tasks(site):
     (second,) = next_prefills()
     assert second["result"][0]["value"]["choices"] == ["founded"]
     assert [p["id"] for p in next_prefills()] == [second["id"]]
-    assert len(site.tasks(project.id)[blind.index(False)]["predictions"]) == 2
+    assert [p["id"] for p in site.tasks(project.id)[blind.index(False)]["predictions"]] == [second["id"]]
 
 
 def test_the_worker_explains_ahead_and_one_bad_item_holds_up_nothing(site):

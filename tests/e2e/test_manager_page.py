@@ -33,6 +33,7 @@ def log_in(page, path, password):
     page.get_by_role("button", name="Log in").click()
 
 
+@pytest.mark.slow
 def test_the_verdict_waits_for_failed_predictions_and_a_gold_label_settles_a_tie(site, page):
     texts = {"works_for": "Ada works at Acme", "born_in": "Ada was born in Acme", HOSTILE: "Ada met Acme"}
     labels = ["works_for", "born_in"] * 8
@@ -149,6 +150,7 @@ def test_training_starts_from_nothing_and_a_later_version_waits_for_approval(sit
     expect(page.get_by_text(f"Every figure is for model version {first}")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_start_training_on_coin_flips_scores_at_chance_and_is_never_ready(site, tmp_path):
     toss = random.Random(0)
     items = [pair(str(n), f"Ada w{n} Acme", label=toss.choice(["founded", "works_for"])) for n in range(60)]
@@ -180,6 +182,7 @@ def test_a_live_project_switches_to_the_users_own_model_with_a_label_mapping(sit
         project.roll_back()
 
 
+@pytest.mark.slow
 def test_fifteen_choices_fit_the_screen_and_each_has_a_key(site, person, tmp_path):
     labels = {f"relation_{n}": f"Is {{subject}} tied to {{object}} in way {n}?" for n in range(1, 14)}
     labels[HOSTILE] = HOSTILE

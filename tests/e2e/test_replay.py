@@ -16,7 +16,7 @@ def test_the_live_project_gives_the_figures_of_the_files(site, public_data, tmp_
     )
     model = ("--model", f"{MODELS}:conll04", "--explainer", "occlusion")
     (tmp_path / "few.yaml").write_text(
-        f"title: Replay {secrets.token_hex(3)}\nopen_flags: 5\n"
+        f"title: Replay {secrets.token_hex(3)}\nopen_flags: 5\noverlap: 1\n"
         "labels: [Kill, Work_For, OrgBased_In, Live_In, Located_In]"
     )
     made = site.cli("project", "create", "--project-file", tmp_path / "few.yaml", "--no-type-filter", *model, "--json")
