@@ -81,7 +81,7 @@ Rules = Annotated[
 
 @contextmanager
 def _collecting_seldom() -> Iterator[None]:
-    """Millions of records stay alive to the end, and searching them for cycles would take a third of the run."""
+    """Collect garbage seldom: searching millions of live records for cycles would take a third of the run."""
     thresholds = gc.get_threshold()
     gc.set_threshold(1_000_000, 100, 100)
     try:

@@ -48,7 +48,7 @@ def from_model(
     *,
     seed: int,
 ) -> Inputs:
-    """Of several explainers, the recommended one's explanations are used."""
+    """Explain the data and the unseen items. Of several explainers, the recommended one is used."""
     comparison = None
     if len(methods) > 1:
         comparison, explanations = compare_explainers(model, methods, dataset, options)
@@ -64,7 +64,7 @@ def from_model(
 
 
 def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path | None, encoding: str) -> Inputs:
-    """Without a file of their own, the unseen items' explanations are looked for in `path`."""
+    """Read the explanations. Without a file of their own, those of the unseen items are looked for in `path`."""
     remedy = "Give the unseen items' explanations with --unseen-explanations."
     if unseen_path or not unseen.instances:
         explanations = read_explanations(path, dataset, encoding=encoding)
@@ -85,7 +85,7 @@ def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path 
 
 
 def embedder_for(name: str | None, *, by_default: bool) -> Embed | None:
-    """An embedder that was asked for must load. The default one is a help that an offline machine can do without."""
+    """Load the embedder. One that was asked for must load, while an offline machine does without the default."""
     if name == "none" or (name is None and not by_default):
         return None
     embed = load_embedder(name) if name else load_embedder()

@@ -12,7 +12,7 @@ from shouldknow.ls_config.editor.codec import Submission
 
 
 def judgments_of(record: ProjectRecord, task: TaskRecord) -> list[Judgment]:
-    """One judgment for each person, their latest."""
+    """Return each person's latest judgment of a task, marked with whether it counts."""
     latest = {s.annotation_id if s.imported else s.judgment.annotator: s for s in task.submissions}
     return [
         replace(s.judgment, counts=False)
@@ -53,7 +53,7 @@ def _with_starred_label(task: TaskRecord) -> Instance:
 def explanations_of(
     workspace: Workspace, record: ProjectRecord, instances: Iterable[Instance]
 ) -> dict[str, Explanation]:
-    """Those of the model version in use, and of no other."""
+    """Return the stored explanations by the model version in use, by instance id."""
     if record.stored_predictions:
         tasks = workspace.store.of(record.id).work(instance.id for instance in instances)
         return {t.instance.id: _unexplained(t.instance, *t.predicted, record) for t in tasks if t.predicted}
@@ -102,7 +102,7 @@ _EVERYONE = 10_000
 
 
 def missing(record: ProjectRecord, task: TaskRecord) -> int:
-    """How many more judgments the task needs."""
+    """Return how many more judgments the task needs."""
     if task.role is Role.TRAINING:
         return _EVERYONE - task.annotations
     if task.role is Role.HINT:

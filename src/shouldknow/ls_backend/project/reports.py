@@ -30,7 +30,7 @@ def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
 
 
 def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness | None:
-    """From the evaluation set alone, so that it is quick. None without targets or a model."""
+    """Return the verdict from the evaluation set alone, which is quick. None without targets or a model."""
     if record.model_version is None or not record.file.analysis.targets.listed():
         return None
     dataset, items = assess_tasks(workspace, record, workspace.store.of(record.id).evaluation())
