@@ -15,7 +15,10 @@ class Classifier(Protocol):
     labels: tuple[str, ...]
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
-        """Return probabilities, one row for each instance and one column for each label."""
+        """Return probabilities, one row for each instance and one column for each label.
+
+        A model behind an endpoint may leave a row unanswered: see `answers`.
+        """
 
     def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
         """Return probabilities for each row of `keep`, which is False for the words to hide.

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import probe_budget
 from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Verdict
@@ -67,6 +68,7 @@ class RenamedModel:
 
     def __init__(self, classifier: _Model, renaming: Renaming) -> None:
         self.version, self.training_texts = classifier.version, training_texts_of(classifier)
+        self.probe_calls = probe_budget(classifier)
         renamed = [renaming.label(name) for name in classifier.labels]
         self.labels = tuple(dict.fromkeys(renamed))
         self._classifier, self._merge = classifier, np.equal.outer(renamed, self.labels).astype(float)

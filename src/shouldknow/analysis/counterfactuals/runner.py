@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import answered
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, Names
@@ -29,8 +30,10 @@ class EditRunner:
         return np.array([self._answers[i.content_key] for i in instances]).reshape(-1, len(self.labels))
 
     def answers(self, instances: Sequence[Instance]) -> dict[str, str]:
-        """Return the model's label for each item, by id."""
-        return dict(zip((i.id for i in instances), most_probable(self.labels, self.predict(instances)), strict=True))
+        """Return the model's label for each item, by id. One that it does not answer is left out."""
+        rows = self.predict(instances)
+        said = zip(instances, most_probable(self.labels, rows), answered(rows), strict=True)
+        return {instance.id: label for instance, label, given in said if given}
 
     def chances(self, edits: Sequence[Edit | None], labels: Sequence[str]) -> np.ndarray:
         """Return each label's probability after its edit. NaN without an edit, or for a label that the model lacks."""

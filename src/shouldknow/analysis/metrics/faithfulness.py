@@ -7,6 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import is_metered
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.stats.bootstrap import mean_estimate
@@ -85,14 +86,14 @@ def faithfulness(
 def check_faithfulness(
     explained: Sequence[tuple[Instance, Explanation]], model: Classifier
 ) -> FaithfulnessCheck | None:
-    """Hold explanations against random weights. None if the model has none of the labels explained."""
+    """Hold explanations against random weights. None if the model is metered, or lacks the labels explained."""
 
     def measure(instance: Instance, explanation: Explanation) -> Faithfulness:
         column = model.labels.index(explanation.label)
         return faithfulness(instance, explanation, lambda keep: model.predict_masked(instance, keep)[:, column])
 
     explained = [pair for pair in explained if pair[1].label in model.labels]
-    if not explained:
+    if not explained or is_metered(model):
         return None
     own = [measure(*pair) for pair in explained]
     # Equal weights all tie, and ties fall at random.

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.core.leakage import TrainingTexts, training_texts_of
+from shouldknow.analysis.core.answers import unexplained
+from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.learning.items import TrainingItem
@@ -108,10 +109,5 @@ class Risk:
 
 
 def predict(model: Classifier, instances: Sequence[Instance]) -> list[Prediction]:
-    """Return the model's predictions, unexplained, with those marked that it records having been trained on."""
-    learnt, found = training_texts_of(model), []
-    for instance, row in zip(instances, model.predict(instances) if instances else (), strict=True):
-        chances = dict(zip(model.labels, row.tolist(), strict=True))
-        label, trained_on = model.labels[row.argmax()], learnt.has_seen(instance)
-        found.append(Prediction(instance, Explanation(instance.id, label, (), chances, trained_on=trained_on)))
-    return found
+    """Return the model's predictions, unexplained. An instance that it does not answer is left out."""
+    return [Prediction(*pair) for pair in unexplained(model, instances)]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from shouldknow.analysis.core.answers import unexplained
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier, Embed
-from shouldknow.analysis.core.records import Dataset, Explanation, Flag
+from shouldknow.analysis.core.records import Dataset, Flag
 from shouldknow.analysis.crowd.reference import references
 from shouldknow.analysis.rules.collecting import Collected, collect_rules
 from shouldknow.analysis.rules.contradictions import RuleCheck
@@ -64,7 +65,6 @@ def apply_rules(
 def _contradictions(application: Application, model: Classifier, options: AnalysisOptions) -> Iterator[Flag]:
     rules, instances = application.collected.rules, application.items.instances
     check, known = RuleCheck(rules, options.negative_label), references(application.items, options)
-    for instance, row in zip(instances, model.predict(instances) if instances else (), strict=True):
-        prediction = Explanation(instance.id, model.labels[row.argmax()], weights=())
+    for instance, prediction in unexplained(model, instances):
         if flag := check.flag(instance, prediction, reference_label=known[instance.id].label):
             yield flag
