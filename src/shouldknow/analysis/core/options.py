@@ -77,3 +77,5 @@ class AnalysisOptions(BaseModel):
     """Metadata keys to split the figures by."""
     sample: int = Field(default=50, ge=0)
     """Items for each measure that calls the model: the interventions and faithfulness. 0 turns them off."""
+    probes: int = Field(default=4000, ge=0)
+    """The most edited texts that the model is asked about in the search for findings."""

@@ -1,5 +1,5 @@
 """Recurring gaps in a model's reasoning."""
 
-from shouldknow.analysis.findings.records import Finding, FindingKind, FindingStatus
+from shouldknow.analysis.findings.records import Finding, FindingKind, FindingStatus, Trial
 
-__all__ = ["Finding", "FindingKind", "FindingStatus"]
+__all__ = ["Finding", "FindingKind", "FindingStatus", "Trial"]

@@ -43,7 +43,8 @@ def confirm(finding: Finding, cases: Sequence[Case], items: Sequence[Assessment]
         if confirmed
         else FindingStatus.NOT_CONFIRMED
     )
-    return finding.model_copy(update={"status": status, "effects": tuple(o.effect for o in outcomes if o)})
+    effects, trials = tuple(o.effect for o in outcomes if o), tuple(t for o in outcomes if o for t in o.trials)
+    return finding.model_copy(update={"status": status, "effects": effects, "trials": trials})
 
 
 def _beats(treated: ProbeResult | None, control: ProbeResult | None, *, direction: int) -> bool:

@@ -10,7 +10,7 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, keep_words, remove_words, swap_entities
 from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.findings.cases import Case
-from shouldknow.analysis.findings.records import Effect, Intervention
+from shouldknow.analysis.findings.records import Effect, Intervention, Trial
 from shouldknow.analysis.stats.intervals import Rate
 
 
@@ -19,6 +19,7 @@ class ProbeResult:
     effect: Effect
     shifts: dict[str, float]
     """By instance id."""
+    trials: tuple[Trial, ...] = ()
 
 
 class Probe(EditRunner):
@@ -42,7 +43,12 @@ class Probe(EditRunner):
         shifts = (after - before)[np.arange(len(pairs)), followed]
         rate = Rate.of(zip(moved.tolist(), (instance.group_key for instance, _ in pairs), strict=True))
         by_id = {instance.id: shift for (instance, _), shift in zip(pairs, shifts.tolist(), strict=True)}
-        return ProbeResult(Effect(intervention, rate, float(shifts.mean())), by_id)
+        trials = tuple(
+            Trial(instance.id, intervention, edited, str(towards), False, self.labels[row.argmax()])
+            for (instance, edited), row in zip(pairs, after, strict=True)
+            if intervention is Intervention.INSERT_PHRASE and instance.label not in (None, towards)
+        )
+        return ProbeResult(Effect(intervention, rate, float(shifts.mean())), by_id, trials)
 
     def edit(
         self, intervention: Intervention, cases: Sequence[Case], change: Callable[[Case], Edit | None]

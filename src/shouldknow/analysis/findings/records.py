@@ -6,6 +6,7 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from shouldknow.analysis.core.identity import digest
+from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.stats.intervals import Rate
 
 
@@ -13,6 +14,11 @@ class FindingKind(StrEnum):
     MISSED = "missed"
     SPURIOUS = "spurious"
     ENTITY_NAMES = "entity_names"
+    WORD_ALONE = "word_alone"
+    OTHER_TARGET = "other_target"
+    NEGATION = "negation"
+    DIRECTION = "direction"
+    BRITTLE = "brittle"
 
 
 class FindingStatus(StrEnum):
@@ -52,6 +58,25 @@ class Effect:
     """The mean change in the probability of the label at issue."""
 
 
+@dataclass(frozen=True)
+class Trial:
+    """An edited text that the model was asked about, and what must hold of any model's answer to it."""
+
+    original_id: str
+    intervention: Intervention
+    instance: Instance
+    """The edited item. It keeps the original's id and group; ignore its gold label."""
+    label: str
+    expected: bool
+    """True if the answer must be `label`, and False if it must be any other."""
+    answer: str
+
+    @property
+    def held(self) -> bool:
+        """Whether the model's answer was as it must be."""
+        return (self.answer == self.label) is self.expected
+
+
 def finding_id(description: str) -> str:
     """Return the id for a finding's kind, label and words. Older stored reports hold the description itself."""
     return digest(description)[:12]
@@ -79,6 +104,8 @@ class Finding(BaseModel):
     instance_ids: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
     status: FindingStatus = FindingStatus.UNTESTED
     effects: tuple[Effect, ...] = ()
+    trials: tuple[Trial, ...] = Field(default=(), exclude=True, repr=False)
+    """The edits that tested it and have a right answer, whether the model gave that or not."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
