@@ -57,7 +57,7 @@ class Assessment:
         A reader is shown the model's own evidence instead. Entities are drawn as entities.
         """
         marked = self.consensus.rationale - self.instance.entity_words
-        if self.explanation is None or len(self.explanation.unread) == len(self.instance.offsets):
+        if self.explanation is None or len(self.explanation.unread) >= len(self.explanation.weights):
             words = range(len(self.instance.words))
             return tuple(WordStatus.KNOWN if p in marked else WordStatus.NEUTRAL for p in words)
         return word_statuses(marked, self.evidence, self.explanation)

@@ -13,7 +13,7 @@ from shouldknow.analysis.evaluation.explainers import ExplainerScores, recommend
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.metrics.faithfulness import Faithfulness, faithfulness, units_of
 from shouldknow.ls_backend.explainers import get_explainer
-from shouldknow.ls_backend.explainers.comparison import compare_explainers, try_all
+from shouldknow.ls_backend.explainers.comparison import rank_explainers, trials_of, try_all
 from tests.conftest import run_cli
 from tests.toy_models import Formula
 
@@ -46,7 +46,9 @@ def test_an_explainer_that_pleases_people_but_misdescribes_the_model_is_not_reco
     dataset = Dataset(PAIRS, tuple(Judgment(i.id, "ann", "yes", frozenset(range(4))) for i in PAIRS))
     model = Formula(lambda keep: 6 * keep[:, 10] - 3)
     explainers = [get_explainer(name) for name in ("between", "occlusion")]
-    comparison, explanations = compare_explainers(model, explainers, dataset, AnalysisOptions())
+    comparison, explanations = rank_explainers(
+        explainers, trials_of(model, explainers, PAIRS), dataset, AnalysisOptions()
+    )
     between, occlusion = comparison.explainers
     assert (between.alignment.context_f1, occlusion.alignment.context_f1) == (1, 0)
     assert comparison.recommended == explanations["0"].explainer == "occlusion"

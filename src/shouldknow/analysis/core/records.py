@@ -133,6 +133,7 @@ class Explanation:
     instance_id: str
     label: str
     weights: tuple[float, ...]
+    """Empty if the prediction was not explained."""
     probabilities: Mapping[str, float] = field(default_factory=dict, hash=False)
     model: str = ""
     """The model's version."""
@@ -222,6 +223,11 @@ class Dataset:
         for verdict in self.verdicts:
             verdicts[verdict.instance_id].append(verdict)
         return judgments, verdicts
+
+    @property
+    def has_highlights(self) -> bool:
+        """Whether anyone has marked a word, or a manager has ruled on the model's words."""
+        return bool(self.verdicts) or any(judgment.highlights for judgment in self.judgments)
 
     def judgments_of(self, instance_id: str) -> list[Judgment]:
         return self._attached[0].get(instance_id, [])

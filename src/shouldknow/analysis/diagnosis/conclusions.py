@@ -15,6 +15,7 @@ from shouldknow.analysis.findings import Finding, FindingStatus
 _FIXES = 5
 _LEADING_FINDINGS = 3
 _SWAYED = 0.1
+_UNMARKED = "No item has a human rationale to compare with yet, so the model is judged by its answers alone."
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Conclusions:
 
 def conclude(summary: Summary) -> Conclusions:
     """Return the verdict in sentences, and up to five things to fix."""
-    sentences = (_accuracy(summary), alignment_sentence(summary), _trust(summary), _gaps(summary))
+    reasons = (alignment_sentence(summary), _trust(summary)) if summary.counts.highlighted else (_UNMARKED,)
+    sentences = (_accuracy(summary), *reasons, _gaps(summary))
     return Conclusions(tuple(filter(None, sentences)), tuple(islice(_fixes(summary), _FIXES)))
 
 
@@ -77,7 +79,7 @@ def _gaps(summary: Summary) -> str:
 
 def _fixes(summary: Summary) -> Iterator[Fix]:
     """Yield what to fix: what would void the rest, then what keeps the model from shipping, then the largest causes."""
-    if summary.faithfulness and summary.faithfulness.faithful is False:
+    if summary.counts.highlighted and summary.faithfulness and summary.faithfulness.faithful is False:
         remedy = "Compare explainers with --explainer shap,integrated-gradients,occlusion before acting on the rest."
         yield Fix("The explanations do not describe the model.", remedy, "faithfulness")
     for check in summary.readiness.checks[:1] if summary.readiness else ():
@@ -93,6 +95,10 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
     confusions = _confusions(summary)
     yield from islice(confusions, 1)
     yield from _about_the_data(summary)
+    for weak in summary.weak_slices[:1]:
+        problem = f"On {weak.name} the model is wrong {weak.errors.value:.0%} of the time"
+        problem += f", against {weak.expected:.0%} on the other items of their classes."
+        yield Fix(problem, "Train on more items of that kind.", "weak-slices")
     yield from findings
     if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
         problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."
@@ -119,7 +125,8 @@ def _confusions(summary: Summary) -> Iterator[Fix]:
 
 def _about_the_data(summary: Summary) -> Iterator[Fix]:
     if doubtful := min(summary.label_issues.doubtful, summary.flags[FlagKind.LABEL_DOUBTFUL].open):
-        problem = f"{counted(doubtful, 'gold label')} {'is' if doubtful == 1 else 'are'} probably wrong."
+        how = "doubtful" if summary.label_issues.without_votes else "probably wrong"
+        problem = f"{counted(doubtful, 'gold label')} {'is' if doubtful == 1 else 'are'} {how}."
         yield Fix(problem, "Review first: a wrong label misleads both training and these figures.", "label-issues")
     if likely := summary.flags[FlagKind.LIKELY_ERROR].open:
         problem = f"{counted(likely, 'unchecked prediction')} {'is' if likely == 1 else 'are'} probably wrong."

@@ -10,7 +10,10 @@ from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.diagnosis.summary import Summary, summarise
+from shouldknow.analysis.diagnosis.to_highlight import choose_to_highlight
+from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.global_cut import under_global_cut
+from shouldknow.analysis.flags.gold_only import gold_only_flags
 from shouldknow.analysis.flags.pipeline import apply_all, fit
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, most_urgent_first
 from shouldknow.analysis.flags.predictions import predict_flags
@@ -23,7 +26,7 @@ Explained = tuple[Instance, Explanation]
 @dataclass(frozen=True)
 class Diagnosis:
     items: tuple[Assessment, ...]
-    """The instances of the data set that have an explanation."""
+    """The instances of the data set that have a prediction."""
     unseen: tuple[Assessment, ...]
     """Other instances, which only get a risk and flags."""
     flagged: Flagged
@@ -33,6 +36,10 @@ class Diagnosis:
     label_doubts: Mapping[str, float]
     """By instance id, the chance that the gold label is wrong."""
     summary: Summary
+    to_highlight: tuple[Instance, ...] = ()
+    """The items whose highlights to ask for next. Empty for a project, which has its rounds."""
+    comparison: ExplainerRanking | None = None
+    """Where several explainers were tried."""
 
     @property
     def everything(self) -> tuple[Assessment, ...]:
@@ -84,7 +91,7 @@ def diagnose(
 
     pool = [Prediction(*_apart_from(dataset, instance, learnt.mark(instance, said))) for instance, said in unseen]
     others = [
-        assess(p.instance, (), _with_weights(p), verdicts=dataset.verdicts_of(id), options=options, skills=state.skills)
+        assess(p.instance, (), p.explanation, verdicts=dataset.verdicts_of(id), options=options, skills=state.skills)
         for p in pool
         if (id := p.instance.id) not in explanations
     ]
@@ -98,11 +105,15 @@ def diagnose(
         negative_label=options.negative_label,
     )
     pool = [prediction for prediction in pool if prediction.instance.id not in (evaluation or ())]
-    errors, predicted = predict_flags(dataset, items, options, inputs, rules=rules or of_project, unseen=pool)
-    for flag in extra_flags:
+    errors, predicted = predict_flags(
+        dataset, _evenly_explained(items), options, inputs, rules=rules or of_project, unseen=pool
+    )
+    # In a project, a label without votes is about to get some.
+    reviewed = list(map(as_reviewed, covered))
+    label_issues = find_label_issues(reviewed, state.label_model, without_votes=not of_project)
+    for flag in (*extra_flags, *gold_only_flags([] if of_project else reviewed, label_issues, options.negative_label)):
         predicted.setdefault(flag.instance_id, []).append(flag)
     flagged = most_urgent_first(apply_all(dataset, covered + others, state, options, predicted))
-    label_issues = find_label_issues(list(map(as_reviewed, covered)), state.label_model)
     summary = summarise(
         dataset,
         items,
@@ -115,7 +126,13 @@ def diagnose(
         risk=errors.summary,
         label_issues=label_issues.summary,
     )
-    return Diagnosis(tuple(explained), tuple(others), flagged, errors.risks, label_issues.doubts, summary)
+    to_highlight = choose_to_highlight(
+        [] if of_project else items,
+        summary.findings.ranked,
+        doubtful=label_issues.doubtful,
+        negative_label=options.negative_label,
+    )
+    return Diagnosis(tuple(explained), tuple(others), flagged, errors.risks, label_issues.doubts, summary, to_highlight)
 
 
 def _apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) -> Explained:
@@ -126,7 +143,8 @@ def _apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) 
     return replace(instance, id=id), replace(explanation, instance_id=id)
 
 
-def _with_weights(prediction: Prediction) -> Explanation:
-    """Return the explanation, with weights of 0 if the prediction came unexplained."""
-    weights = prediction.explanation.weights or (0.0,) * len(prediction.instance.words)
-    return replace(prediction.explanation, weights=weights)
+def _evenly_explained(items: Sequence[Assessment]) -> Sequence[Assessment]:
+    """Drop all weights if only some items have them. Many were chosen for being errors, which they would give away."""
+    if all(item.explanation.weights for item in items if item.explanation):
+        return items
+    return [replace(i, explanation=i.explanation and replace(i.explanation, weights=())) for i in items]

@@ -16,6 +16,7 @@ from shouldknow.analysis.evaluation.plausibility import Plausibility
 from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
 from shouldknow.analysis.evaluation.sample import Coverage, Sample
 from shouldknow.analysis.evaluation.slices import ClassFigures, Slice, by_class, by_metadata
+from shouldknow.analysis.evaluation.weak_slices import WeakSlice, find_weak_slices
 from shouldknow.analysis.findings.search import Findings, find
 from shouldknow.analysis.flags.pipeline import Fit
 from shouldknow.analysis.flags.policy import upholds
@@ -39,6 +40,10 @@ class Counts:
     correct: int
     incorrect: int
     flagged: int
+    predicted: int = 0
+    """Those with a prediction, whether explained or not."""
+    highlighted: int = 0
+    """Those on which someone has marked a word."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,7 @@ class Summary:
     wrong_reasons: WrongReasons
     anchoring: Anchoring
     agreement: Agreement
+    weak_slices: tuple[WeakSlice, ...] = ()
     no_precision: str = ""
     """Why the precision figures do not hold for the model's real use, where that is known."""
     shouldknow: int = VERSION
@@ -113,6 +119,7 @@ def summarise(
     }
     bands = Counter(item.alignment.band for item in items if item.alignment)
     explanations = [item.explanation for item in items if item.explanation]
+    explained = sum(bool(explanation.weights) for explanation in explanations)
     return Summary(
         models=sorted({explanation.model for explanation in explanations} - {""}),
         explainers=sorted({explanation.explainer for explanation in explanations} - {""}),
@@ -120,13 +127,15 @@ def summarise(
         has_entities=any(instance.entities for instance in dataset.instances),
         counts=Counts(
             instances=len(dataset.instances),
-            explained=len(items),
-            unexplained=len(dataset.instances) - len(items),
+            explained=explained,
+            unexplained=len(dataset.instances) - explained,
             judged=sum(bool(item.consensus.votes) for item in items),
             without_rationale=len(items) - groups["all"].items,
             correct=correct.count(True),
             incorrect=correct.count(False),
             flagged=len(flags),
+            predicted=len(items),
+            highlighted=sum(bool(item.consensus.marked_by_anyone) for item in items),
         ),
         readiness=readiness_of(assessed, evaluation, options),
         performance=Performance.of(sample.scored, options.negative_label),
@@ -151,11 +160,13 @@ def summarise(
         wrong_reasons=WrongReasons(state.wrong_reasons_below, state.held_out_cases, state.held_out_flagged),
         anchoring=measure_anchoring(items, state.evidence),
         agreement=measure_agreement(dataset, options),
+        weak_slices=find_weak_slices(items),
     )
 
 
 def _faithfulness(items: Sequence[Assessment], model: Classifier, options: AnalysisOptions) -> FaithfulnessCheck | None:
     positive = [(i.instance, e) for i in items if (e := i.explanation) and e.label != options.negative_label]
+    positive = [(instance, explanation) for instance, explanation in positive if explanation.weights]
     return check_faithfulness(sorted(positive, key=lambda pair: sample_key(pair[0]))[: options.sample], model)
 
 

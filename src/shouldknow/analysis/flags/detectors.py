@@ -36,13 +36,20 @@ def model_disagrees(item: Assessment, negative_label: str) -> Flag | None:
     consensus, explanation = item.consensus, item.explanation
     if explanation is None or not consensus.top_labels or explanation.label in consensus.top_labels:
         return None
-    confidence = explanation.confidence
-    sure = "" if confidence is None else f" ({confidence:.0%} sure)"
     votes = sum(consensus.votes.get(label, 0) for label in consensus.top_labels)
     who = "a manager" if consensus.corrected_label else share_of_annotators(votes, sum(consensus.votes.values()))
+    return disagreement(item, f"{who} chose {' or '.join(consensus.top_labels)}", negative_label)
+
+
+def disagreement(item: Assessment, but: str, negative_label: str) -> Flag:
+    """Return the flag which says that the model's answer goes against what `but` states."""
+    explanation = item.explanation
+    assert explanation is not None
+    confidence = explanation.confidence
+    sure = "" if confidence is None else f" ({confidence:.0%} sure)"
     words = _quote(item.instance, item.evidence, explanation.weights) if explanation.label != negative_label else ""
     why = f", going by {words}" if words else ""
-    reason = f"The model says {explanation.label}{sure}{why}, but {who} chose {' or '.join(consensus.top_labels)}."
+    reason = f"The model says {explanation.label}{sure}{why}, but {but}."
     priority = 40 + 50 * min(max(0.5 if confidence is None else confidence, 0), 1)
     return Flag(item.instance.id, FlagKind.MODEL_DISAGREES, round(priority), reason)
 

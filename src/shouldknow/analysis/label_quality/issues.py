@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.wording import share_of_annotators
+from shouldknow.analysis.label_quality.from_probabilities import Doubt, doubts_from_probabilities
 from shouldknow.analysis.label_quality.posterior import LabelModel
 
 _DOUBTFUL = 0.5
@@ -28,13 +29,15 @@ class LabelIssue:
 @dataclass(frozen=True)
 class LabelIssueSummary:
     checked: int
-    """Items with a gold label and a vote, which no manager has corrected."""
+    """Items with a gold label that no manager has corrected, and a vote or the model's probabilities."""
     against_majority: int
     """Those whose gold label is not among the crowd's leaders: the simple rule that `doubtful` refines."""
     doubtful: int
     split: int
     most_doubtful: tuple[LabelIssue, ...]
     most_split: tuple[LabelIssue, ...]
+    without_votes: int = 0
+    """Those of `checked` that were held against the model alone."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class LabelIssues:
     doubts: Mapping[str, float]
     """By instance id, for every checked item: the chance that its gold label is wrong."""
     summary: LabelIssueSummary
+    doubtful: Mapping[str, LabelIssue]
+    """By instance id."""
 
 
 def is_checkable(item: Assessment) -> bool:
@@ -50,22 +55,41 @@ def is_checkable(item: Assessment) -> bool:
 
 
 def is_contested(item: Assessment) -> bool:
-    """Return whether someone voted against the gold label. A model alone is no reason to doubt one."""
+    """Return whether someone voted against the gold label. A model is no reason to doubt one that people confirm."""
     return is_checkable(item) and set(item.consensus.votes) != {item.instance.label}
 
 
-def find_label_issues(items: Sequence[Assessment], model: LabelModel | None) -> LabelIssues:
-    """Weigh each gold label against the annotators and the model, by a label model fitted on these items."""
+def find_label_issues(
+    items: Sequence[Assessment], model: LabelModel | None, *, without_votes: bool = True
+) -> LabelIssues:
+    """Weigh each gold label against the annotators and the model, by a label model fitted on these items.
+
+    With `without_votes`, a label that nobody has voted on is held against the model's probabilities.
+    """
     checked = list(filter(is_checkable, items))
     doubts = list(zip(checked, model.doubts(checked), strict=True)) if model and checked else []
+    alone = doubts_from_probabilities(items) if without_votes else {}
+    found = [doubtful_label(item, *doubt) for item, doubt in doubts]
+    found += [_contradicted(item, alone[item.instance.id]) for item in items if item.instance.id in alone]
     doubtful, split = (
         sorted(filter(None, issues), key=lambda issue: (-issue.score, issue.instance_id))
-        for issues in ((doubtful_label(item, *doubt) for item, doubt in doubts), map(split_vote, items))
+        for issues in (found, map(split_vote, items))
     )
     against = sum(item.instance.label not in item.consensus.top_labels for item in checked)
     listed = tuple(doubtful[:_LISTED]), tuple(split[:_LISTED])
-    summary = LabelIssueSummary(len(checked), against, len(doubtful), len(split), *listed)
-    return LabelIssues({item.instance.id: chance for item, (_, chance) in doubts}, summary)
+    summary = LabelIssueSummary(len(checked) + len(alone), against, len(doubtful), len(split), *listed, len(alone))
+    chances = {item.instance.id: chance for item, (_, chance) in doubts} | {id: d.chance for id, d in alone.items()}
+    return LabelIssues(chances, summary, {issue.instance_id: issue for issue in doubtful})
+
+
+def _contradicted(item: Assessment, doubt: Doubt) -> LabelIssue | None:
+    instance, said = item.instance, item.explanation
+    if said is None or item.correct or not (doubt.chance >= _DOUBTFUL or doubt.among_surest):
+        return None
+    sure = "over 99%" if (confidence := said.confidence or 0) > 0.99 else f"{confidence:.0%}"
+    reason = f"The gold label is {instance.label}, but the model is {sure} sure of {said.label}"
+    reason += ", one of its surest answers." if doubt.among_surest else "."
+    return LabelIssue(instance.id, instance.text, instance.label, said.label, {}, doubt.chance, reason)
 
 
 def doubtful_label(item: Assessment, suggested: str, chance: float) -> LabelIssue | None:

@@ -6,14 +6,18 @@ from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.files import writing_folder
+from shouldknow.analysis.io.formats.jsonl.writing import write_instances
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json, write_flags, write_items, write_risks
+
+TO_HIGHLIGHT = "to_highlight.jsonl"
 
 
 def write_report(
     diagnosis: Diagnosis, folder: Path | str, *, title: str = "", comparison: ExplainerRanking | None = None
 ) -> None:
-    """Write `report.html`, `summary.json`, `items.jsonl` and `flags.csv`, and `risks.jsonl` if any: all or none."""
+    """Write `report.html`, `summary.json`, `items.jsonl` and `flags.csv`, and any further lists: all or none."""
+    comparison = comparison or diagnosis.comparison
     figures = {"conclusions": conclude(diagnosis.summary)} | vars(diagnosis.summary)
     figures |= {"comparison": comparison} if comparison else {}
     with writing_folder(folder) as draft:
@@ -24,3 +28,5 @@ def write_report(
         # An earlier run's list would otherwise pass for this one's.
         if diagnosis.risks or (Path(folder) / "risks.jsonl").exists():
             write_risks(diagnosis, draft / "risks.jsonl")
+        if diagnosis.to_highlight or (Path(folder) / TO_HIGHLIGHT).exists():
+            write_instances(draft / TO_HIGHLIGHT, diagnosis.to_highlight)

@@ -41,6 +41,10 @@ Sample = Annotated[
         min=0, metavar="N", help="Items for each test on the model; 0 for no tests (50).", rich_help_panel=_PANEL
     ),
 ]
+Probes = Annotated[
+    int | None,
+    typer.Option(min=0, metavar="N", help="The most edited texts to test findings on (4000).", rich_help_panel=_PANEL),
+]
 
 _READINESS = "Readiness"
 TargetOption = Annotated[

@@ -10,6 +10,7 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.cli.analysis_options import (
@@ -20,6 +21,7 @@ from shouldknow.ls_backend.cli.analysis_options import (
     Expert,
     Gate,
     NegativeLabel,
+    Probes,
     Sample,
     TargetOption,
     UnitOption,
@@ -115,6 +117,7 @@ def diagnose(
     expert: Expert = None,
     by: By = None,
     sample: Sample = None,
+    probes: Probes = None,
     precision: TargetOption = None,
     recall: TargetOption = None,
     gate: Gate = False,
@@ -131,12 +134,13 @@ def diagnose(
     *,
     reader: DataReader,
 ) -> None:
-    """Compare a model's reasons with people's, and write a report. Needs no server."""
+    """Report what a model gets wrong and why, from labels alone or with highlights. Needs no server."""
     from shouldknow.analysis.crowd.reference import rationales_of, relabelled
     from shouldknow.analysis.diagnosis import run as diagnosis
-    from shouldknow.analysis.report.folder import write_report
-    from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files, from_model
+    from shouldknow.analysis.report.folder import TO_HIGHLIGHT, write_report
+    from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files
     from shouldknow.ls_backend.cli.printing import print_comparison, print_summary
+    from shouldknow.ls_backend.diagnosis.run import diagnose_model
 
     if (model is None) == (explanations is None):
         raise InputError("Give either --model or --explanations.")
@@ -156,39 +160,52 @@ def diagnose(
         expert=expert,
         by=tuple(by) if by else None,
         sample=sample,
+        probes=probes,
     )
     options = with_targets(options, precision=precision, recall=recall)
     if gate and not options.targets.listed():
         raise InputError("--gate needs targets. Give --precision or --recall, or set them in the project file.")
     dataset = reader.read(data, judgments=judgments, negatives=negatives, patch=patch)
     check_negative(negative_label, dataset)
-    check_data(dataset, options, path=data, scoring_unseen=unseen is not None)
+    check_data(dataset, options, path=data)
     pool, trained_on = (reader.read_other(p, negatives=negatives) if p else Dataset(()) for p in (unseen, training))
-    embed, loaded = embedder_for(embedder, by_default=bool(model and unseen)), None
+    embed = embedder_for(embedder, by_default=bool(model and unseen))
     if model is not None:
         spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
         loaded = load_model(match_model(spec, label_counts(dataset), negative_label=options.negative_label))
         check_labels(dataset, options, loaded.labels)
-        inputs = from_model(loaded, methods, dataset, pool, options, seed=seed)
+        result = diagnose_model(
+            dataset,
+            loaded,
+            options,
+            explainers=methods,
+            seed=seed,
+            unseen=pool,
+            training=trained_on,
+            embed=embed,
+            rules=rules,
+            cache=out,
+        )
     elif explanations is not None:
         inputs = from_files(explanations, dataset, pool, unseen_explanations, reader.options.encoding)
         inputs = inputs.matched(dataset, renames(rename), options)
         check_labels(dataset, options, {n for e in inputs.explanations.values() for n in (e.label, *e.probabilities)})
-    result = diagnosis.diagnose(
-        dataset,
-        inputs.explanations,
-        options,
-        model=loaded,
-        embed=embed,
-        training=relabelled(trained_on, options),
-        training_rationales=rationales_of(trained_on, options),
-        unseen=inputs.unseen,
-        rules=rules,
-    )
-    write_report(result, out, title=data.name, comparison=inputs.comparison)
-    if inputs.comparison:
-        print_comparison(inputs.comparison)
+        result = diagnosis.diagnose(
+            dataset,
+            inputs.explanations,
+            options,
+            embed=embed,
+            training=relabelled(trained_on, options),
+            training_rationales=rationales_of(trained_on, options),
+            unseen=inputs.unseen,
+            rules=rules,
+        )
+    write_report(result, out, title=data.name)
+    if result.comparison:
+        print_comparison(result.comparison)
     print_summary(result.summary)
     print(f"Report: {out / 'report.html'}")
+    if result.to_highlight:
+        print(f"To highlight next: {out / TO_HIGHLIGHT} ({counted(len(result.to_highlight), 'item')}, for `import`)")
     if gate and result.summary.readiness:
         raise typer.Exit(GATE_CODES[result.summary.readiness.state])

@@ -9,11 +9,11 @@ from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.io.formats.spelling import labels_of
 
 
-def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path, scoring_unseen: bool) -> None:
+def check_data(dataset: Dataset, options: AnalysisOptions, *, path: Path | str) -> None:
     """Refuse data that has nothing to compare with, or lacks the metadata to split by."""
-    labels_will_do = options.targets.listed() or options.by or scoring_unseen
-    if not dataset.judgments and not (labels_will_do and labels_of(dataset)):
-        raise InputError("holds no judgments to compare with. Give a file of them with --judgments.", path=path)
+    if not dataset.judgments and not labels_of(dataset):
+        remedy = "Give its items labels, name their column with --column label=NAME, or give --judgments."
+        raise InputError(f"holds no labels and no judgments to compare with. {remedy}", path=path)
     keys = sorted({key for instance in dataset.instances for key in instance.meta}) if options.by else []
     for key in options.by:
         if not keys:

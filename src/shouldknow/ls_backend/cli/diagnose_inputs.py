@@ -1,7 +1,7 @@
-"""Where `diagnose` gets its explanations: from a model, or from files."""
+"""What `diagnose` reads beside the data: explanations from files, and an embedder."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +11,8 @@ from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset, Explanation
 from shouldknow.analysis.core.renaming import Renaming
 from shouldknow.analysis.diagnosis.run import Explained
-from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.formats.explanations import read_explanations
 from shouldknow.analysis.io.label_matching import match_explanations
-from shouldknow.analysis.risk import predict
-from shouldknow.ls_backend.explainers import Explainer, default_explainer, explain_by_id, get_explainer
-from shouldknow.ls_backend.explainers.comparison import compare_explainers
-from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.embedder import load_embedder
 
 log = logging.getLogger(__name__)
@@ -27,7 +22,6 @@ log = logging.getLogger(__name__)
 class Inputs:
     explanations: dict[str, Explanation]
     unseen: list[Explained]
-    comparison: ExplainerRanking | None = None
 
     def matched(self, dataset: Dataset, rename: Mapping[str, str], options: AnalysisOptions) -> "Inputs":
         """Return the explanations under the data's labels."""
@@ -37,30 +31,6 @@ class Inputs:
         ).explanation
         unseen = [(instance, renamed(explanation)) for instance, explanation in self.unseen]
         return Inputs({id: renamed(explanation) for id, explanation in self.explanations.items()}, unseen)
-
-
-def from_model(
-    model: Model,
-    methods: Sequence[Explainer],
-    dataset: Dataset,
-    unseen: Dataset,
-    options: AnalysisOptions,
-    *,
-    seed: int,
-) -> Inputs:
-    """Explain the data and the unseen items. Of several explainers, the recommended one is used."""
-    comparison = None
-    if len(methods) > 1:
-        comparison, explanations = compare_explainers(model, methods, dataset, options)
-        method = next(method for method in methods if method.name == comparison.recommended)
-    else:
-        method = methods[0] if methods else get_explainer(default_explainer(model), seed=seed)
-        explanations = explain_by_id(model, method, dataset.instances, "Explaining")
-    # Error prediction makes no use of the weights behind a negative prediction, which most pairs get.
-    predicted = predict(model, unseen.instances)
-    positive = [p.instance for p in predicted if p.label != options.negative_label]
-    others = explain_by_id(model, method, positive, "Explaining the unseen items")
-    return Inputs(explanations, [(p.instance, others.get(p.instance.id, p.explanation)) for p in predicted], comparison)
 
 
 def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path | None, encoding: str) -> Inputs:

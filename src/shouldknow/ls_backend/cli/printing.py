@@ -115,10 +115,15 @@ def print_summary(summary: Summary) -> None:
     print(
         f"{counts.explained} of {counts.instances} items explained, {counts.judged} judged, {counts.flagged} flagged."
     )
-    print_table(
-        ("Predictions", "Items", "Context F1", "Chance baseline", "Shared items", "F1 there", "Inter-annotator"),
-        (_alignment_row(name, scores.held_out) for name, scores in summary.alignment.items()),
-    )
+    if counts.highlighted:
+        print_table(
+            ("Predictions", "Items", "Context F1", "Chance baseline", "Shared items", "F1 there", "Inter-annotator"),
+            (_alignment_row(name, scores.held_out) for name, scores in summary.alignment.items()),
+        )
+    else:
+        scores = {label: figures.performance for label, figures in summary.classes.items()}
+        rows = ((label, s.recall.items, share(s.precision), share(s.recall)) for label, s in scores.items())
+        print_table(("Class", "Items", "Precision", "Recall"), rows, rest="summary.json")
     for key, slices in summary.slices.items():
         header = (
             key,

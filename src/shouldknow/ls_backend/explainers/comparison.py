@@ -28,12 +28,16 @@ def _clock() -> float:
     return time.process_time() if cores() == 1 else time.perf_counter()
 
 
-def compare_explainers(
-    model: Model, explainers: Sequence[Explainer], dataset: Dataset, options: AnalysisOptions
+def trials_of(model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance]) -> Iterator[list[Trial]]:
+    """Yield for each instance a trial of each explainer, and last one of random weights."""
+    return track(try_all(model, [*explainers, Random()], instances), "Comparing explainers", total=len(instances))
+
+
+def rank_explainers(
+    explainers: Sequence[Explainer], tried: Iterable[Sequence[Trial]], dataset: Dataset, options: AnalysisOptions
 ) -> tuple[ExplainerRanking, dict[str, Explanation]]:
-    """Return the comparison, and the recommended explainer's explanations by instance id."""
-    tried = try_all(model, [*explainers, Random()], dataset.instances)
-    *columns, chance = zip(*track(tried, "Comparing explainers", total=len(dataset.instances)), strict=True)
+    """Return the ranking that `trials_of` comes to, and the recommended explainer's explanations by instance id."""
+    *columns, chance = zip(*tried, strict=True)
     trials = {explainer.name: column for explainer, column in zip(explainers, columns, strict=True)}
     comparison = choose_explainer(dataset, trials, chance, options)
     return comparison, {t.explanation.instance_id: t.explanation for t in trials[comparison.recommended]}
