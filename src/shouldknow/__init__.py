@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shouldknow.analysis.core.errors import ShouldKnowError
     from shouldknow.analysis.core.options import AnalysisOptions
-    from shouldknow.analysis.crowd.agreement import measure_agreement
     from shouldknow.analysis.diagnosis.public import diagnose
-    from shouldknow.analysis.io.formats.datasets import read_data, write_data
-    from shouldknow.analysis.io.formats.explanations import read_explanations
     from shouldknow.analysis.report.folder import write_report
     from shouldknow.ls_backend.api import connect
-    from shouldknow.ls_backend.explainers import explain_all, get_explainer
-    from shouldknow.ls_backend.models import ModelSpec, load_model
+    from shouldknow.ls_backend.library.data import measure_agreement, read_data, read_explanations, write_data
+    from shouldknow.ls_backend.library.explaining import explain, explain_all, get_explainer
+    from shouldknow.ls_backend.library.models import load_model
+    from shouldknow.ls_backend.models import ModelSpec
 
 __all__ = [
     "AnalysisOptions",
@@ -21,6 +20,7 @@ __all__ = [
     "ShouldKnowError",
     "connect",
     "diagnose",
+    "explain",
     "explain_all",
     "get_explainer",
     "load_model",
@@ -37,13 +37,14 @@ _HOMES = {
     "ShouldKnowError": "analysis.core.errors",
     "connect": "ls_backend.api",
     "diagnose": "analysis.diagnosis.public",
-    "explain_all": "ls_backend.explainers",
-    "get_explainer": "ls_backend.explainers",
-    "load_model": "ls_backend.models",
-    "measure_agreement": "analysis.crowd.agreement",
-    "read_data": "analysis.io.formats",
-    "read_explanations": "analysis.io.formats.explanations",
-    "write_data": "analysis.io.formats",
+    "explain": "ls_backend.library.explaining",
+    "explain_all": "ls_backend.library.explaining",
+    "get_explainer": "ls_backend.library.explaining",
+    "load_model": "ls_backend.library.models",
+    "measure_agreement": "ls_backend.library.data",
+    "read_data": "ls_backend.library.data",
+    "read_explanations": "ls_backend.library.data",
+    "write_data": "ls_backend.library.data",
     "write_report": "analysis.report.folder",
 }
 
@@ -53,3 +54,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -8,14 +8,15 @@ from typing import Any
 from redis import RedisError
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.records import Dataset
-from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.io.files import write_json_lines, writing
-from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.io.inputs import protecting
+from shouldknow.analysis.report import results
 from shouldknow.analysis.report.tables import flag_rows
 from shouldknow.analysis.rules import RuleLabel
 from shouldknow.ls_backend import jobs
+from shouldknow.ls_backend.library.arguments import Seed, checked
+from shouldknow.ls_backend.library.data import Data, dataset_of
+from shouldknow.ls_backend.library.models import AnyModel, stored_spec
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.project import lifecycle, versions
@@ -35,9 +36,8 @@ from shouldknow.ls_backend.store.results import ReportRecord
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.scheme import ProjectFile, read_project_file
 
-Data = Dataset | Path | str
 
-
+@checked
 def connect(url: str | None = None, token: str | None = None, *, home: Path | str | None = None) -> "Connection":
     """Reach Label Studio. Whatever is not given comes from the environment, or from `shouldknow up`."""
     return Connection(Workspace(Settings.load(home=home, url=url, token=token)))
@@ -47,16 +47,16 @@ class Connection:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
+    @checked
     def project(self, id: int | None = None) -> "Project":
         """Return a project by its number in Label Studio, or the only one there is."""
         return Project(self._workspace, self._workspace.find(id).id)
 
-    def create_project(
-        self, project_file: ProjectFile | Path | str, *, model: ModelSpec | Path | str | None = None
-    ) -> "Project":
+    @checked
+    def create_project(self, project_file: ProjectFile | Path | str, *, model: AnyModel | None = None) -> "Project":
         """Make the project that a project file describes, or update the one that has its title."""
         file = project_file if isinstance(project_file, ProjectFile) else read_project_file(project_file)
-        return self.project(self.save_project(file, None if model is None else _spec(model))[0].id)
+        return self.project(self.save_project(file, None if model is None else stored_spec(model))[0].id)
 
     def save_project(
         self, file: ProjectFile, model: ModelSpec | None, *, id: int | None = None, reset_config: bool = False
@@ -90,6 +90,7 @@ class Project:
     def url(self) -> str:
         return self._workspace.studio.link(self.id)
 
+    @checked
     def import_data(
         self,
         data: Data | None = None,
@@ -104,25 +105,30 @@ class Project:
         With `evaluation`, `data` is a pool, from which only an evaluation set of that size is drawn.
         """
         given = {Role.WORK: data, Role.HONEYPOT: honeypots, Role.TRAINING: training}
-        datasets = {role: d if isinstance(d, Dataset) else read_data(d) for role, d in given.items() if d is not None}
+        datasets = {role: dataset_of(d) for role, d in given.items() if d is not None}
         if not datasets:
             raise InputError("There is nothing to import. Give data, honeypots or training tasks.")
         return import_data(self._workspace, self.id, datasets, honeypot_share=honeypot_share, evaluation=evaluation)
 
-    def select(self, pool: Data, budget: int, *, embedder: str | None = DEFAULT_EMBEDDER, seed: int = 0) -> Dataset:
+    @checked
+    def select(
+        self, pool: Data, budget: int, *, embedder: str | None = DEFAULT_EMBEDDER, seed: Seed = 0
+    ) -> results.Dataset:
         """Return the next round, for `import_data`. Without an `embedder`, texts are compared by spelling."""
-        instances = (pool if isinstance(pool, Dataset) else read_data(pool)).instances
+        instances = dataset_of(pool).instances
         embed = load_embedder(embedder) if embedder else None
         choices = choose_round(self._workspace, self.id, instances, budget, embed=embed, seed=seed)
-        return Dataset(tuple(choice.noted for choice in choices))
+        return results.Dataset(tuple(choice.noted for choice in choices))
 
     def send_rule_labels(self, labels: Sequence[RuleLabel]) -> int:
         return send_rule_labels(self._workspace, self.id, labels)
 
+    @checked
     def sync(self, *, full: bool = False) -> None:
         """Read what has changed, or with `full` every task; explain what is new; bring the flags up to date."""
         jobs.sync_now(self._workspace, self.id, full=full)
 
+    @checked
     def export(self, path: Path | str) -> int:
         """Write every item with its judgments, verdicts and aggregate as jsonl. Returns how many."""
         with protecting(self._workspace.settings.stored()), writing(path) as stream:
@@ -138,10 +144,10 @@ class Project:
         with self._workspace.open(self.id) as project:
             return flag_rows(assess_instances(project, project.store.open_flags()))
 
-    def diagnose(self) -> Diagnosis:
+    def diagnose(self) -> results.Diagnosis:
         """Return the same diagnosis as on files, over every item that has been explained."""
         read_afresh(self._workspace, self.id)
-        return diagnose_project(self._workspace, self._record())
+        return results.Diagnosis.of(diagnose_project(self._workspace, self._record()))
 
     def models(self) -> list[versions.Version]:
         """Return the model's versions, oldest first."""
@@ -159,10 +165,11 @@ class Project:
         if versions.request_training(self._workspace, self.id):
             self._submit(Job("train", (self.id,)))
 
-    def use_model(self, model: ModelSpec | Path | str) -> str:
+    @checked
+    def use_model(self, model: AnyModel) -> str:
         """Switch to a version from `models`, or to a model of your own. Returns its version."""
         known = self._store.model(model) if isinstance(model, str) else None
-        version = versions.use_model(self._workspace, self._record(), known or _spec(model))
+        version = versions.use_model(self._workspace, self._record(), known or stored_spec(model))
         self._sync_soon()
         return version
 
@@ -172,10 +179,12 @@ class Project:
         self._sync_soon()
         return version
 
+    @checked
     def exclude(self, annotator: str) -> None:
         """Stop counting someone's judgments, and send their tasks back out. Nothing is deleted."""
         self._override(annotator, counts=False)
 
+    @checked
     def reinstate(self, annotator: str) -> None:
         """Undo someone's exclusion, or else overrule the training or honeypots that they failed."""
         self._override(annotator, counts=True)
@@ -262,7 +271,3 @@ class ManagedProject(Project):
 
     def _submit(self, job: Job) -> None:
         self._queue(job)
-
-
-def _spec(model: ModelSpec | Path | str) -> ModelSpec:
-    return model if isinstance(model, ModelSpec) else ModelSpec(source=str(model)).resolved()

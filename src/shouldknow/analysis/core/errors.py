@@ -17,6 +17,10 @@ class InputError(ShouldKnowError):
         self.cause, self.path, self.place = cause, path, place
 
 
+class ArgumentError(InputError, TypeError, ValueError):
+    """A function of the Python API was called wrongly. Code that expects Python's own errors catches it too."""
+
+
 class ServiceError(ShouldKnowError):
     """Label Studio, Redis or the store refused, or could not be reached."""
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from shouldknow.analysis.core.choices import Choices
 from shouldknow.analysis.core.records import NO_RELATION
 
 
@@ -53,9 +54,7 @@ class Targets(Target):
         ]
 
 
-class AnalysisOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class AnalysisOptions(Choices):
     aggregation: Aggregation = Aggregation.MAJORITY
     winners_only: bool = False
     """Use only the rationales of those who chose the winning label."""

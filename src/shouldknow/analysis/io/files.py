@@ -45,7 +45,7 @@ class TextFile:
     held: bytes | None = None
     """The content of a pipe, which can be read only once."""
     container: str = ""
-    """`xlsx` or `parquet` for such a file, which has no lines of text."""
+    """`xlsx`, `parquet` or `DataFrame` for such a source, which has no lines of text."""
     account: Account = field(default_factory=Account, compare=False)
 
     @classmethod

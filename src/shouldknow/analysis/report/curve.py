@@ -3,6 +3,8 @@
 import math
 from pathlib import Path
 
+from markupsafe import Markup
+
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.learning.curve.records import COLUMNS, LearningCurve
 from shouldknow.analysis.report.sentence import templates
@@ -12,6 +14,16 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 80, 750, 40, 340
 
 def write_curve(curve: LearningCurve, folder: Path, *, title: str = "") -> None:
     """Write `curve.html` and `curve.json`: both or neither."""
+    page = templates.get_template("curve.html").render(
+        curve=curve, title=title, columns=COLUMNS, chart=render_chart(curve)
+    )
+    with writing_folder(folder) as draft:
+        (draft / "curve.html").write_text(page, encoding="utf-8")
+        (draft / "curve.json").write_text(curve.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def render_chart(curve: LearningCurve) -> Markup:
+    """Render the curve as SVG, for a page that has the chart's styles."""
     sizes = [point.items for point in (*curve.points, *curve.more_labels)]
     # Each point is its items, its score, and the score of labels alone plus each end of the paired interval.
     series = {
@@ -36,16 +48,5 @@ def write_curve(curve: LearningCurve, folder: Path, *, title: str = "") -> None:
     def y(score: float) -> float:
         return round(_BOTTOM - (_BOTTOM - _TOP) * (100 * score - low) / (high - low), 1)
 
-    page = templates.get_template("curve.html").render(
-        curve=curve,
-        title=title,
-        columns=COLUMNS,
-        series=series,
-        sizes=sizes,
-        ticks=range(low, high + 1, step),
-        x=x,
-        y=y,
-    )
-    with writing_folder(folder) as draft:
-        (draft / "curve.html").write_text(page, encoding="utf-8")
-        (draft / "curve.json").write_text(curve.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    chart = templates.get_template("curve_chart.html")
+    return Markup(chart.render(series=series, sizes=sizes, ticks=range(low, high + 1, step), x=x, y=y))

@@ -34,11 +34,15 @@ def render_sentence(instance: Instance, statuses: Sequence[WordStatus] | None = 
 
 def render_excerpt(instance: Instance, statuses: Sequence[WordStatus], *, around: int) -> Markup:
     """Render a short text whole, and of a long one the words near the position `around`."""
-    size = len(instance.words)
-    first = max(0, min(around - _EXCERPT_WORDS // 2, size - _EXCERPT_WORDS))
-    last = min(size, first + _EXCERPT_WORDS)
-    shown = pieces_of(instance, statuses, range(first, last))
-    return _render([TextPiece("… " * (first > 0)), *shown, TextPiece(" …" * (last < size))])
+    window = excerpt_around(size := len(instance.words), around)
+    shown = pieces_of(instance, statuses, window)
+    return _render([TextPiece("… " * (window.start > 0)), *shown, TextPiece(" …" * (window.stop < size))])
+
+
+def excerpt_around(size: int, position: int) -> range:
+    """Return which of a text's `size` words an excerpt shows."""
+    first = max(0, min(position - _EXCERPT_WORDS // 2, size - _EXCERPT_WORDS))
+    return range(first, min(size, first + _EXCERPT_WORDS))
 
 
 def pieces_of(instance: Instance, statuses: Sequence[WordStatus], window: range | None = None) -> Iterator[TextPiece]:

@@ -1,7 +1,7 @@
 """The parts of a report that programs and spreadsheets read."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +63,8 @@ def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str
     return sorted(rows, key=lambda row: (-row["priority"], row["id"]))
 
 
-def write_items(diagnosis: Diagnosis, path: Path) -> None:
-    """Write `items.jsonl`: the explained items, then the unseen ones."""
+def item_rows(diagnosis: Diagnosis) -> Iterator[dict[str, Any]]:
+    """Yield the lines of `items.jsonl`: the explained items, then the unseen ones."""
     findings = diagnosis.summary.findings.ranks_by_instance()
 
     def record(item: Assessment, *, unseen: bool) -> dict[str, Any]:
@@ -77,9 +77,14 @@ def write_items(diagnosis: Diagnosis, path: Path) -> None:
             "risk_reason": risk and risk.reason,
         }
 
+    yield from (record(item, unseen=False) for item in diagnosis.items)
+    yield from (record(item, unseen=True) for item in diagnosis.unseen)
+
+
+def write_items(diagnosis: Diagnosis, path: Path) -> None:
+    """Write `items.jsonl`."""
     with path.open("w", encoding="utf-8", newline="") as stream:
-        write_json_lines(stream, (record(item, unseen=False) for item in diagnosis.items))
-        write_json_lines(stream, (record(item, unseen=True) for item in diagnosis.unseen))
+        write_json_lines(stream, item_rows(diagnosis))
 
 
 def write_risks(diagnosis: Diagnosis, path: Path) -> None:

@@ -5,7 +5,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from shouldknow.analysis.core.choices import Choices
 
 
 class Markers(StrEnum):
@@ -17,15 +19,13 @@ class Markers(StrEnum):
     ENTITY_MASKS = "entity-masks"
 
 
-class ModelSpec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class ModelSpec(Choices):
     source: str = Field(min_length=1)
     """A folder, a Hugging Face name, a scikit-learn file, or `module:function`."""
     revision: str | None = None
     """For a name on the hub, the commit to load. None takes the newest."""
     markers: Markers = Markers.NONE
-    rename: dict[str, str] = {}
+    rename: dict[str, str] = Field(default_factory=dict)
     """From the model's labels to the data's."""
     allow_pickle: bool = False
     allow_remote_code: bool = False

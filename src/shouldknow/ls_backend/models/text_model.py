@@ -14,6 +14,8 @@ from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.marking import Marking
 from shouldknow.ls_backend.models.spec import ModelSpec
 
+Classify = Callable[[list[Any]], Any]
+"""From texts to a row of probabilities for each."""
 _TEXTS_AT_ONCE = 64
 _REMEDY = "Check that it takes strings, and returns {label: probability} for every label."
 
@@ -21,7 +23,7 @@ _REMEDY = "Check that it takes strings, and returns {label: probability} for eve
 class TextModel:
     _unknown = "[UNK]"
 
-    def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Callable[[list[Any]], Any]) -> None:
+    def __init__(self, info: ModelInfo, spec: ModelSpec, classify: Classify) -> None:
         self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self._source, self._marking, self._classify = spec.source, Marking(spec.markers), classify
         self._lock = threading.Lock()

@@ -1,6 +1,7 @@
 """Reads and writes a data set in any format."""
 
 import logging
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,15 +22,16 @@ from shouldknow.analysis.io.formats.repeats import without_repeats
 from shouldknow.analysis.io.formats.spelling import labels_of, with_one_spelling
 from shouldknow.analysis.io.formats.tables.columns import OBVIOUS
 from shouldknow.analysis.io.formats.tables.reading import JUDGMENT_ROLES
+from shouldknow.analysis.io.in_memory import Source, in_memory
 
 _LABELS_SHOWN = 5
 log = logging.getLogger(__name__)
 
 
 def read_data(
-    path: Path | str,
+    path: Source,
     *,
-    judgments: Path | str | None = None,
+    judgments: Source | None = None,
     negatives: bool = False,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
@@ -38,7 +40,7 @@ def read_data(
     format: str | None = None,
     labeling_config: Path | str | None = None,
 ) -> Dataset:
-    """Read a data file in any supported format, and join a separate file of judgments to it by id.
+    """Read a file in any supported format, or data in memory, and join separate judgments to it by id.
 
     With `negatives`, a format that lists all entities also gives its unrelated pairs, as `no_relation`.
     `columns` maps a role, such as `text`, to a column of a table, and `sheet` chooses one of a workbook.
@@ -59,20 +61,21 @@ class DataReader:
     @uncollected()
     def read(
         self,
-        path: Path | str,
+        path: Source,
         *,
-        judgments: Path | str | None = None,
+        judgments: Source | None = None,
         negatives: bool = False,
         patch: Path | str | None = None,
     ) -> Dataset:
         """Read the command's main file. It, or its file of judgments, must have every column that was named."""
         options = replace(self.options, negatives=negatives)
-        dataset, used = _read(self._open(path), options, optional=JUDGMENT_ROLES if judgments else ())
+        dataset, used = _read(self._open(path), options, optional=() if judgments is None else JUDGMENT_ROLES)
         if patch is not None:
             dataset = tacred.patched(dataset, self._open(patch))
         if judgments is not None:
             own = options.columns.keys() - used.columns.keys()
-            dataset = with_one_spelling(with_judgments(dataset, self._open(judgments), options, own), judgments)
+            source = self._open(judgments)
+            dataset = with_one_spelling(with_judgments(dataset, source, options, own), source.path)
         return dataset
 
     @uncollected()
@@ -86,10 +89,12 @@ class DataReader:
                 raise
         return _read(source, options, optional=(None, *OBVIOUS))[0]
 
-    def _open(self, path: Path | str) -> TextFile:
+    def _open(self, path: Source) -> TextFile:
+        if not isinstance(path, str | os.PathLike):
+            return in_memory(path)
         if files := sorted(file for kind in ("jsonl", "parquet") for file in Path(path).glob(f"*.{kind}")):
             raise InputError(f"is a folder. Name one file, such as {files[-1]}.", path=path)
-        return TextFile.read(path, self.options.encoding)
+        return TextFile.read(Path(path), self.options.encoding)
 
 
 def _read(source: TextFile, options: ReadOptions, optional: Collection[str | None]) -> tuple[Dataset, ReadOptions]:

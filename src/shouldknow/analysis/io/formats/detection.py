@@ -26,7 +26,7 @@ def detect(source: TextFile, options: ReadOptions) -> Format:
         raise NotInFile(cause, path=source.path).of("text")
     elif options.format:
         cause = f"is not in the format {options.format}. Leave out --format or, for a table, add --column text=NAME."
-    elif source.is_json or source.container == "parquet":
+    elif source.is_json or source.container not in ("", "xlsx"):
         first = next(source.json_records(), ("", None))[1]
         if not isinstance(first, dict):
             # Its reader says best what is wrong with the first record.

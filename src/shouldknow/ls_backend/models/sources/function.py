@@ -17,7 +17,7 @@ from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.spec import ModelSpec
-from shouldknow.ls_backend.models.text_model import TextModel
+from shouldknow.ls_backend.models.text_model import Classify, TextModel
 
 _PROBE = "A short text."
 log = logging.getLogger(__name__)
@@ -40,20 +40,22 @@ def load(spec: ModelSpec) -> Model:
     with blaming(spec.source, remedy="Check that Python can import the module and call the function."):
         module = import_from(where)
         function = getattr(module, name)
-        labels = list(function.labels) if hasattr(function, "labels") else _probe(function, module, spec)
-
-    def classify(texts: list[str]) -> Any:
-        return [_in_order(row, labels, spec) for row in function(texts)]
-
+        labels, classify = adapted(function, vars(module), spec)
     files = [Path(module.__file__)] if module.__file__ else []
     return TextModel(identify(spec, labels, files, name, str(getattr(function, "version", ""))), spec, classify)
 
 
-def _probe(function: Any, module: ModuleType, spec: ModelSpec) -> list[Any]:
+def adapted(function: Any, scope: Mapping[str, Any], spec: ModelSpec) -> tuple[list[Any], Classify]:
+    """Return a function's labels, and its answers as rows in their order. `scope` holds the variables around it."""
+    labels = list(function.labels) if hasattr(function, "labels") else _probe(function, scope, spec)
+    return labels, lambda texts: [_in_order(row, labels, spec) for row in function(texts)]
+
+
+def _probe(function: Any, scope: Mapping[str, Any], spec: ModelSpec) -> list[Any]:
     """Return the labels that the function's answer names or, for a pipeline's answer, those of that pipeline."""
     row = next(iter(function([_PROBE])))
     if (scores := _pipeline_scores(row)) is not None:
-        configs = (value.model.config for value in vars(module).values() if _is_pipeline(value))
+        configs = (value.model.config for value in scope.values() if is_pipeline(value))
         known = {frozenset(c.id2label.values()) for c in configs if scores.keys() <= set(c.id2label.values())}
         row = dict.fromkeys(known.pop()) if len(known) == 1 else scores
         if len(row) < 2:
@@ -69,7 +71,8 @@ def _probe(function: Any, module: ModuleType, spec: ModelSpec) -> list[Any]:
     return sorted(row, key=str)
 
 
-def _is_pipeline(value: object) -> bool:
+def is_pipeline(value: object) -> bool:
+    """Return whether `value` is a text-classification pipeline, without importing transformers."""
     return any(kind.__name__ == "TextClassificationPipeline" for kind in type(value).__mro__)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.label_matching import match_labels
 from shouldknow.ls_backend.models.base import Model, ModelInfo
-from shouldknow.ls_backend.models.sources import function, hugging_face, scikit_learn, trained
+from shouldknow.ls_backend.models.sources import function, hugging_face, in_memory, scikit_learn, trained
 from shouldknow.ls_backend.models.spec import ModelSpec
 
 
@@ -44,6 +44,8 @@ def pin_model(spec: ModelSpec, version: str | None = None) -> ModelSpec:
 
 
 def _source(spec: ModelSpec) -> ModelLoader:
+    if isinstance(spec, in_memory.InMemory):
+        return in_memory
     with suppress(OSError):
         for source in SOURCES:
             if source.recognises(spec.source):

@@ -11,7 +11,7 @@ from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.spec import ModelSpec
-from shouldknow.ls_backend.models.text_model import TextModel
+from shouldknow.ls_backend.models.text_model import Classify, TextModel
 
 
 def recognises(source: str) -> bool:
@@ -33,16 +33,19 @@ def load(spec: ModelSpec) -> Model:
     import joblib
 
     with blaming(spec.source, remedy="Save a fitted pipeline, from texts to classes, with joblib.dump."):
-        pipeline = joblib.load(spec.source)
-        labels = np.asarray(pipeline.classes_).tolist()
-        changed = _score_each_class(pipeline) if len(labels) > 2 else []
-    classify = partial(_probabilities, pipeline, labels)
-    model = TextModel(identify(spec, labels, [Path(spec.source)], *changed), spec, classify)
+        labels, classify, changed = adapted(joblib.load(spec.source), spec)
+    return TextModel(identify(spec, labels, [Path(spec.source)], *changed), spec, classify)
+
+
+def adapted(pipeline: Any, spec: ModelSpec) -> tuple[list[Any], Classify, list[str]]:
+    """Return a pipeline's labels, its probabilities as a function, and the settings of it that this changed."""
+    labels = np.asarray(pipeline.classes_).tolist()
+    changed = _score_each_class(pipeline) if len(labels) > 2 else []
     with blaming(spec.source, failure="cannot classify a text", remedy="Include the vectoriser in the pipeline."):
         several = np.ndim(pipeline.predict(["A short text."])) > 1
     if several:
         raise InputError("does not choose one label for a text. Give a single-label classifier.", path=spec.source)
-    return model
+    return labels, partial(_probabilities, pipeline, labels), changed
 
 
 def _score_each_class(pipeline: Any) -> list[str]:

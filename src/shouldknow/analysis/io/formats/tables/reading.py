@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -29,7 +30,7 @@ from shouldknow.analysis.io.parquet import class_columns
 
 JUDGMENT_ROLES = ("id", "annotator", "label", "highlights", "why")
 Row = Mapping[str, str]
-_SPANS, _META = TypeAdapter(list[Span]), TypeAdapter(dict[str, JsonValue])
+_SPANS, _PHRASES, _META = TypeAdapter(list[Span]), TypeAdapter(list[str]), TypeAdapter(dict[str, JsonValue])
 log = logging.getLogger(__name__)
 
 
@@ -192,9 +193,17 @@ def _judgments(row: Row, instance: Instance, *, judged: bool) -> list[Judgment]:
 def _highlights(cell: str, instance: Instance) -> frozenset[int]:
     remedy = "Give offsets, as in [[4, 11], [20, 25]]."
     if not re.fullmatch(r"\[[\d\s\[\],.-]*\]", cell):
-        phrases = filter(None, map(str.strip, cell.split("|")))
+        phrases = filter(None, map(str.strip, _phrases(cell, instance.text)))
         return words_in(instance, [_only(phrase, instance.text, "highlight", remedy) for phrase in phrases])
     try:
         return positions_of(instance, _SPANS.validate_json(cell))
     except ValidationError:
         raise InputError(f"the highlights {cell[:80]!r} are not a list of pairs. {remedy}") from None
+
+
+def _phrases(cell: str, text: str) -> list[str]:
+    """Return the phrases of a JSON list, or else those between bars."""
+    if cell.startswith('["') and cell not in text:
+        with suppress(ValidationError):
+            return _PHRASES.validate_json(cell)
+    return cell.split("|")

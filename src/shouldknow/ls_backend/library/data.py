@@ -1,0 +1,98 @@
+"""Reading and writing data, and what the annotators' judgments alone can say."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from shouldknow.analysis.core import records
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.crowd import agreement
+from shouldknow.analysis.io.formats import datasets, explanations
+from shouldknow.analysis.io.formats.base import SeenIds
+from shouldknow.analysis.io.in_memory import Source
+from shouldknow.analysis.report.results import Agreement, Dataset, Explanations
+from shouldknow.ls_backend.library.arguments import Names
+from shouldknow.ls_backend.library.spelling import public
+
+Data: TypeAlias = records.Dataset | Source
+"""A data set, some of its instances, or what `read_data` takes."""
+
+
+@public
+def read_data(
+    path: Source,
+    *,
+    judgments: Source | None = None,
+    negatives: bool = False,
+    columns: Names | None = None,
+    sheet: str | None = None,
+    patch: Path | str | None = None,
+    encoding: str | None = None,
+    format: str | None = None,
+    labeling_config: Path | str | None = None,
+) -> Dataset:
+    """Read a file in any supported format, a DataFrame, a list of dictionaries or a Hugging Face data set.
+
+    `judgments`, of any of these kinds, are joined to it by id. `columns` maps a role, such as `text`, to a column.
+    With `negatives`, a format that lists all entities also gives its unrelated pairs, as `no_relation`.
+    `sheet` chooses one of a workbook, and `patch` is a file of corrected labels, such as TACREV's.
+    `encoding` and `format` take the place of detection. `labeling_config` is the XML behind a Label Studio export.
+    """
+    found = datasets.read_data(
+        path,
+        judgments=judgments,
+        negatives=negatives,
+        columns=columns,
+        sheet=sheet,
+        patch=patch,
+        encoding=encoding,
+        format=format,
+        labeling_config=labeling_config,
+    )
+    return Dataset.of(found)
+
+
+@public
+def write_data(dataset: Data, path: Path | str, *, format: str = "jsonl") -> None:
+    """Write a data set in one of the formats that `convert --to` takes."""
+    datasets.write_data(dataset_of(dataset), path, format=format)
+
+
+@public
+def read_explanations(path: Path | str, dataset: Data, *, encoding: str | None = None) -> Explanations:
+    """Return the explanations of `dataset`'s instances, by id, from a file in the form that `explain` writes."""
+    dataset = dataset_of(dataset)
+    return Explanations(explanations.read_explanations(path, dataset, encoding=encoding), dataset)
+
+
+@public
+def measure_agreement(dataset: Data, options: AnalysisOptions | None = None) -> Agreement:
+    """Measure the agreement of the judgments as people made them, before any verdict."""
+    return Agreement.of(agreement.measure_agreement(dataset_of(dataset), options))
+
+
+def dataset_of(data: Data, *, negatives: bool = False) -> records.Dataset:
+    """Return any kind of `Data` as a data set. `negatives` is the default of the command that would read it."""
+    if isinstance(data, records.Dataset):
+        return data
+    data = list(data) if isinstance(data, Iterator) and not hasattr(data, "read") else data
+    if isinstance(data, Sequence) and data and all(isinstance(item, records.Instance) for item in data):
+        seen = SeenIds()
+        for number, instance in enumerate(data, 1):
+            seen.add(instance.id, f"item {number}")
+        return records.Dataset(tuple(data))
+    return datasets.read_data(data, negatives=negatives)
+
+
+def optional(data: Data | None, *, negatives: bool = False) -> records.Dataset:
+    """Return further data as a data set, which may be empty. Its instances' ids need not differ."""
+    if data is None:
+        return records.Dataset(())
+    if isinstance(data, list | tuple) and all(isinstance(item, records.Instance) for item in data):
+        return records.Dataset(tuple(data))
+    return dataset_of(data, negatives=negatives)
+
+
+def name_of(data: Any, otherwise: str) -> Path:
+    """Return what messages and titles call the data: its path, or else the argument's name."""
+    return Path(data if isinstance(data, str | Path) else otherwise)

@@ -1,0 +1,56 @@
+"""Messages are written for the command line. In Python, their flags are spelt as the arguments that do the same."""
+
+import inspect
+import re
+import shlex
+from collections.abc import Callable, Collection
+from functools import wraps
+
+from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.ls_backend.library.arguments import P, R, checked
+
+_PAIRS = re.compile(r"""(?:(?<!\S)--(column|rename) (?:'[^']*'|"[^"]*"|[^\s=]+=\S*[^\s.,]|[^\s=]+=)(?: (?=--\1))?)+""")
+_FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*[a-z])\b")
+_SWITCHES = ("allow_pickle", "allow_remote_code", "negatives", "rationales", "from_scratch")
+_RENAMED = {"column": "columns", "train": "training"}
+_ELSEWHERE = {
+    **dict.fromkeys(("allow_pickle", "allow_remote_code", "markers", "rename"), "load_model(…, {})"),
+    **dict.fromkeys(
+        ("columns", "encoding", "format", "judgments", "labeling_config", "negatives", "sheet"), "read_data(…, {})"
+    ),
+    **dict.fromkeys(("negative_label", "by", "expert", "sample"), "AnalysisOptions({})"),
+}
+
+
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    """Check the function's arguments, and have its errors name arguments where a command's would name flags."""
+    own, inner = inspect.signature(function).parameters, checked(function)
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+        try:
+            return inner(*arguments, **keywords)
+        except ShouldKnowError as error:
+            error.args = (in_python(str(error), own),)
+            raise
+
+    return call
+
+
+def in_python(message: str, own: Collection[str]) -> str:
+    """Return the message with each flag as one of the `own` arguments, or as that of the function which has it."""
+
+    def spelt(flag: re.Match[str], value: str = "") -> str:
+        name = _RENAMED.get(flag[1], flag[1].replace("-", "_"))
+        keyword = f"{name}={value or ('True' if name in _SWITCHES else '…')}"
+        return keyword if name in own else _ELSEWHERE[name].format(keyword) if name in _ELSEWHERE else flag[0]
+
+    def pairs(flags: re.Match[str]) -> str:
+        words = shlex.shlex(flags[0], posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        try:
+            return spelt(flags, repr(dict(word.partition("=")[::2] for word in list(words)[1::2])))
+        except ValueError:
+            return flags[0]
+
+    return _FLAG.sub(spelt, _PAIRS.sub(pairs, message))
