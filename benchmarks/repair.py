@@ -75,7 +75,7 @@ def _trained(
     folder = _FOLDER / f"{name}-{seed}-{digest(options.model_dump())[:8]}"
     if not folder.exists():
         started, spec = time.process_time(), earlier and ModelSpec(source=str(earlier))
-        summary = repair(dataset, folder, earlier=spec, pool=pool, options=options)
+        summary = repair(dataset, folder, earlier=spec, pool=pool, options=options, analysis=AnalysisOptions())
         print(f"{folder.name} ({parts}), {time.process_time() - started:.0f} CPU s:", *summary.lines(), flush=True)
     return folder
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.leakage import TrainingTexts, as_evaluation
+from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Decision, Entity, Instance, Judgment, Verdict
 from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.repair.examples import ExampleOrigin
@@ -18,10 +20,10 @@ from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training import repair as retraining
-from shouldknow.ls_backend.training.repair import repair
 from shouldknow.ls_backend.training.trainer import train
 from tests.model_zoo import RELATIONS, REVIEWS, WORDS, encoder, quick_options, spec_of
 
+repair = partial(retraining.repair, analysis=AnalysisOptions())
 FILLERS = [word for word in WORDS if word in {"the", "plot", "acting", "soup", "music", "was"}]
 
 

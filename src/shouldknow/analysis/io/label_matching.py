@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 
-from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.core.records import ABSTENTIONS, Dataset, Explanation
 from shouldknow.analysis.io.formats.annotations.judgments import MARKED
 from shouldknow.analysis.io.formats.spelling import labels_of
@@ -24,6 +24,12 @@ def label_counts(dataset: Dataset) -> Counter[str]:
     """Return how often each class is given as gold, in a judgment or in a verdict."""
     counts = labels_of(dataset) + Counter(verdict.label for verdict in dataset.verdicts if verdict.label)
     return Counter({label: count for label, count in counts.items() if label not in (MARKED, *ABSTENTIONS)})
+
+
+def check_negative(label: str | None, dataset: Dataset) -> None:
+    """Refuse a --negative-label that no item has, since a misspelt one would let that class into every score."""
+    if label is not None and label not in (labels := label_counts(dataset)):
+        raise unknown_name("label", label, sorted(labels))
 
 
 def match_labels(

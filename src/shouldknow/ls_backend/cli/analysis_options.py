@@ -5,10 +5,8 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import Aggregation, AnalysisOptions, Cut, Targets, Unit
-from shouldknow.analysis.core.records import Dataset
-from shouldknow.analysis.io.label_matching import label_counts
 
 GATE_CODES = {"ready": 0, "not_ready": 1, "too_little_evidence": 3}
 """Exit codes. 2 is for bad input, as in every command."""
@@ -69,12 +67,6 @@ def analysis_options(project_file: str | None, **given: object) -> AnalysisOptio
 
         options = read_project_file(project_file).analysis
     return options.model_copy(update={name: v for name, v in given.items() if v is not None and v is not False})
-
-
-def check_negative(label: str | None, dataset: Dataset) -> None:
-    """Refuse a --negative-label that no item has, since a misspelt one would let that class into every score."""
-    if label is not None and label not in (labels := label_counts(dataset)):
-        raise unknown_name("label", label, sorted(labels))
 
 
 def with_targets(options: AnalysisOptions, **entries: list[str] | None) -> AnalysisOptions:

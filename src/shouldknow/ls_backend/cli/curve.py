@@ -1,15 +1,13 @@
 """The command that says whether highlights pay."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.io.formats.datasets import DataReader
-from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options, check_negative
+from shouldknow.analysis.io.label_matching import check_negative
+from shouldknow.ls_backend.cli.analysis_options import AggregationOption, analysis_options
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import AsJson, Data, Judgments, Negatives, ProjectFileOption, Seed
 from shouldknow.ls_backend.cli.reading import reads_data
@@ -52,25 +50,15 @@ def curve(
 ) -> None:
     """Say whether highlights pay: train on more and more items with them, without them, and with random ones."""
     from shouldknow.analysis.learning.curve.records import COLUMNS
-    from shouldknow.analysis.learning.curve.run import learning_curve
-    from shouldknow.analysis.learning.items import training_items
     from shouldknow.analysis.report.curve import write_curve
     from shouldknow.ls_backend.cli.printing import print_table
-    from shouldknow.ls_backend.progress import track
-    from shouldknow.ls_backend.training.curve import trainer_for
+    from shouldknow.ls_backend.training.curve import curve_of
     from shouldknow.ls_backend.training.from_files import split_of
-    from shouldknow.ls_backend.training.trainer import labelled
 
     analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
     dataset = reader.read(data, judgments=judgments, negatives=negatives)
-    split = split_of(dataset, data, analysis)
-    if not split.rationales:
-        raise InputError("holds no highlights to learn from. Give a file of them with --judgments.", path=data)
     tested = split_of(reader.read_other(test, negatives=negatives), test, analysis) if test else None
     check_negative(negative_label, dataset)
-    labels = sorted({instance.label for instance in split.instances if instance.label})
-    if tested and not any(instance.label in labels for instance in tested.instances):
-        raise InputError(f"has none of the data's labels ({', '.join(labels)}). Give it the same ones.", path=test)
     options = TrainingOptions(
         negative_label=analysis.negative_label,
         architecture=architecture,
@@ -80,20 +68,7 @@ def curve(
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     )
-    found = learning_curve(
-        training_items(split.instances, split.rationales),
-        trainer_for(options),
-        architecture=architecture,
-        negative_label=analysis.negative_label,
-        seed=seed,
-        seeds=seeds or (None if architecture is Architecture.LINEAR else 3),
-        test=labelled(tested.instances) if tested else (),
-        evaluation=[*filter(is_evaluation, dataset.instances), *(tested.instances if tested else ())],
-        sizes=items or (),
-        judgments=dataset.judgments,
-        # A network's training has bars of its own.
-        track=partial(track, description="Training") if architecture is Architecture.LINEAR else iter,
-    )
+    found = curve_of(dataset, data, tested, options, analysis, sizes=items or (), seeds=seeds, seed=seed)
     if out:
         write_curve(found, out, title=data.name)
     if as_json:

@@ -12,7 +12,7 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
-from shouldknow.analysis.io.label_matching import label_counts
+from shouldknow.analysis.io.label_matching import check_negative, label_counts
 from shouldknow.ls_backend.cli.analysis_options import (
     GATE_CODES,
     AggregationOption,
@@ -27,7 +27,6 @@ from shouldknow.ls_backend.cli.analysis_options import (
     UnitOption,
     WinnersOnly,
     analysis_options,
-    check_negative,
     with_targets,
 )
 from shouldknow.ls_backend.cli.diagnose_checks import check_data, check_labels
@@ -71,7 +70,7 @@ Embedder = Annotated[
     str | None,
     typer.Option(
         metavar="MODEL",
-        help="An encoder to compare phrases with, or none. With --model and --unseen, all-MiniLM-L6-v2.",
+        help="An encoder to compare phrases with, or none. With a network and --unseen, all-MiniLM-L6-v2.",
         rich_help_panel=_PANEL,
     ),
 ]
@@ -138,8 +137,9 @@ def diagnose(
     from shouldknow.analysis.crowd.reference import rationales_of, relabelled
     from shouldknow.analysis.diagnosis import run as diagnosis
     from shouldknow.analysis.report.folder import TO_HIGHLIGHT, write_report
-    from shouldknow.ls_backend.cli.diagnose_inputs import embedder_for, from_files
+    from shouldknow.ls_backend.cli.diagnose_inputs import from_files
     from shouldknow.ls_backend.cli.printing import print_comparison, print_summary
+    from shouldknow.ls_backend.diagnosis.embedding import embedder_for
     from shouldknow.ls_backend.diagnosis.run import diagnose_model
 
     if (model is None) == (explanations is None):
@@ -169,7 +169,6 @@ def diagnose(
     check_negative(negative_label, dataset)
     check_data(dataset, options, path=data)
     pool, trained_on = (reader.read_other(p, negatives=negatives) if p else Dataset(()) for p in (unseen, training))
-    embed = embedder_for(embedder, by_default=bool(model and unseen))
     if model is not None:
         spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
         loaded = load_model(match_model(spec, label_counts(dataset), negative_label=options.negative_label))
@@ -182,7 +181,7 @@ def diagnose(
             seed=seed,
             unseen=pool,
             training=trained_on,
-            embed=embed,
+            embed=embedder_for(embedder, loaded, pool),
             rules=rules,
             cache=out,
         )
@@ -194,7 +193,7 @@ def diagnose(
             dataset,
             inputs.explanations,
             options,
-            embed=embed,
+            embed=embedder_for(embedder, None, pool),
             training=relabelled(trained_on, options),
             training_rationales=rationales_of(trained_on, options),
             unseen=inputs.unseen,

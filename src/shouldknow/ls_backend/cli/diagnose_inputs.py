@@ -1,4 +1,4 @@
-"""What `diagnose` reads beside the data: explanations from files, and an embedder."""
+"""The explanations that `diagnose` reads from files."""
 
 import logging
 from collections.abc import Mapping
@@ -7,13 +7,11 @@ from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset, Explanation
 from shouldknow.analysis.core.renaming import Renaming
 from shouldknow.analysis.diagnosis.run import Explained
 from shouldknow.analysis.io.formats.explanations import read_explanations
 from shouldknow.analysis.io.label_matching import match_explanations
-from shouldknow.ls_backend.models.embedder import load_embedder
 
 log = logging.getLogger(__name__)
 
@@ -52,18 +50,3 @@ def from_files(path: Path, dataset: Dataset, unseen: Dataset, unseen_path: Path 
     if missing := len(unseen.instances) - len(explained):
         log.warning("%d unseen items have no explanation, and get no risk.", missing)
     return Inputs({id: found for id, found in explanations.items() if id in dataset.by_id}, explained)
-
-
-def embedder_for(name: str | None, *, by_default: bool) -> Embed | None:
-    """Load the embedder. One that was asked for must load, while an offline machine does without the default."""
-    if name == "none" or (name is None and not by_default):
-        return None
-    embed = load_embedder(name) if name else load_embedder()
-    try:
-        embed(["a"])
-    except InputError as error:
-        if name:
-            raise
-        log.warning("Phrases are compared by their spelling, since the embedder did not load: %s", error)
-        return None
-    return embed

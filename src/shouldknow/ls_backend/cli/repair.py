@@ -11,13 +11,12 @@ from pydantic import ValidationError
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.io.formats.datasets import DataReader
-from shouldknow.analysis.io.label_matching import label_counts
+from shouldknow.analysis.io.label_matching import check_negative, label_counts
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.cli.analysis_options import (
     AggregationOption,
     NegativeLabel,
     analysis_options,
-    check_negative,
 )
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -92,7 +91,6 @@ def repair(
     reader: DataReader,
 ) -> None:
     """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one."""
-    from shouldknow.analysis.crowd.reference import relabelled
     from shouldknow.ls_backend.training import repair as retraining
 
     def read(paths: list[Path] | None) -> list[Instance]:
@@ -119,11 +117,8 @@ def repair(
         raise InputError(f"--{flag} must be a number above 0.") from None
     dataset = reader.read(data, judgments=judgments, negatives=negatives)
     analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
-    # Where both hold an item, what people said about it counts, and not its old label beside that.
-    given = {instance.content_key for instance in dataset.instances}
-    more = [i for path in train or () for i in relabelled(reader.read_other(path, negatives=negatives), analysis)]
-    more = [replace(i, id=f"--train {n}") for n, i in enumerate(more) if i.content_key not in given]
-    dataset = replace(dataset, instances=(*dataset.instances, *more))
+    more = [reader.read_other(path, negatives=negatives) for path in train or ()]
+    dataset = retraining.with_training(dataset, more, analysis)
     check_negative(negative_label, dataset)
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     summary = retraining.repair(

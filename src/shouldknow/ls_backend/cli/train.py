@@ -11,7 +11,8 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.formats.datasets import DataReader
-from shouldknow.ls_backend.cli.analysis_options import NegativeLabel, analysis_options, check_negative
+from shouldknow.analysis.io.label_matching import check_negative
+from shouldknow.ls_backend.cli.analysis_options import NegativeLabel, analysis_options
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
 from shouldknow.ls_backend.cli.options import (
     AsJson,
@@ -23,7 +24,7 @@ from shouldknow.ls_backend.cli.options import (
     Seed,
 )
 from shouldknow.ls_backend.cli.reading import reads_data
-from shouldknow.ls_backend.models.card import Architecture, Card
+from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 
 app = typer.Typer()
@@ -85,12 +86,11 @@ def train(
     split = split_of(dataset, data, analysis)
     check_negative(negative_label, dataset)
     held_out = {name: split_of(read(path), path, analysis) for name, path in (("dev", dev), ("test", test)) if path}
-    version, kept_out, scores = train_and_score(split, held_out, out, options, rationales=rationales)
-    recipe = Card.read(out).recipe
+    trained = train_and_score(split, held_out, out, options, rationales=rationales)
     if as_json:
-        figures = {name: asdict(found) for name, found in {**scores, "recipe": recipe}.items() if found}
-        print(json.dumps({"model": str(out), "version": version, "kept_out": kept_out} | figures))
+        print(json.dumps({name: value for name, value in asdict(trained).items() if value is not None}))
     else:
-        if recipe:
-            print(recipe, *["Add --rationales to try the data's."] * (rationales is None and bool(split.rationales)))
-        print(f"Wrote {out}, version {version}.", *(f"{n}: {s}" for n, s in scores.items()), sep="\n")
+        if trained.recipe:
+            hint = ["Add --rationales to try the data's."] * (rationales is None and bool(split.rationales))
+            print(trained.recipe, *hint)
+        print(f"Wrote {out}, version {trained.version}.", *(f"{n}: {s}" for n, s in trained.scores.items()), sep="\n")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.reference import references
 from shouldknow.analysis.evaluation.sample import Coverage
+from shouldknow.analysis.learning.choice import RecipeChoice
 from shouldknow.analysis.metrics.classification import ClassificationScores, micro_scores, most_probable
 from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import labelled, train
 
@@ -28,10 +30,21 @@ class Split(NamedTuple):
     rationales: dict[str, frozenset[int]]
 
 
-class Trained(NamedTuple):
+@dataclass(frozen=True)
+class Trained:
+    """What a training came to, as `train --json` prints it."""
+
+    model: str
+    """The folder."""
     version: str
     kept_out: int
-    scores: dict[str, ClassificationScores]
+    dev: ClassificationScores | None = None
+    test: ClassificationScores | None = None
+    recipe: RecipeChoice | None = None
+
+    @property
+    def scores(self) -> dict[str, ClassificationScores]:
+        return {name: found for name, found in (("dev", self.dev), ("test", self.test)) if found}
 
 
 def split_of(dataset: Dataset, path: Path, analysis: AnalysisOptions) -> Split:
@@ -69,7 +82,7 @@ def train_and_score(
         )
         for name, instances in unseen.items()
     }
-    return Trained(model.version, kept_out, scores)
+    return Trained(str(out), model.version, kept_out, scores.get("dev"), scores.get("test"), Card.read(out).recipe)
 
 
 def _unseen(split: Split, learnt: TrainingTexts) -> list[Instance]:

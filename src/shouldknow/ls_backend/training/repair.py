@@ -14,6 +14,7 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
+from shouldknow.analysis.crowd.reference import relabelled
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.io.files import writing
@@ -34,7 +35,7 @@ from shouldknow.ls_backend.training.trainer import train
 
 SUMMARY = "repair.json"
 _MOST_EXPLAINED = 1000
-_OPTIONS, _ANALYSIS = RepairOptions(), AnalysisOptions()
+_OPTIONS = RepairOptions()
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +47,7 @@ def repair(
     evaluation: Sequence[Instance] = (),
     pool: Sequence[Instance] = (),
     options: RepairOptions = _OPTIONS,
-    analysis: AnalysisOptions = _ANALYSIS,
+    analysis: AnalysisOptions,
     explanations: Mapping[str, Explanation] | None = None,
 ) -> RepairSummary:
     """Train a model on what people said about `dataset`, and write it to `out`.
@@ -100,6 +101,14 @@ def repair(
     with writing(Path(out) / SUMMARY) as stream:
         stream.write(summary.model_dump_json(indent=2) + "\n")
     return summary
+
+
+def with_training(dataset: Dataset, more: Sequence[Dataset], analysis: AnalysisOptions) -> Dataset:
+    """Return the data set with further labelled items. Where both hold an item, only what `dataset` says counts."""
+    given = {instance.content_key for instance in dataset.instances}
+    labelled = enumerate(instance for other in more for instance in relabelled(other, analysis))
+    added = (replace(i, id=f"--train {n}") for n, i in labelled if i.content_key not in given)
+    return replace(dataset, instances=(*dataset.instances, *added))
 
 
 def _from_a_person(example: Example, earlier: Model | None) -> bool:
