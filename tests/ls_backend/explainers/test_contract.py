@@ -17,7 +17,7 @@ from tests.toy_models import one_position_model
 
 LOOK_INSIDE = {"integrated-gradients", "gradient", "gradient-x-input", "attention"}
 OPAQUE = {"scikit-learn", "function"}
-POST_HOC = [name for name in EXPLAINERS if name not in ("selection", "coefficients")]
+POST_HOC = [name for name in EXPLAINERS if name not in ("selection", "coefficients", "quotes")]
 PAIRS = [
     (kind, name) for kind in KINDS for name in POST_HOC if not (kind in (*OPAQUE, "linear") and name in LOOK_INSIDE)
 ]

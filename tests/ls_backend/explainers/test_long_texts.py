@@ -37,7 +37,7 @@ def test_windows_cover_a_whole_text_and_its_last_word_counts(kind):
     assert (whole != without).any()
 
 
-@pytest.mark.parametrize("name", [name for name in EXPLAINERS if name not in ("selection", "coefficients")])
+@pytest.mark.parametrize("name", [name for name in EXPLAINERS if name not in ("selection", "coefficients", "quotes")])
 def test_far_apart_entities_are_both_read_and_the_middle_is_unread(name):
     instance = text(2000, subject=Entity(3, 5, "Person"), object=Entity(1990, 1992, "Firm"))
     explanation = get_explainer(name).explain(model_of("trained-bert"), instance)

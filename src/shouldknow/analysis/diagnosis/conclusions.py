@@ -35,7 +35,8 @@ class Conclusions:
 def conclude(summary: Summary) -> Conclusions:
     """Return the verdict in sentences, and up to five things to fix."""
     reasons = (alignment_sentence(summary), _trust(summary)) if summary.counts.highlighted else (_UNMARKED,)
-    sentences = (_accuracy(summary), *reasons, _gaps(summary))
+    quotes = summary.quotes.sentence if summary.quotes else ""
+    sentences = (_accuracy(summary), *reasons, quotes, _confidence(summary), _gaps(summary))
     return Conclusions(tuple(filter(None, sentences)), tuple(islice(_fixes(summary), _FIXES)))
 
 
@@ -63,6 +64,13 @@ def _trust(summary: Summary) -> str:
     if check.faithful:
         return "The explanations describe the model better than chance, so they are evidence about the model itself."
     return "The explanations describe the model no better than chance, so a mismatch may be the explainer's fault."
+
+
+def _confidence(summary: Summary) -> str:
+    if not (lacking := summary.without_confidence):
+        return ""
+    some = f" for {counted(lacking, 'prediction')}" * (lacking < summary.counts.predicted)
+    return f"The model gives no probabilities{some}, so {'their ' * bool(some)}confidence is not measured."
 
 
 def _gaps(summary: Summary) -> str:

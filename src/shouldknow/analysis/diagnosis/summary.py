@@ -24,6 +24,7 @@ from shouldknow.analysis.label_quality.issues import LabelIssueSummary
 from shouldknow.analysis.metrics.alignment import Band
 from shouldknow.analysis.metrics.classification import confusion
 from shouldknow.analysis.metrics.faithfulness import FaithfulnessCheck, check_faithfulness
+from shouldknow.analysis.metrics.quotes import QuoteCheck, check_quotes
 from shouldknow.analysis.risk import RiskSummary
 from shouldknow.analysis.stats.sampling import sample_key
 
@@ -91,6 +92,10 @@ class Summary:
     weak_slices: tuple[WeakSlice, ...] = ()
     no_precision: str = ""
     """Why the precision figures do not hold for the model's real use, where that is known."""
+    quotes: QuoteCheck | None = None
+    """For an LLM, in place of `faithfulness`."""
+    without_confidence: int = 0
+    """The predictions whose confidence is not measured."""
     shouldknow: int = VERSION
 
 
@@ -147,6 +152,10 @@ def summarise(
         bands={band: bands[band] for band in Band},
         plausibility=fitted.plausibility,
         faithfulness=_faithfulness(items, model, options) if model else None,
+        quotes=check_quotes(
+            [(i.instance, e) for i in items if (e := i.explanation) and e.label != options.negative_label]
+        ),
+        without_confidence=sum(explanation.confidence is None for explanation in explanations),
         classes=by_class(items, sample, table, options.negative_label),
         confusion=confusion([s.reference for s in sample.scored], [s.predicted for s in sample.scored]),
         slices={

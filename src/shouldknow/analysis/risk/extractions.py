@@ -13,20 +13,25 @@ _AT_ONCE = 512
 
 
 def extract(model: Classifier, risk: RiskModel, instances: Sequence[Instance]) -> Iterator[tuple[Prediction, Risk]]:
-    """Yield each item's prediction and risk, in order. The pairs of a text share a batch, wherever they stand."""
+    """Yield each item's prediction and risk, in order. One that the model does not answer is left out.
+
+    The pairs of a text share a batch, wherever they stand.
+    """
     rows: dict[str, list[int]] = {}
     for number, instance in enumerate(instances):
         rows.setdefault(instance.text, []).append(number)
-    waiting: dict[int, tuple[Prediction, Risk]] = {}
+    waiting: dict[int, tuple[Prediction, Risk] | None] = {}
     batch, written = list[int](), 0
     for count, numbers in enumerate(rows.values(), 1):
         batch += numbers
         if len(batch) >= _AT_ONCE or count == len(rows):
             predictions = predict(model, [instances[number] for number in batch])
-            waiting.update(zip(batch, zip(predictions, risk.predict(predictions), strict=True), strict=True))
+            found = {id(p.instance): (p, r) for p, r in zip(predictions, risk.predict(predictions), strict=True)}
+            waiting.update((number, found.get(id(instances[number]))) for number in batch)
             batch = []
         while written in waiting:
-            yield waiting.pop(written)
+            if pair := waiting.pop(written):
+                yield pair
             written += 1
 
 

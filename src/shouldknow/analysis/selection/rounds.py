@@ -133,7 +133,9 @@ def _risks(
     outcomes = [LabelledPrediction(p, label) for p in predict(model, sent) if (label := found[p.instance.id].label)]
     inputs = RiskInputs(negative_label=guidance.options.negative_label)
     wrong = {outcome.instance.id for outcome in outcomes if outcome.wrong}
-    return RiskModel.fit(outcomes, inputs).predict(predict(model, listed)), wrong | set(guidance.unknowns)
+    risks = {risk.instance_id: risk for risk in RiskModel.fit(outcomes, inputs).predict(predict(model, listed))}
+    unanswered = (Risk(instance.id, "", 1.0, "The model gives no prediction.") for instance in listed)
+    return [risks.get(risk.instance_id, risk) for risk in unanswered], wrong | set(guidance.unknowns)
 
 
 def _by_model(

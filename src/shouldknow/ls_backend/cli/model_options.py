@@ -12,7 +12,8 @@ _PANEL = "Model"
 _MODEL = typer.Option(
     "--model",
     metavar="MODEL",
-    help="A folder from `train`, a Hugging Face classifier, a scikit-learn file, or module:function.",
+    help="A folder from `train`, a Hugging Face classifier, a scikit-learn file, module:function, "
+    "or a YAML file that describes an LLM or a zero-shot model.",
     rich_help_panel=_PANEL,
 )
 ModelSource = Annotated[str, _MODEL]
@@ -41,7 +42,7 @@ AllowRemoteCode = Annotated[
 EXPLAINER_HELP = (
     f"One of: {', '.join(EXPLAINERS)}. "
     f"By default {DEFAULT_EXPLAINER}; shap without gradients; selection for a rationale model; "
-    "coefficients for a linear one."
+    "coefficients for a linear one; quotes for an LLM; occlusion for a zero-shot model."
 )
 
 

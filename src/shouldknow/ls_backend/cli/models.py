@@ -84,11 +84,15 @@ def explain(
     if share is not None and not 0 < share <= 1:
         raise InputError("--share must be above 0 and at most 1. Try 0.1.")
 
+    answered: list[str] = []
+
     # Generators, so that a place that cannot be written is refused before the model loads.
     def explained(loaded: Model | None = None) -> Iterator[tuple[Instance, Explanation]]:
         loaded = loaded or load_model(spec)
         explanations = explain_all(loaded, method or named(default_explainer(loaded)), instances)
-        yield from zip(instances, track(explanations, "Explaining", total=len(instances)), strict=True)
+        for explanation in track(explanations, "Explaining", total=len(instances)):
+            answered.append(explanation.instance_id)
+            yield dataset.by_id[explanation.instance_id], explanation
 
     def results() -> Iterator[Result]:
         check_fit(dataset)
@@ -102,4 +106,5 @@ def explain(
         write_results(out, results())
     else:
         write_explanations(out, explained())
-    print(f"Wrote {len(instances)} explanations to {out}.")
+    missing = len(instances) - len(answered)
+    print(f"Wrote {len(answered)} explanations to {out}." + f" No prediction: {missing}." * bool(missing))

@@ -21,6 +21,7 @@ from shouldknow.ls_backend.diagnosis.cache import AnswerCache, CachedModel
 from shouldknow.ls_backend.explainers import Explainer, check_explainer, default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.comparison import rank_explainers, trials_of
 from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.base import announce_calls
 from shouldknow.ls_backend.progress import track
 
 _NOTHING = Dataset(())
@@ -50,6 +51,9 @@ def diagnose_model(
     explainers = explainers or [get_explainer(default_explainer(model), seed=seed)]
     for explainer in explainers:
         check_explainer(explainer, model)
+    if is_metered(model) and len(explainers) > 1:
+        raise InputError("Comparing explainers would cost an endpoint hundreds of calls an item. Name one.")
+    announce_calls(model, (*dataset.instances, *unseen.instances), each=explainers[0].calls)
     # A metered model keeps its own answers.
     with closing(AnswerCache(None if is_metered(model) else cache, model.version)) as kept:
         cached = CachedModel(model, kept)

@@ -8,10 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import chances_of
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.base import prediction_for
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,21 @@ class Explainer(ABC):
     def supports(self, model: Model) -> bool:
         return isinstance(model, self.needs)
 
+    @property
+    def calls(self) -> int | None:
+        """The most calls that one item costs an endpoint. None where that depends on the text."""
+        return 1
+
     def explain(self, model: Model, instance: Instance) -> Explanation:
-        """Predict `instance`, and weigh each word for the class predicted."""
-        probabilities = model.predict([instance])[0]
+        """Predict `instance`, and weigh each word for the class predicted. Raises `NoPredictionError`."""
+        probabilities = prediction_for(model, instance)
         found, unread = self.attribute(model, instance, probabilities), model.unread(instance)
         return Explanation(
             instance.id,
             model.labels[probabilities.argmax()],
             # Rounded, so that words which tie but for the last bits of arithmetic do tie.
             tuple(0.0 if n in unread else round(float(weight), 7) + 0.0 for n, weight in enumerate(found.weights)),
-            dict(zip(model.labels, probabilities.tolist(), strict=True)),
+            chances_of(model, probabilities),
             model.version,
             self.name,
             self.settings,

@@ -1,14 +1,16 @@
 """Explaining many instances."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from shouldknow.analysis.core.answers import NoPredictionError, is_metered
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import SupportsAcceleration
+from shouldknow.ls_backend.models.base import SupportsAcceleration, SupportsQuotes, announce_calls
 from shouldknow.ls_backend.models.cores import single_threaded_libraries, spread
 from shouldknow.ls_backend.progress import track
 
@@ -16,9 +18,17 @@ R = TypeVar("R")
 
 
 def explain_all(model: Model, explainer: Explainer, instances: Iterable[Instance]) -> Iterator[Explanation]:
-    """Return each instance's explanation, in order, using every core."""
+    """Return each instance's explanation, in order, using every core. One that gets no prediction is left out."""
     check_explainer(explainer, model)
-    return for_each(model, partial(explainer.explain, model), instances)
+    if is_metered(model):
+        announce_calls(model, instances := list(instances), each=explainer.calls)
+    return filter(None, for_each(model, partial(_explain, model, explainer), instances))
+
+
+def _explain(model: Model, explainer: Explainer, instance: Instance) -> Explanation | None:
+    with suppress(NoPredictionError):
+        return explainer.explain(model, instance)
+    return None
 
 
 def explain_by_id(
@@ -36,5 +46,7 @@ def for_each(model: Model, work: Callable[[Instance], R], instances: Iterable[In
     if isinstance(model, SupportsAcceleration) and model.shares_cores:
         with single_threaded_libraries():
             yield from spread(work, instances)
+    elif isinstance(model, SupportsQuotes):
+        yield from model.concurrently(work, instances)
     else:
         yield from map(work, instances)

@@ -30,6 +30,10 @@ class MaskingExplainer(Explainer):
         """The coarsest copy of the model that will do."""
         return 8
 
+    @property
+    def calls(self) -> None:
+        return None
+
     @abstractmethod
     def weigh(self, game: ValueFunction, random: np.random.Generator) -> np.ndarray:
         """Return a weight for each of the game's two or more units."""

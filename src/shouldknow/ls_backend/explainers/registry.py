@@ -12,6 +12,7 @@ from shouldknow.ls_backend.explainers.gradients import Gradient, GradientTimesIn
 from shouldknow.ls_backend.explainers.integrated_gradients import IntegratedGradients
 from shouldknow.ls_backend.explainers.lime import Lime
 from shouldknow.ls_backend.explainers.occlusion import Occlusion
+from shouldknow.ls_backend.explainers.quotes import Quotes
 from shouldknow.ls_backend.explainers.random import Random
 from shouldknow.ls_backend.explainers.selection import Selection
 from shouldknow.ls_backend.explainers.shap import Shap
@@ -31,6 +32,7 @@ _KINDS: dict[str, type[Explainer]] = {
         Random,
         Selection,
         Coefficients,
+        Quotes,
     )
 }
 EXPLAINERS = tuple(_KINDS)
@@ -63,14 +65,16 @@ def check_explainer(explainer: Explainer, model: Model) -> None:
 
 
 def default_explainer(model: Model) -> str:
-    """Return the name of the first that suits: a model's own selection or coefficients, `DEFAULT_EXPLAINER`, SHAP."""
-    names = (Selection.name, Coefficients.name, DEFAULT_EXPLAINER, Shap.name)
+    """Return the name of the first that suits: a model's own explanation, `DEFAULT_EXPLAINER`, one that masks."""
+    masking = getattr(model, "usual_explainer", Shap.name)
+    names = (Selection.name, Coefficients.name, Quotes.name, DEFAULT_EXPLAINER, masking)
     return next(name for name in names if get_explainer(name).supports(model))
 
 
 def prefill_explainer(model: Model) -> Explainer:
     """Return an explainer that `model` supports and that is cheap enough for someone to wait on."""
-    return next(cheap for cheap in (Selection(), Coefficients(), Gradient(), Occlusion()) if cheap.supports(model))
+    cheapest = (Selection(), Coefficients(), Quotes(tested=False), Gradient(), Occlusion())
+    return next(cheap for cheap in cheapest if cheap.supports(model))
 
 
 def _has(name: str, setting: str) -> bool:

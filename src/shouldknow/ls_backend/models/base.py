@@ -1,15 +1,18 @@
 """What every model offers, and what some offer on top."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import is_metered
 from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 
+T = TypeVar("T")
+R = TypeVar("R")
 _LEAST = 1e-12
 LEAST_SELECTED = 1e-6
 """The least weight of a selected word, so that rounding never makes it look unselected."""
@@ -88,3 +91,40 @@ class Additive(Protocol):
 class SupportsRationale(Protocol):
     def selection(self, instance: Instance) -> np.ndarray:
         """Return the selector's confidence, above 0, in each word that the classifier is given, and 0 for the rest."""
+
+
+@dataclass(frozen=True)
+class QuotedAnswer:
+    probabilities: np.ndarray
+    evidence: frozenset[int]
+    """The words that the quotes were found on."""
+    quotes: int
+    unmatched: int
+    """The quotes that are not in the text."""
+
+
+@runtime_checkable
+class SupportsQuotes(Protocol):
+    """A model behind an endpoint, which says what its answer rests on."""
+
+    def answer(self, instance: Instance) -> QuotedAnswer:
+        """Return the prediction with the evidence that the model claims. Raises `NoPredictionError`."""
+
+    def announce(self, instances: Sequence[Instance], *, each: int | None = 1) -> None:
+        """Log how many calls a run will take, at `each` for an item, or at one for each changed text if None."""
+
+    def concurrently(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Yield `map`'s results in order, with several calls under way."""
+
+
+def prediction_for(model: Model, instance: Instance) -> np.ndarray:
+    """Return one instance's probabilities, or raise `NoPredictionError` with the reason that there are none."""
+    if is_metered(model) and isinstance(model, SupportsQuotes):
+        return model.answer(instance).probabilities
+    return model.predict([instance])[0]
+
+
+def announce_calls(model: object, instances: Sequence[Instance], *, each: int | None = 1) -> None:
+    """Log the calls that a run will take, if the model is behind an endpoint."""
+    if isinstance(model, SupportsQuotes):
+        model.announce(instances, each=each)

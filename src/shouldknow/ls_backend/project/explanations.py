@@ -4,7 +4,9 @@ import logging
 import os
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from shouldknow.analysis.core.answers import NoPredictionError
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers import explain_all, get_explainer
 from shouldknow.ls_backend.models import Model
@@ -110,9 +112,10 @@ def _unexplained(workspace: Workspace, record: ProjectRecord, instances: Sequenc
 
 
 def _explain(workspace: Workspace, record: ProjectRecord, model: Model, batch: Sequence[Instance]) -> None:
-    store = workspace.store.of(record.id)
+    # A honeypot may share its id with an item of work.
+    store, keyed = workspace.store.of(record.id), [replace(i, id=i.content_key) for i in batch]
     try:
-        explanations = list(explain_all(model, get_explainer(record.explainer), batch))
+        explanations = {e.instance_id: e for e in explain_all(model, get_explainer(record.explainer), keyed)}
     except Exception as error:
         # The model may be anyone's code, and one item that it chokes on must not hold up the rest.
         if len(batch) > 1:
@@ -122,5 +125,9 @@ def _explain(workspace: Workspace, record: ProjectRecord, model: Model, batch: S
             log.warning("Could not explain %r: %s", batch[0].id, error)
             store.record_failure(_SUBJECT + batch[0].id, error)
         return
-    workspace.store.save_explanations(zip(batch, explanations, strict=True), record.explanation_key)
-    store.clear_failures(_SUBJECT + instance.id for instance in batch)
+    done = [(i, replace(found, instance_id=i.id)) for i in batch if (found := explanations.get(i.content_key))]
+    workspace.store.save_explanations(done, record.explanation_key)
+    store.clear_failures(_SUBJECT + instance.id for instance, _ in done)
+    for instance in batch:
+        if instance.content_key not in explanations:
+            store.record_failure(_SUBJECT + instance.id, NoPredictionError("The model gave no prediction."))

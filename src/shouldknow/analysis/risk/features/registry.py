@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from shouldknow.analysis.core.answers import is_metered
 from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.learning.items import TrainingItem
 from shouldknow.analysis.risk.features.base import Feature
@@ -42,7 +43,8 @@ class FeatureSources:
         """
         named = not negative and any(outcome.instance.entities for outcome in own)
         explained = not negative and any(outcome.prediction.explained for outcome in own)
-        runner = self.inputs.model and EditRunner(self.inputs.model, (outcome.instance for outcome in self.known))
+        model = None if is_metered(self.inputs.model) else self.inputs.model
+        runner = model and EditRunner(model, (outcome.instance for outcome in self.known))
         features = (
             *self._shared,
             None if negative else TrackRecord(own),

@@ -25,12 +25,12 @@ def recognises(source: str) -> bool:
 
 def describe(spec: ModelSpec) -> ModelInfo:
     """Return the model's version and labels."""
-    return _describe(spec, _folder(spec))
+    return _describe(spec, folder_of(spec))
 
 
 def load(spec: ModelSpec) -> Model:
     """Return the model, ready to predict."""
-    folder = _folder(spec)
+    folder = folder_of(spec)
     info = _describe(spec, folder)
 
     from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork, load_classifier
@@ -53,7 +53,7 @@ def pinned(spec: ModelSpec, version: str | None) -> ModelSpec:
     if spec.revision or Path(spec.source).is_dir():
         return spec
     if version is None:
-        return spec.model_copy(update={"revision": _folder(spec).name})
+        return spec.model_copy(update={"revision": folder_of(spec).name})
     from huggingface_hub import CacheNotFound, scan_cache_dir
 
     cached = []
@@ -69,7 +69,8 @@ def pinned(spec: ModelSpec, version: str | None) -> ModelSpec:
     raise InputError(cause, path=spec.source)
 
 
-def _folder(spec: ModelSpec) -> Path:
+def folder_of(spec: ModelSpec) -> Path:
+    """Return the folder with the model's files, fetching them if it is on the hub."""
     if Path(spec.source).is_dir():
         return Path(spec.source)
     from huggingface_hub import snapshot_download

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.label_matching import match_labels
 from shouldknow.ls_backend.models.base import Model, ModelInfo
-from shouldknow.ls_backend.models.sources import function, hugging_face, in_memory, scikit_learn, trained
+from shouldknow.ls_backend.models.sources import described, function, hugging_face, in_memory, scikit_learn, trained
 from shouldknow.ls_backend.models.spec import ModelSpec
 
 
@@ -17,7 +17,7 @@ class ModelLoader(Protocol):
     def load(self, spec: ModelSpec) -> Model: ...
 
 
-SOURCES: tuple[ModelLoader, ...] = (trained, scikit_learn, function, hugging_face)
+SOURCES: tuple[ModelLoader, ...] = (described, trained, scikit_learn, function, hugging_face)
 
 
 def describe_model(spec: ModelSpec) -> ModelInfo:
@@ -52,6 +52,6 @@ def _source(spec: ModelSpec) -> ModelLoader:
                 return source
     raise InputError(
         "there is no model here. Give a folder from `shouldknow train`, a Hugging Face classifier's "
-        "folder or name, a scikit-learn file, or module:function.",
+        "folder or name, a scikit-learn file, module:function, or a model file in YAML.",
         path=spec.source,
     )
