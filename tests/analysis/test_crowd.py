@@ -1,7 +1,10 @@
 import random
+import tracemalloc
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import krippendorff
+import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
@@ -141,3 +144,33 @@ def test_a_known_answer_needs_the_label_and_some_of_the_words(label, words, righ
     assert (
         KnownAnswer("x", at(ITEM, "set up")).accepts(judged(ITEM, "a", label, words), ITEM, QualityOptions()) == right
     )
+
+
+def _crowd(answers):
+    """A data set with a row of answers for each item, in which -1 is no judgment and the answer picks the word too."""
+    items = tuple(relation(id=str(n)) for n in range(len(answers)))
+    judgments = tuple(
+        Judgment(str(n), f"a{who}", f"label{answers[n, who]}", frozenset({int(answers[n, who]) % 6}))
+        for n, who in np.argwhere(answers >= 0)
+    )
+    return Dataset(items, judgments)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_alpha_is_the_reference_librarys(seed):
+    answers = np.random.default_rng(seed).integers(-2, 2 + seed, (30, 4))
+    answers[:10] = answers[:10, :1]
+    expected = krippendorff.alpha(np.where(answers < 0, np.nan, answers).T, level_of_measurement="nominal")
+    assert measure_agreement(_crowd(answers)).label_alpha == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("shape", "labels"), [((1000, 3), 1000), ((1, 1500), 4)], ids=["labels", "annotators"])
+def test_very_many_labels_or_annotators_take_little_memory_and_give_chance(shape, labels):
+    data = _crowd(np.random.default_rng(0).integers(labels, size=shape))
+    tracemalloc.start()
+    figures = measure_agreement(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6
+    assert figures.label_alpha == pytest.approx(0, abs=0.02)
+    assert figures.pairwise_f1 == pytest.approx(1 / min(labels, 6), abs=0.03)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from shouldknow.analysis.core.options import Aggregation, AnalysisOptions
 from shouldknow.analysis.core.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Judgment, Origin, Verdict
 from shouldknow.analysis.crowd.skills import Skills, fit_skills
+from shouldknow.analysis.stats.sampling import panel
 
 _TIE = 1e-6
 _MARKED, _UNMARKED = "marked", "unmarked"
@@ -111,7 +112,7 @@ def leave_one_out(
     readers = _readers(voting(judgments), consensus.top_labels, options) if len(consensus.rationales) > 1 else []
     return [
         (own.highlights, _rationale(readers[:n] + readers[n + 1 :], options.aggregation, skills.words))
-        for n, own in enumerate(readers)
+        for n, own in panel(list(enumerate(readers)))
     ]
 
 
@@ -122,8 +123,7 @@ def _readers(voters: Sequence[Judgment], top_labels: Sequence[str], options: Ana
 def _vote(
     voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills
 ) -> tuple[dict[str, int], tuple[str, ...]]:
-    labels = sorted([judgment.label for judgment in voters])
-    votes = {label: labels.count(label) for label in labels}
+    votes = dict(Counter(sorted([judgment.label for judgment in voters])))
     if len(votes) < 2:
         return votes, tuple(votes)
     weighted = options.aggregation is Aggregation.SKILL

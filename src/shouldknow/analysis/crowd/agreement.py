@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import chain, combinations
 from math import fsum
-
-import krippendorff
-import numpy as np
+from operator import attrgetter, itemgetter
+from typing import Any
 
 from shouldknow.analysis.core.errors import unknown_name
 from shouldknow.analysis.core.options import AnalysisOptions, Unit
@@ -17,6 +16,7 @@ from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_fig
 from shouldknow.analysis.metrics.classification import micro_scores
 from shouldknow.analysis.metrics.overlap import Overlap, mean, pairwise_f1
 from shouldknow.analysis.metrics.units import has_sentences, sentence_numbers, units_marked
+from shouldknow.analysis.stats.sampling import panel
 
 _SHARED_ITEMS = 5
 """Two annotators need this many items in common for a κ on labels."""
@@ -114,33 +114,37 @@ def _marked(read: Judged, unit: Unit) -> list[tuple[int, list[str], list[frozens
     ]
 
 
-def _alpha(units: Mapping[tuple[int, ...], int]) -> float | None:
-    """Return Krippendorff's α, from how many units had each count of answers per value."""
-    # Unanimous units only add to the diagonal of the coincidences, so one row does for all that are alike.
-    rows = [
-        [np.multiply(unit, times)] if max(unit) == sum(unit) else np.tile(unit, (times, 1))
-        for unit, times in sorted(units.items())
-        if sum(unit) > 1 and times
-    ]
-    if not rows or np.count_nonzero((counts := np.concatenate(rows)).sum(axis=0)) < 2:
-        return None
-    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
+def _alpha(units: Iterable[tuple[Mapping[Any, int], int]]) -> float | None:
+    """Return Krippendorff's nominal α, from each unit's count of every answer and how many units are like it.
+
+    The `krippendorff` package builds a table of labels by labels for each unit, which takes gigabytes for 300 labels.
+    """
+    totals: Counter[Any] = Counter()
+    disagreements = []
+    for counts, times in units:
+        if (answers := sum(counts.values())) > 1:
+            totals.update({value: count * times for value, count in counts.items()})
+            disagreements.append(times * _unlike_pairs(counts) / (answers - 1))
+    by_chance = _unlike_pairs(totals)
+    return 1 - (totals.total() - 1) * fsum(disagreements) / by_chance if by_chance else None
+
+
+def _unlike_pairs(counts: Mapping[Any, int]) -> int:
+    return sum(counts.values()) ** 2 - sum(count**2 for count in counts.values())
 
 
 def _label_alpha(judged: Judged) -> float | None:
-    panels = Counter(tuple(sorted([j.label for j in voters])) for _, voters in judged)
-    labels = sorted({label for panel in panels for label in panel})
-    return _alpha({tuple(map(panel.count, labels)): times for panel, times in panels.items()})
+    return _alpha((Counter(j.label for j in voters), 1) for _, voters in judged)
 
 
 def _unit_alpha(items: _Marked) -> float | None:
-    units: dict[tuple[int, ...], int] = defaultdict(int)
+    units: dict[tuple[int, int], int] = defaultdict(int)
     for size, _, marks in items:
         times = Counter(chain(*marks))
         units[0, len(marks)] += size - len(times)
         for marked in times.values():
             units[marked, len(marks) - marked] += 1
-    return _alpha(units)
+    return _alpha((dict(enumerate(counts)), times) for counts, times in units.items())
 
 
 def _mean_kappa(tables: Iterable[Mapping[tuple[object, object], int]]) -> float | None:
@@ -163,7 +167,7 @@ def _mean_kappa(tables: Iterable[Mapping[tuple[object, object], int]]) -> float 
 def _label_kappa(judged: Judged) -> float | None:
     tables: dict[tuple[str, str], Counter[tuple[object, object]]] = defaultdict(Counter)
     for _, voters in judged:
-        for a, b in combinations(voters, 2):
+        for a, b in combinations(panel(voters, attrgetter("annotator")), 2):
             tables[a.annotator, b.annotator][a.label, b.label] += 1
     return _mean_kappa(table for table in tables.values() if table.total() >= _SHARED_ITEMS)
 
@@ -171,8 +175,8 @@ def _label_kappa(judged: Judged) -> float | None:
 def _unit_kappa(items: _Marked) -> float | None:
     tables: dict[tuple[str, str], dict[tuple[object, object], int]] = defaultdict(lambda: defaultdict(int))
     for size, names, marks in items:
-        for pair, (a, b) in zip(combinations(names, 2), combinations(marks, 2), strict=True):
-            table, both = tables[pair], len(a & b)
+        for (first, a), (second, b) in combinations(panel(list(zip(names, marks, strict=True)), itemgetter(0)), 2):
+            table, both = tables[first, second], len(a & b)
             table[True, True] += both
             table[True, False] += len(a) - both
             table[False, True] += len(b) - both

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 from statistics import median
 
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Origin
 from shouldknow.analysis.crowd.aggregation import voting
 from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.stats.intervals import wilson_bounds
+from shouldknow.analysis.stats.sampling import panel
 
 _ENOUGH = 10
 """Judgments before anything is held against someone."""
@@ -104,7 +106,7 @@ def annotator_figures(dataset: Dataset) -> list[AnnotatorFigures]:
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for instance in dataset.instances:
         judgments = dataset.judgments_of(instance.id)
-        voters = voting(judgments)
+        voters = panel(voting(judgments), attrgetter("annotator"))
         truth = dataset.known_label(instance.id)
         for judgment in judgments:
             peers = [peer for peer in voters if peer.annotator != judgment.annotator]

@@ -16,7 +16,7 @@ from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.metrics.units import has_sentences, in_unit, units_marked
 from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Interval
-from shouldknow.analysis.stats.sampling import fold_of, groups_of, sample_key
+from shouldknow.analysis.stats.sampling import fold_of, groups_of, panel, sample_key
 
 _SAMPLE = 2000
 _ENOUGH_GROUPS = 30
@@ -114,7 +114,7 @@ def measure_plausibility(
         model_with_people=_concord(
             scopes, [[(own, marks) for marks in case.rationales] for own, case in zip(given, cases, strict=True)]
         ),
-        people_with_people=_concord(scopes, [list(permutations(case.rationales, 2)) for case in cases]),
+        people_with_people=_concord(scopes, [list(permutations(panel(case.rationales), 2)) for case in cases]),
     )
 
 

@@ -1,6 +1,8 @@
 """The share of evidence on people's words below which a correct prediction has the wrong reasons."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
@@ -18,10 +20,9 @@ def held_out_shares(items: Iterable[Assessment]) -> Iterator[float]:
     """Yield, for each annotator in the model's place, the share of their words that another annotator marked."""
     for item in items:
         marks = [rationale - item.instance.entity_words for rationale in item.consensus.rationales]
-        for index, own in enumerate(marks):
-            others = frozenset[int]().union(*marks[:index], *marks[index + 1 :])
-            if own and others:
-                yield round(len(own & others) / len(own), 9)
+        if len(marks := [own for own in marks if own]) > 1:
+            times = Counter(chain(*marks))
+            yield from (round(sum(times[word] > 1 for word in own) / len(own), 9) for own in marks)
 
 
 def calibrate_threshold(shares: Iterable[float], options: AnalysisOptions) -> float:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import fsum
 
+from shouldknow.analysis.stats.sampling import panel
+
 
 @dataclass(frozen=True)
 class Overlap:
@@ -31,4 +33,4 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 def pairwise_f1(rationales: Sequence[frozenset[int]]) -> float | None:
     """Return the mean F1 over pairs of annotators, leaving out pairs where both marked nothing."""
-    return mean([f1_of(a, b) for a, b in combinations(rationales, 2) if a or b])
+    return mean([f1_of(a, b) for a, b in combinations(panel(rationales), 2) if a or b])

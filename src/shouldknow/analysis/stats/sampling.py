@@ -11,16 +11,17 @@ from shouldknow.analysis.core.records import Instance
 
 T = TypeVar("T")
 FOLDS = 5
+PANEL = 100
 
 
 def sample_key(instance: Instance) -> bytes:
     """Return a key to sort by, so that any first part is a fair sample, whatever the order of the rows."""
-    return blake2b(instance.id.encode(), digest_size=8).digest()
+    return _hashed(instance.id)
 
 
 def fold_of(instance: Instance) -> int:
     """Return the fold of the item's group."""
-    return int.from_bytes(blake2b(instance.group_key.encode(), digest_size=8).digest()[-4:]) % FOLDS
+    return int.from_bytes(_hashed(instance.group_key)[-4:]) % FOLDS
 
 
 def groups_of(instances: Iterable[Instance]) -> list[str]:
@@ -63,3 +64,18 @@ def sample_groups(items: Sequence[T], most: int, instance: Callable[[T], Instanc
         if len(kept) >= most:
             break
     return kept[:most]
+
+
+def panel(members: Sequence[T], name: Callable[[T], str] | None = None) -> Sequence[T]:
+    """Return an item's annotators to compare in pairs, in their order: all, or a sample of `PANEL` from a crowd.
+
+    Where they have names, the sample has the same people from one item to the next.
+    """
+    if len(members) <= PANEL:
+        return members
+    keys = [_hashed(name(member) if name else str(n)) for n, member in enumerate(members)]
+    return [members[n] for n in sorted(sorted(range(len(members)), key=keys.__getitem__)[:PANEL])]
+
+
+def _hashed(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=8).digest()
