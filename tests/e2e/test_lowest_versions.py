@@ -44,7 +44,7 @@ def python(tmp_path_factory):
     uv(
         *install,
         "--constraint=lowest.txt",
-        *(f"{n}=={version(n)}" for n in ("pytest", "hypothesis", "psutil")),
+        *(f"{n}=={version(n)}" for n in ("pytest", "hypothesis", "psutil", "krippendorff")),
         "playwright",
     )
     (packages,) = folder.glob(".venv/lib/*/site-packages")

@@ -1,9 +1,13 @@
 """Only a verdict exits with a gate's code."""
 
+import json
 import logging
 import os
+import re
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -71,3 +75,31 @@ def test_a_closed_pipe_has_a_code_of_its_own(flags):
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
     assert done.returncode == 141 and "Error" not in done.stderr
+
+
+def test_absurd_weights_are_bad_input(exit_code, tmp_path_factory, capsys):
+    line = json.loads(GATE[3].read_text().splitlines()[0])
+    path = tmp_path_factory.mktemp("in") / "huge.jsonl"
+    path.write_text(json.dumps(line | {"weights": [1.7e308] * len(line["weights"])}))
+    assert exit_code(*GATE[:3], path) == 2
+    assert re.search("huge.jsonl, line 1: .* beyond the limit", capsys.readouterr().err)
+
+
+def test_a_terminated_command_leaves_no_draft(tmp_path):
+    script = """
+import signal
+from shouldknow.analysis.io.formats.jsonl import writing
+from shouldknow.ls_backend.cli import main
+writing.write_json_lines = lambda *arguments: signal.raise_signal(signal.SIGTERM)
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "convert", GATE[1], "--to", "jsonl", "--out", tmp_path / "o"])
+    assert (done.returncode, list(tmp_path.iterdir())) == (-signal.SIGTERM, [])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_workbook_on_a_full_disk_ends_in_one_plain_line():
+    command = [sys.executable, "-m", "shouldknow", "convert", GATE[1], "--to", "xlsx", "--out", "/dev/full"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.endswith("cannot be written (No space left on device). Choose another place.\n")

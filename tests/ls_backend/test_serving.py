@@ -148,3 +148,12 @@ def test_training_that_keeps_being_cut_short_is_given_up_and_never_waited_for(cl
             versions.train_if_requested(workspace, 1)
     versions.train_if_requested(workspace, 1)
     assert (len(runs), workspace.store.of(1).get(TRAINING_ASKED_AT)) == (3, None)
+
+
+def test_a_very_large_webhook_starts_a_sync_without_being_parsed(client, monkeypatch):
+    jobs = []
+    monkeypatch.setattr(Service, "submit", lambda self, job, wait=0: jobs.append((job.name, job.arguments)))
+    event = json.dumps({"action": "ANNOTATION_CREATED", "annotation": {"project": 1, "task": 7}})
+    for body in (event, event + " " * limits.LARGEST_EVENT):
+        assert client.post("/webhook", content=body).status_code == 200
+    assert jobs == [("sync_task", (1, 1, 7)), ("sync_project", (1,))]

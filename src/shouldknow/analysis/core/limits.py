@@ -21,6 +21,9 @@ UNPACKED_BYTES = 1_000_000_000
 PARQUET_ROWS = 10_000_000
 """A few bytes of Parquet can stand for any number of rows."""
 
+WEIGHT = 1e15
+"""Of a word in an explanation, either side of 0. Sums of larger ones can overflow."""
+
 COLUMNS = 2_000
 """Of a table."""
 

@@ -190,21 +190,47 @@ def describe_invalid(error: ValidationError) -> str:
     return f"in {key!r}, {message}." if key else f"{message}."
 
 
+_drafts: dict[Path, int] = {}
+"""What is being written, with the id of the writing process, which a forked child does not share."""
+
+
 @contextmanager
-def _beside(path: Path) -> Iterator[Path]:
-    """Yield an unused name next to `path`, removed afterwards, and put file errors into plain words."""
-    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
+def _naming_failure(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
+        yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
         cause = f"cannot be written ({error.strerror or error}). Choose another place."
         raise InputError(cause, path=path) from None
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    """Yield an unused name next to `path`, which is removed afterwards."""
+    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
+    _drafts[draft] = os.getpid()
+    try:
+        with _naming_failure(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        elif draft.exists():
-            draft.unlink()
+        _discard(draft)
+        del _drafts[draft]
+
+
+def discard_drafts() -> None:
+    """Remove whatever this process has not finished writing, before a signal ends it."""
+    for draft, writer in list(_drafts.items()):
+        if writer == os.getpid():
+            _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft)
+    elif draft.exists():
+        draft.unlink()
 
 
 @contextmanager
@@ -214,7 +240,7 @@ def writing_bytes(path: Path | str, *, private: bool = False) -> Iterator[IO[byt
     if path.is_dir():
         raise InputError("is a folder. Name a file.", path=path)
     if path.is_char_device() or path.is_fifo():
-        with path.open("wb") as stream:
+        with _naming_failure(path), path.open("wb") as stream:
             yield stream
         return
     check_outputs([path], named=True)

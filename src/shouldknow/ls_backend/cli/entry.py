@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import traceback
 
@@ -32,9 +33,24 @@ def _run() -> None:
         # Here, so that a broken installation is a crash like any other.
         from shouldknow.ls_backend.cli.program import app
 
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            # `nohup` has set one to be ignored.
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, _end)
         app(prog_name="shouldknow")
     finally:
         print(end="", flush=True)
+
+
+def _end(number: int, frame: object) -> None:
+    """Let the signal end the process as usual, once no half-written file is left."""
+    from shouldknow.analysis.io.files import discard_drafts
+
+    try:
+        discard_drafts()
+    finally:
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
 
 
 def _exit_code(error: BaseException) -> int:

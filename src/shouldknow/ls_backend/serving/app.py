@@ -1,6 +1,5 @@
 """Our own server for the routes that Label Studio calls, and for the manager's page."""
 
-import json
 import socket
 from typing import Any
 
@@ -101,12 +100,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.post("/webhook")
     async def webhook(request: Request) -> dict[str, str]:
-        try:
-            event = json.loads(await request.body())
-        except (ValueError, RecursionError):
-            event = None
-        if isinstance(event, dict):
-            await run_in_threadpool(service.notice, event, trusted=service.trusts(request.headers))
+        await run_in_threadpool(service.hear, await request.body(), request.headers)
         return {"status": "ok"}
 
     return app

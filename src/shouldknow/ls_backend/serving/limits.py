@@ -6,6 +6,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 LARGEST_REQUEST = 64 * 2**20
 LARGEST_FORM = 16 * 2**10
 """Bytes. The login form is open to anyone, so it gets far less."""
+LARGEST_EVENT = 2**20
+"""Bytes of a webhook that are worth parsing, which can take over twenty times their size in memory."""
 
 
 class SizeLimit:

@@ -65,9 +65,7 @@ def create_app() -> Flask:
         return jsonify(answer)
 
     def webhook() -> Any:
-        event = request.get_json(silent=True)
-        if isinstance(event, dict):
-            ShouldKnowModel().process_event(str(event.get("action")), event, "", {})
+        service.hear(request.get_data(), request.headers)
         return jsonify(status="ok")
 
     app.view_functions.update(_setup=setup, webhook=webhook)

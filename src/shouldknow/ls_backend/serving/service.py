@@ -1,6 +1,7 @@
 """Label Studio's ML protocol, apart from any web framework."""
 
 import base64
+import json
 import logging
 import threading
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ from shouldknow.ls_backend.project.prefills import predictions
 from shouldknow.ls_backend.project.pull import instances_of
 from shouldknow.ls_backend.project.workspace import Workspace, codec_for
 from shouldknow.ls_backend.queues import Job, JobQueue, ProcessQueue, RedisQueue, queue_state
+from shouldknow.ls_backend.serving.limits import LARGEST_EVENT
 from shouldknow.ls_backend.settings import same_secret
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_config.ml_backend import PROBE, USER, WEBHOOK_HEADER
@@ -96,6 +98,19 @@ class Service:
         parsed = [StudioTask(id=_number(task, "id") or 0, data=_mapping(task.get("data"))) for task in tasks]
         instances = instances_of(self.workspace, record, codec, parsed)
         return [prediction or [] for prediction in predictions(self.workspace, record, codec, instances)]
+
+    def hear(self, body: bytes, headers: Mapping[str, str]) -> None:
+        """Act on a webhook's body. A very large one, as a big import sends, is not parsed: every project is synced."""
+        if len(body) > LARGEST_EVENT:
+            for project_id in self.workspace.store.project_ids():
+                self.submit(Job("sync_project", (project_id,)))
+            return
+        try:
+            event = json.loads(body)
+        except (ValueError, RecursionError):
+            return
+        if isinstance(event, dict):
+            self.notice(event, trusted=self.trusts(headers))
 
     def notice(self, event: Mapping[str, Any], *, trusted: bool = False) -> None:
         """Take a webhook as a hint of where to look. Nothing in it is believed; the job reads Label Studio."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, FiniteFloat
 
+from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 from shouldknow.analysis.core.wording import counted
@@ -36,6 +37,8 @@ class _Line(Record):
         remedy = "Give one weight per word, in the order that `shouldknow explain` lists them."
         if len(self.weights) != len(instance.offsets):
             raise InputError(f"{self.id!r} has {len(instance.offsets)} words but {len(self.weights)} weights. {remedy}")
+        if max(map(abs, self.weights), default=0) > limits.WEIGHT:
+            raise InputError(f"{self.id!r} has a weight beyond the limit of ±{limits.WEIGHT:g}. Scale them down.")
         if self.words is not None:
             # Not `instance.words`, which would keep every word of the data set in memory.
             words = [instance.text[start:end] for start, end in instance.offsets]

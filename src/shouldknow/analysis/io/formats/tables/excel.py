@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -98,4 +99,6 @@ def write_rows(path: Path, table: Iterable[Sequence[str | int | float]]) -> None
                 sheet.append([cell(value) for value in row])
         finally:
             # Saving is what removes openpyxl's own scratch file.
-            workbook.save(stream)
+            workbook.save(packed := BytesIO())
+        # If openpyxl itself met a full disk, its open archive would print a traceback when collected.
+        stream.write(packed.getbuffer())
