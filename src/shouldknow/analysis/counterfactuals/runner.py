@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from shouldknow.analysis.core.answers import answered
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, Names
@@ -28,6 +29,16 @@ class EditRunner:
         if new := {i.content_key: i for i in instances if i.content_key not in self._answers}:
             self._answers.update(zip(new, self._model.predict(list(new.values())), strict=True))
         return np.array([self._answers[i.content_key] for i in instances]).reshape(-1, len(self.labels))
+
+    def attempt(self, instances: Sequence[Instance]) -> np.ndarray:
+        """Return `predict`, with a row of NaN for each text that the model fails on."""
+        try:
+            return self.predict(instances)
+        except InputError:
+            if len(instances) == 1:
+                return np.full((1, len(self.labels)), np.nan)
+        half = len(instances) // 2
+        return np.vstack([self.attempt(instances[:half]), self.attempt(instances[half:])])
 
     def answers(self, instances: Sequence[Instance]) -> dict[str, str]:
         """Return the model's label for each item, by id. One that it does not answer is left out."""

@@ -1,7 +1,7 @@
 """The analysis of a whole data set: every instance assessed and flagged, then summed up."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from shouldknow.analysis.assessment import Assessment, assess
@@ -9,6 +9,7 @@ from shouldknow.analysis.core.leakage import TrainingTexts, as_evaluation, is_ev
 from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
+from shouldknow.analysis.core.suite import Suite
 from shouldknow.analysis.diagnosis.summary import Summary, summarise
 from shouldknow.analysis.diagnosis.to_highlight import choose_to_highlight
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
@@ -18,7 +19,8 @@ from shouldknow.analysis.flags.pipeline import apply_all, fit
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, most_urgent_first
 from shouldknow.analysis.flags.predictions import predict_flags
 from shouldknow.analysis.label_quality.issues import find_label_issues
-from shouldknow.analysis.risk import Prediction, Risk, RiskInputs
+from shouldknow.analysis.risk import Prediction, Risk, RiskInputs, RiskSummary, predict_errors
+from shouldknow.analysis.suite.building import build_suite
 
 Explained = tuple[Instance, Explanation]
 
@@ -38,6 +40,8 @@ class Diagnosis:
     summary: Summary
     to_highlight: tuple[Instance, ...] = ()
     """The items whose highlights to ask for next. Empty for a project, which has its rounds."""
+    suite: Suite = field(default_factory=Suite)
+    """A test for each confirmed finding and each upheld flag."""
     comparison: ExplainerRanking | None = None
     """Where several explainers were tried."""
 
@@ -105,9 +109,7 @@ def diagnose(
         negative_label=options.negative_label,
     )
     pool = [prediction for prediction in pool if prediction.instance.id not in (evaluation or ())]
-    errors, predicted = predict_flags(
-        dataset, _evenly_explained(items), options, inputs, rules=rules or of_project, unseen=pool
-    )
+    risks, risk, predicted = _foresee(dataset, items, options, inputs, rules=rules or of_project, unseen=pool)
     # In a project, a label without votes is about to get some.
     reviewed = list(map(as_reviewed, covered))
     label_issues = find_label_issues(reviewed, state.label_model, without_votes=not of_project)
@@ -123,7 +125,7 @@ def diagnose(
         fitted=fitted,
         evaluation=evaluation,
         model=model,
-        risk=errors.summary,
+        risk=risk,
         label_issues=label_issues.summary,
     )
     to_highlight = choose_to_highlight(
@@ -132,7 +134,8 @@ def diagnose(
         doubtful=label_issues.doubtful,
         negative_label=options.negative_label,
     )
-    return Diagnosis(tuple(explained), tuple(others), flagged, errors.risks, label_issues.doubts, summary, to_highlight)
+    suite, doubts = build_suite(items, summary.findings.ranked), label_issues.doubts
+    return Diagnosis(tuple(explained), tuple(others), flagged, risks, doubts, summary, to_highlight, suite)
 
 
 def _apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) -> Explained:
@@ -143,8 +146,22 @@ def _apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) 
     return replace(instance, id=id), replace(explanation, instance_id=id)
 
 
-def _evenly_explained(items: Sequence[Assessment]) -> Sequence[Assessment]:
-    """Drop all weights if only some items have them. Many were chosen for being errors, which they would give away."""
-    if all(item.explanation.weights for item in items if item.explanation):
-        return items
-    return [replace(i, explanation=i.explanation and replace(i.explanation, weights=())) for i in items]
+def _foresee(
+    dataset: Dataset,
+    items: Sequence[Assessment],
+    options: AnalysisOptions,
+    inputs: RiskInputs,
+    *,
+    rules: bool,
+    unseen: Sequence[Prediction],
+) -> tuple[Mapping[str, Risk], RiskSummary, dict[str, list[Flag]]]:
+    """Return the risks, their figures and the flags of `predict_flags`, also where only some items were explained."""
+    if not all(item.explanation.weights for item in items if item.explanation):
+        if not (unseen or dataset.judgments) and all(item.reference.label for item in items):
+            empty = predict_errors((), (), inputs).summary
+            part = replace(empty.positive, statement="Not measured: every item has a label, so no error is unknown.")
+            return {}, replace(empty, positive=part), {}
+        # Many were explained for being errors, which their weights would give away.
+        items = [replace(i, explanation=i.explanation and replace(i.explanation, weights=())) for i in items]
+    errors, flags = predict_flags(dataset, items, options, inputs, rules=rules, unseen=unseen)
+    return errors.risks, errors.summary, flags

@@ -94,4 +94,4 @@ def _calibrate(scores: np.ndarray, given: np.ndarray) -> tuple[float, np.ndarray
 def _beats_guessing(right: np.ndarray, stated: np.ndarray, given: np.ndarray) -> bool:
     """Return whether the model is right more often than not, and clearly more than its answers shuffled would be."""
     by_chance = float(given.mean(axis=0)[stated.argmax(axis=1)].mean())
-    return bool(right.mean() > max(0.5, by_chance + 2 * np.sqrt(by_chance * (1 - by_chance) / len(right))))
+    return bool(right.mean() > max(0.5, by_chance + 3 * np.sqrt(by_chance * (1 - by_chance) / len(right))))

@@ -7,16 +7,17 @@ from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.io.formats.jsonl.writing import write_instances
+from shouldknow.analysis.io.formats.suites import write_suite
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json, write_flags, write_items, write_risks
 
-TO_HIGHLIGHT = "to_highlight.jsonl"
+SUITE, TO_HIGHLIGHT = "suite.jsonl", "to_highlight.jsonl"
 
 
 def write_report(
     diagnosis: Diagnosis, folder: Path | str, *, title: str = "", comparison: ExplainerRanking | None = None
 ) -> None:
-    """Write `report.html`, `summary.json`, `items.jsonl` and `flags.csv`, and any further lists: all or none."""
+    """Write `report.html`, `summary.json`, `items.jsonl`, `flags.csv`, `suite.jsonl` and any lists: all or none."""
     comparison = comparison or diagnosis.comparison
     figures = {"conclusions": conclude(diagnosis.summary)} | vars(diagnosis.summary)
     figures |= {"comparison": comparison} if comparison else {}
@@ -25,6 +26,7 @@ def write_report(
         (draft / "report.html").write_text(render_page(diagnosis, title=title, comparison=comparison), encoding="utf-8")
         write_items(diagnosis, draft / "items.jsonl")
         write_flags(diagnosis, draft / "flags.csv")
+        write_suite(diagnosis.suite, draft / SUITE, earlier=Path(folder) / SUITE)
         # An earlier run's list would otherwise pass for this one's.
         if diagnosis.risks or (Path(folder) / "risks.jsonl").exists():
             write_risks(diagnosis, draft / "risks.jsonl")

@@ -6,15 +6,20 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
+from shouldknow.analysis.evaluation.sample import why_unscored
 from shouldknow.analysis.findings import Finding
+from shouldknow.analysis.flags.policy import as_reviewed
 from shouldknow.analysis.report.browser import pack
 from shouldknow.analysis.report.sentence import render_excerpt, render_sentence, templates
 from shouldknow.analysis.stats.bootstrap import Estimate
 from shouldknow.analysis.stats.intervals import Interval, Rate
+
+_ERRORS_SHOWN = 5
 
 
 def number(value: float | None) -> str:
@@ -57,6 +62,9 @@ def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerR
         comparison=comparison,
         gaps=[(i, v) for i in diagnosis.items for v in i.verdicts if v.decision == "guideline_gap"],
         examples=lambda finding: [(by_id[id], _excerpt(by_id[id], finding)) for id in finding.examples],
+        surest_errors=[] if diagnosis.summary.counts.highlighted else _surest_errors(diagnosis),
+        to_highlight=len(diagnosis.to_highlight),
+        suite=diagnosis.suite,
         browser=pack(diagnosis),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -68,6 +76,15 @@ def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerR
         share=share,
         counted=counted,
     )
+
+
+def _surest_errors(diagnosis: Diagnosis) -> list[tuple[Assessment, Markup]]:
+    """Return the first few, each with its text. As with flags, none is of the evaluation set."""
+    doubtful = {id for id, flags in diagnosis.flags.items() if any(f.kind is FlagKind.LABEL_DOUBTFUL for f in flags)}
+    wrong = [i for i in map(as_reviewed, diagnosis.items) if i.correct is False and not why_unscored(i)]
+    wrong.sort(key=lambda item: (-((item.explanation and item.explanation.confidence) or 0), item.instance.id))
+    shown = [item for item in wrong if item.instance.id not in doubtful][:_ERRORS_SHOWN]
+    return [(i, render_excerpt(i.instance, i.shown_statuses, around=min(i.evidence, default=0))) for i in shown]
 
 
 def _excerpt(item: Assessment, finding: Finding) -> Markup:

@@ -29,7 +29,6 @@ from shouldknow.ls_backend.cli.analysis_options import (
     analysis_options,
     with_targets,
 )
-from shouldknow.ls_backend.cli.diagnose_checks import check_data, check_labels
 from shouldknow.ls_backend.cli.model_options import (
     EXPLAINER_HELP,
     AllowPickle,
@@ -136,10 +135,11 @@ def diagnose(
     """Report what a model gets wrong and why, from labels alone or with highlights. Needs no server."""
     from shouldknow.analysis.crowd.reference import rationales_of, relabelled
     from shouldknow.analysis.diagnosis import run as diagnosis
-    from shouldknow.analysis.report.folder import TO_HIGHLIGHT, write_report
-    from shouldknow.ls_backend.cli.diagnose_inputs import from_files
+    from shouldknow.analysis.report.folder import SUITE, TO_HIGHLIGHT, write_report
     from shouldknow.ls_backend.cli.printing import print_comparison, print_summary
+    from shouldknow.ls_backend.diagnosis.checks import check_data, check_labels
     from shouldknow.ls_backend.diagnosis.embedding import embedder_for
+    from shouldknow.ls_backend.diagnosis.inputs import from_files
     from shouldknow.ls_backend.diagnosis.run import diagnose_model
 
     if (model is None) == (explanations is None):
@@ -172,7 +172,6 @@ def diagnose(
     if model is not None:
         spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
         loaded = load_model(match_model(spec, label_counts(dataset), negative_label=options.negative_label))
-        check_labels(dataset, options, loaded.labels)
         result = diagnose_model(
             dataset,
             loaded,
@@ -204,6 +203,8 @@ def diagnose(
         print_comparison(result.comparison)
     print_summary(result.summary)
     print(f"Report: {out / 'report.html'}")
+    if result.suite.tests:
+        print(f"Suite: {out / SUITE} ({counted(len(result.suite.tests), 'test')}, for `test`)")
     if result.to_highlight:
         print(f"To highlight next: {out / TO_HIGHLIGHT} ({counted(len(result.to_highlight), 'item')}, for `import`)")
     if gate and result.summary.readiness:

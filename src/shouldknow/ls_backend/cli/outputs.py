@@ -12,7 +12,15 @@ from shouldknow.analysis.io.inputs import check_outputs, protecting
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.card import CARD, STAGES
 
-_REPORT = ("report.html", "summary.json", "items.jsonl", "flags.csv", "risks.jsonl", "to_highlight.jsonl")
+_REPORT = (
+    "report.html",
+    "summary.json",
+    "items.jsonl",
+    "flags.csv",
+    "risks.jsonl",
+    "to_highlight.jsonl",
+    "suite.jsonl",
+)
 _MODEL = [CARD, *STAGES, "config.json", "repair.json", "*.safetensors", "*.bin", "*.model", "tokenizer*", "vocab*.json"]
 _MODEL += ["vocab.txt", "merges.txt", "special_tokens_map.json", "added_tokens.json"]
 FOLDERS = {

@@ -16,6 +16,7 @@ from shouldknow.ls_backend.cli import (
     score,
     selection,
     services,
+    suite,
     train,
 )
 from shouldknow.ls_backend.cli.outputs import guard_commands
@@ -26,7 +27,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (services, project_work, data, candidates, train, models, selection, diagnose, score, repair, curve):
+_MODULES = services, project_work, data, candidates, train, models, selection, diagnose, score, repair, suite, curve
+for commands in _MODULES:
     app.add_typer(commands.app)
 app.add_typer(project_setup.app, name="project")
 app.add_typer(project_models.app, name="model")

@@ -1,5 +1,6 @@
 """Commands that retrain a model from what people said, and compare two models."""
 
+import logging
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 
 app = typer.Typer()
+_IDS_SHOWN = 30
+log = logging.getLogger(__name__)
 OneModelsMarkers = Annotated[Markers | None, typer.Option(help="--markers for this model.", rich_help_panel="Model")]
 OneModelsRename = Annotated[
     list[str] | None, typer.Option(metavar="OLD=NEW", help="--rename for this model.", rich_help_panel="Model")
@@ -64,7 +67,7 @@ def repair(
     model: OptionalModelSource = None,
     train: Annotated[list[Path] | None, _files("More labelled items, such as those the model learnt from.")] = None,
     pool: Annotated[list[Path] | None, _files("Unlabelled items, for rules and the model to label.")] = None,
-    evaluation: Annotated[list[Path] | None, _files("Items whose texts must stay out of training.")] = None,
+    evaluation: Annotated[list[Path] | None, _files("Items or a suite, whose texts must stay out of training.")] = None,
     corrections: Annotated[bool, _part("Managers' verdicts, and reports of wrong entities.")] = True,
     rationales: Annotated[bool, _part("The words that people marked.")] = True,
     counter_examples: Annotated[bool, _part("Changed copies of items, aimed at confirmed findings.")] = True,
@@ -143,6 +146,8 @@ def compare(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write a page and JSON here.")] = None,
     explainer: Annotated[str | None, typer.Option(metavar="NAME", help="By default, one that suits both.")] = None,
     sample: Annotated[int, typer.Option(min=0, help="The most items to explain.")] = 300,
+    suite: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Also run this suite. Repeatable.")] = None,
+    gate: Annotated[bool, typer.Option("--gate", help="Exit 1 on a clear regression.")] = False,
     negatives: Negatives = True,
     seed: Seed = 0,
     project_file: ProjectFileOption = None,
@@ -161,6 +166,8 @@ def compare(
     reader: DataReader,
 ) -> None:
     """Put two models side by side on held-out items, with paired intervals."""
+    from shouldknow.analysis.diagnosis.comparison.records import Measure
+    from shouldknow.analysis.io.formats.suites import read_suite
     from shouldknow.analysis.report.comparison import write_comparison
     from shouldknow.ls_backend.training.comparison import compare_models, shared_explainer
 
@@ -168,6 +175,7 @@ def compare(
     analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
     dataset = reader.read(data, judgments=judgments, negatives=negatives)
     check_negative(negative_label, dataset)
+    suites = [read_suite(path) for path in suite or ()]
     specs = _renamed(
         [model_spec(source, markers, rename, allow_pickle, allow_remote_code) for source in (before, after)]
     )
@@ -182,7 +190,9 @@ def compare(
     ]
     first, second = map(load_model, specs)
     method = method or replace(shared_explainer(first, second), seed=seed)
-    comparison = compare_models(first, second, dataset, analysis=analysis, explainer=method, sample=sample)
+    comparison = compare_models(
+        first, second, dataset, analysis=analysis, explainer=method, sample=sample, suites=suites
+    )
     if as_json:
         print(comparison.model_dump_json())
     else:
@@ -191,6 +201,10 @@ def compare(
         write_comparison(comparison, out, title=data.name)
         if not as_json:
             print(f"Page: {out / 'comparison.html'}")
+    if gate and comparison.regressions:
+        raise typer.Exit(1)
+    if gate and comparison.measures[Measure.TASK_F1].difference.interval is None:
+        log.warning("With so few texts or documents, the gate could not have shown an overall regression.")
 
 
 def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:
@@ -212,6 +226,11 @@ def print_comparison(comparison: "ModelComparison") -> None:
     print_table(COLUMNS, comparison.rows())
     print(comparison.note)
     print(f"Answers corrected: {comparison.corrected}. Broken: {comparison.broken}.")
+    if ids := comparison.broken_ids:
+        rest = f", and {len(ids) - _IDS_SHOWN} more; --json lists them all" * (len(ids) > _IDS_SHOWN)
+        print(f"The items that broke: {', '.join(ids[:_IDS_SHOWN])}{rest}.")
+    for regression in comparison.regressions:
+        print(f"Regression: {regression.reason}")
     for name, findings in comparison.findings:
         for finding in findings:
             print(f"{name.capitalize()}: {finding.claim}")

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from shouldknow.analysis.core.answers import answered
-from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.stats.sampling import sample_key
@@ -97,8 +97,9 @@ class AnswerCache:
                 with self._connection:
                     yield self._connection
             except (OSError, sqlite3.Error) as error:
-                cause = f"cannot be used ({getattr(error, 'strerror', error)}). Delete it, or choose another folder."
-                raise InputError(cause, path=path) from None
+                # No `InputError`, which would be taken for the model's failure on one text.
+                cause = getattr(error, "strerror", error)
+                raise ServiceError(f"{path}: cannot be used ({cause}). Delete it, or choose another folder.") from None
 
 
 class CachedModel:

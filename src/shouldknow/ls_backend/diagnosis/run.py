@@ -18,6 +18,7 @@ from shouldknow.analysis.diagnosis.needs import worth_explaining
 from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
 from shouldknow.analysis.evaluation.explainers import Trial
 from shouldknow.ls_backend.diagnosis.cache import AnswerCache, CachedModel
+from shouldknow.ls_backend.diagnosis.checks import check_labels
 from shouldknow.ls_backend.explainers import Explainer, check_explainer, default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.comparison import rank_explainers, trials_of
 from shouldknow.ls_backend.models import Model
@@ -48,6 +49,7 @@ def diagnose_model(
     Without highlights to compare with, only the items that the report needs are explained. Of several `explainers`
     the recommended one is used; with none, the model's default under `seed`. The rest is as in `diagnose`.
     """
+    check_labels(dataset, options, model.labels)
     explainers = explainers or [get_explainer(default_explainer(model), seed=seed)]
     for explainer in explainers:
         check_explainer(explainer, model)

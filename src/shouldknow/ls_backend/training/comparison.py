@@ -1,7 +1,10 @@
 """Running two models on an evaluation set."""
 
+from collections.abc import Sequence
+
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.suite import Suite
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
 from shouldknow.analysis.diagnosis.comparison.run import compare, to_explain
@@ -19,6 +22,7 @@ def compare_models(
     analysis: AnalysisOptions,
     explainer: Explainer | None = None,
     sample: int = SAMPLE,
+    suites: Sequence[Suite] = (),
 ) -> ModelComparison:
     """Return the comparison: task F1 on every scored item, and the other measures on at most `sample` of them."""
     models = before, after
@@ -29,7 +33,7 @@ def compare_models(
     first, second = (
         ModelRun(m.version, m, explain_by_id(m, explainer, chosen, f"Explaining {m.version}")) for m in models
     )
-    return compare(first, second, dataset, analysis)
+    return compare(first, second, dataset, analysis, suites)
 
 
 def shared_explainer(*models: Model) -> Explainer:

@@ -78,6 +78,7 @@ def repair(
     findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
     learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
     examples = with_counter_examples(examples, findings, seed=options.seed)
+    examples = [example for example in examples if not held_out.holds(example.instance)]
     if linear and (lacking := len(training_texts_of(model).keys - learnt.keys)):
         message = "A linear model is trained afresh, here without %s that the earlier one learnt. --train adds them."
         log.warning(message, counted(lacking, "text"))

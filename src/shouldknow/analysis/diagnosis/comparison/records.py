@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, computed_field
 
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.diagnosis.comparison.paired import Change, Paired
+from shouldknow.analysis.diagnosis.comparison.regressions import Regression
 from shouldknow.analysis.evaluation.held_out import HeldOutScores
 from shouldknow.analysis.evaluation.sample import Coverage
 from shouldknow.analysis.findings import Finding
@@ -70,6 +71,10 @@ class ModelComparison(BaseModel):
     """Of task F1. A comparison that an earlier release stored has none."""
     held_out: tuple[HeldOutScores, ...] = ()
     """Each model's `held_out_f1` beside chance and the annotators, as in a report. Likewise absent from old ones."""
+    broken_ids: tuple[str, ...] = ()
+    """The ids of the items that `broken` counts, in the order of the data."""
+    regressions: tuple[Regression, ...] = ()
+    """Where the later model is clearly worse. `compare --gate` fails if there is any."""
     shouldknow: Literal[1] = 1
 
     @property
@@ -105,6 +110,8 @@ class ModelComparison(BaseModel):
             return "; ".join(measure.heading.partition(" (")[0] for measure in chosen)
 
         clear = [f"{c.capitalize()}: {named(c)}." for c in (Change.BETTER, Change.WORSE) if named(c)]
+        if parts := [regression.name for regression in self.regressions if regression.name]:
+            clear.append(f"Regressed: {'; '.join(parts)}.")
         return " ".join(clear) or "These items show no clear difference between the models."
 
     def rows(self) -> list[tuple[str, ...]]:

@@ -12,6 +12,7 @@ from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Instance
+from shouldknow.analysis.core.suite import Suite
 from shouldknow.analysis.counterfactuals.edits import swap_entities
 from shouldknow.analysis.counterfactuals.runner import EditRunner
 from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
@@ -24,11 +25,17 @@ from shouldknow.analysis.diagnosis.comparison.records import (
     Measure,
     ModelComparison,
 )
+from shouldknow.analysis.diagnosis.comparison.regressions import (
+    class_regressions,
+    overall_regressions,
+    suite_regressions,
+)
 from shouldknow.analysis.evaluation.alignment import ScoreTable
 from shouldknow.analysis.evaluation.global_cut import under_global_cut
-from shouldknow.analysis.evaluation.sample import TRAINED_ON, Coverage, why_left_out
+from shouldknow.analysis.evaluation.sample import NOT_PREDICTED, TRAINED_ON, Coverage, why_left_out
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
+from shouldknow.analysis.suite.run import run_suite
 
 _MOST_SWAPPED = 1000
 
@@ -40,14 +47,17 @@ def to_explain(dataset: Dataset, models: Sequence[Classifier], options: Analysis
     return [dataset.by_id[id] for id in sorted(positive, key=lambda id: not scored[id].rationale)[:most]]
 
 
-def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: AnalysisOptions) -> ModelComparison:
-    """Return each measure of both models, on the labelled items that neither was trained on."""
+def compare(
+    before: ModelRun, after: ModelRun, dataset: Dataset, options: AnalysisOptions, suites: Sequence[Suite] = ()
+) -> ModelComparison:
+    """Return each measure of both models, on the labelled items that neither was trained on, and any regressions."""
+    in_suites = [r for s in suites for r in suite_regressions(run_suite(s, before.model), run_suite(s, after.model))]
     scored, coverage = _scored(dataset, (before.model, after.model), options)
     truths = {id: str(reference.label) for id, reference in scored.items()}
     instances = [replace(dataset.by_id[id], label=label) for id, label in truths.items()]
     explained = [dataset.by_id[id] for id in truths if id in before.explanations and id in after.explanations]
     terms: list[dict[Measure, Terms]] = []
-    right, findings, scores = [], [], []
+    said, findings, scores = [], [], []
     skills = fit_crowd_skills(dataset, options)
     for run in (before, after):
         runner = EditRunner(run.model, instances)
@@ -65,17 +75,25 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
                 Measure.SWAP_STABILITY: {
                     id: (answer == answers[id], 1)
                     for id, answer in renamed.items()
-                    if truths[id] != options.negative_label
+                    if truths[id] != options.negative_label and id in answers
                 },
             }
         )
-        right.append({id for id, answer in answers.items() if answer == truths[id]})
+        said.append(answers)
         findings.append(find(items, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
         scores.append(table.scores())
     paired = {
         measure: pair(first, terms[1][measure], dataset.by_id, higher_is_better=measure is not Measure.SUFFICIENCY)
         for measure, first in terms[0].items()
     }
+    if (task_f1 := paired[Measure.TASK_F1]) is None:
+        raise InputError("There is no item that both models gave a prediction for, so they cannot be compared.")
+    both = [instance for instance in instances if all(instance.id in answers for answers in said)]
+    was_right, is_right = ({id for id, answer in answers.items() if answer == truths[id]} for answers in said)
+    broken = was_right - is_right
+    regressions = *overall_regressions(task_f1, len(was_right - said[1].keys())), *class_regressions(both, *said)
+    if unanswered := len(instances) - len(both):
+        coverage = replace(coverage, scored=len(both), left_out=coverage.left_out | {NOT_PREDICTED: unanswered})
     return ModelComparison(
         before=before.version,
         after=after.version,
@@ -87,8 +105,10 @@ def compare(before: ModelRun, after: ModelRun, dataset: Dataset, options: Analys
             ceiling=scores[0].ceiling.context_f1,
         ),
         findings=_changes(*findings),
-        corrected=len(right[1] - right[0]),
-        broken=len(right[0] - right[1]),
+        corrected=len(is_right - was_right),
+        broken=len(broken),
+        broken_ids=tuple(id for id in dataset.by_id if id in broken),
+        regressions=(*regressions, *in_suites),
         coverage=coverage,
         held_out=tuple(score.held_out for score in scores),
     )

@@ -14,6 +14,7 @@ from shouldknow.analysis.io.formats import (
     semeval2010,
     semeval2014,
     spert,
+    suites,
     tacred,
     xcrowd,
 )
@@ -30,6 +31,7 @@ _table = partial(
 FORMATS = {
     format.name: format
     for format in (
+        suites.SUITE,
         hugging_face.HUGGING_FACE,
         eraser.ERASER,
         tacred.TACRED,

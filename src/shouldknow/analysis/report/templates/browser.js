@@ -133,7 +133,7 @@ function turn(pages) {
 }
 
 for (const label of [...new Set(items.map((item) => item.label))].sort()) form.elements.label.add(new Option(label, label));
-for (const link of document.querySelectorAll("a[data-flag], a[data-finding]")) {
+for (const link of document.querySelectorAll("a[data-flag], a[data-finding], a[data-outcome]")) {
   link.onclick = () => {
     form.reset();
     for (const [name, value] of Object.entries(link.dataset)) form.elements[name].value = value;

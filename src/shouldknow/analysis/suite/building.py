@@ -1,0 +1,64 @@
+"""A test for each confirmed finding and each upheld flag."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdict
+from shouldknow.analysis.core.suite import Suite, SuiteCase, SuiteTest
+from shouldknow.analysis.counterfactuals.edits import Names, insert_word, remove_words, swap_entities
+from shouldknow.analysis.findings import Finding, FindingStatus
+from shouldknow.analysis.flags.policy import upholds
+
+_MOST_TOLERATED = 0.25
+_ENDINGS = ("...", "--")
+"""Marks that say nothing. `repair` adds none, so no text that ends in one is among its counter-examples."""
+
+
+def build_suite(items: Sequence[Assessment], findings: Sequence[Finding]) -> Suite:
+    """Return the tests that a model passes once these faults are fixed. No case is an item of the data."""
+    tests = [_of_finding(finding) for finding in findings if finding.status is FindingStatus.CONFIRMED]
+    if upheld := [(item, verdict) for item in items if (verdict := _upheld(item))]:
+        names = Names(item.instance for item in items)
+        tests += [_of_flag(item, verdict, names) for item, verdict in upheld]
+    tests = [test for test in tests if test.cases]
+    said = (item.explanation for item in items if item.explanation)
+    labels = {item.reference.label for item in items} | {label for e in said for label in (e.label, *e.probabilities)}
+    labels |= {case.label for test in tests for case in test.cases}
+    return Suite(tuple(tests), tuple(sorted(filter(None, labels))))
+
+
+def _of_finding(finding: Finding) -> SuiteTest:
+    cases = (SuiteCase(t.instance, t.label, t.expected, t.original_id) for t in finding.trials)
+    failing = sum(not trial.held for trial in finding.trials) / max(len(finding.trials), 1)
+    tolerance = min(round(failing / 2, 2), _MOST_TOLERATED)
+    return SuiteTest(f"{finding.kind}-{finding.id}", tuple(cases), finding.claim, tolerance)
+
+
+def _upheld(item: Assessment) -> Verdict | None:
+    """Return the item's last verdict, if that found a fault and left the item with a label."""
+    if not item.verdicts or item.reference.label is None:
+        return None
+    verdict = item.verdicts[-1]
+    kinds = verdict.flags or (FlagKind.MODEL_DISAGREES,)
+    return verdict if any(upholds(verdict, kind, item.instance) for kind in kinds) else None
+
+
+def _of_flag(item: Assessment, verdict: Verdict, names: Names) -> SuiteTest:
+    """`repair` teaches the item itself, so the test is made of changed copies."""
+    instance, label, rationale = item.instance, str(item.reference.label), item.reference.rationale
+    about, bases = f"Review settled item {instance.id} as {label}.", [instance]
+    if verdict.decision is Decision.MODEL_WRONG and verdict.model_label == label:
+        about = f"Review found that the model said {label} of item {instance.id} for the wrong reasons."
+        wrong = verdict.model_words - item.consensus.marked_by_anyone - rationale
+        if rationale and wrong and (without := remove_words(instance, wrong)):
+            bases.append(without.instance)
+    cases = (SuiteCase(copy, label, True, instance.id) for copy in _copies(bases, names))
+    return SuiteTest(f"item-{instance.id}", tuple(cases), about)
+
+
+def _copies(bases: Iterable[Instance], names: Names) -> Iterator[Instance]:
+    for base in bases:
+        # A target's name is part of what is judged, while a relation holds whoever is named.
+        swapped = swap_entities(base, names) if base.object else None
+        for text, ending in zip((base, swapped.instance if swapped else base), _ENDINGS, strict=True):
+            yield insert_word(text, ending, len(text.words)).instance
