@@ -110,7 +110,7 @@ def test_a_time_out_is_retried_twice_and_is_then_no_prediction(server, llm, capl
         assert answered(model.predict(ITEMS[:2])).tolist() == [True, False]
     finally:
         over.set()
-    assert model.calls == 3
+    assert model.endpoint.calls == 3
     assert "no response within 0.05 s" in caplog.text
 
 

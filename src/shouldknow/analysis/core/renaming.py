@@ -72,6 +72,17 @@ class RenamedModel:
         renamed = [renaming.label(name) for name in classifier.labels]
         self.labels = tuple(dict.fromkeys(renamed))
         self._classifier, self._merge = classifier, np.equal.outer(renamed, self.labels).astype(float)
+        if self.probe_calls is not None:
+            self._pass_on_quotes(classifier)
+
+    def _pass_on_quotes(self, llm: Any) -> None:
+        """Keep an LLM's own explanation, without which it would be asked about every word in turn."""
+
+        def answer(instance: Instance) -> Any:
+            given = llm.answer(instance)
+            return replace(given, probabilities=given.probabilities @ self._merge)
+
+        self.answer, self.knows, self.announce, self.concurrently = answer, llm.knows, llm.announce, llm.concurrently
 
     def unread(self, instance: Instance) -> frozenset[int]:
         return self._classifier.unread(instance)

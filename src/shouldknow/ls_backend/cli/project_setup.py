@@ -8,7 +8,7 @@ import typer
 
 import shouldknow
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.records import NO_RELATION
+from shouldknow.analysis.core.records import NO_RELATION, Dataset
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.cli.model_options import (
@@ -51,22 +51,41 @@ def init(
     judgments: Judgments = None,
     project_file: ProjectFileOption = None,
     title: Title = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A label that DATA lacks. Repeatable.")
+    ] = None,
+    zero_shot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a zero-shot model, to pre-fill before any training.")
+    ] = None,
     *,
     reader: DataReader,
 ) -> None:
     """Write a commented project file, from the data or from a ready one."""
+    from shouldknow.ls_backend.models.first_model import write_zero_shot
+    from shouldknow.ls_backend.models.model_file import is_model_file
     from shouldknow.ls_config.scheme import infer_project_file, read_project_file, write_project_file
 
-    if out.exists():
-        raise InputError("already exists. Remove it, or name another file with --out.", path=out)
+    for flag, path in (("--out", out), ("--zero-shot", zero_shot)):
+        if path and path.exists():
+            raise InputError(f"already exists. Remove it, or name another file with {flag}.", path=path)
+    if zero_shot and (not is_model_file(zero_shot) or zero_shot.resolve() == out.resolve()):
+        raise InputError("--zero-shot needs a file of its own that ends in .yaml, such as zero-shot.yaml.")
+    if project_file and label:
+        raise InputError("A --project-file has its own labels. Leave out --label, and add to the file that is written.")
+    dataset = reader.read(data, judgments=judgments) if data and (zero_shot or not project_file) else Dataset(())
     if project_file:
         file = read_project_file(project_file)
-    elif data:
-        file = infer_project_file(reader.read(data, judgments=judgments), title=data.stem)
+    elif data or label:
+        file = infer_project_file(dataset, title=data.stem if data else "New project", extra_labels=label or ())
     else:
-        raise InputError("Give DATA to take the labels from, or a ready file as --project-file.")
-    write_project_file(file.changed(title=title), out)
-    print(f"Wrote {out}. Check its questions, then run: shouldknow project create --project-file {out}")
+        raise InputError("Give DATA to take the labels from, each label as --label, or a ready file as --project-file.")
+    file, command = file.changed(title=title), f"shouldknow project create --project-file {out}"
+    if zero_shot:
+        write_zero_shot(file, zero_shot, targeted=any(instance.subject for instance in dataset.instances))
+        print(f"Wrote {zero_shot}. Check that each hypothesis reads as a sentence.")
+        command += f" --model {zero_shot}"
+    write_project_file(file, out)
+    print(f"Wrote {out}. Check its questions, then run: {command}")
 
 
 @app.command()

@@ -1,7 +1,6 @@
 """Commands that retrain a model from what people said, and compare two models."""
 
 import logging
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -62,7 +61,7 @@ def _training(help: str) -> Any:
 @reads_data
 def repair(
     data: Data,
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write, or for an LLM the YAML file.")],
     judgments: Judgments = None,
     model: OptionalModelSource = None,
     train: Annotated[list[Path] | None, _files("More labelled items, such as those the model learnt from.")] = None,
@@ -93,8 +92,12 @@ def repair(
     *,
     reader: DataReader,
 ) -> None:
-    """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one."""
+    """Retrain a model from people's labels, rationales and verdicts. Without --model, train a first one.
+
+    An LLM gets a new model file, with examples in its prompt.
+    """
     from shouldknow.ls_backend.training import repair as retraining
+    from shouldknow.ls_backend.training.prompt_repair import repair_or_retrain
 
     def read(paths: list[Path] | None) -> list[Instance]:
         return [instance for path in paths or () for instance in reader.read_other(path, negatives=negatives).instances]
@@ -124,7 +127,7 @@ def repair(
     dataset = retraining.with_training(dataset, more, analysis)
     check_negative(negative_label, dataset)
     spec = None if model is None else model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    summary = retraining.repair(
+    summary = repair_or_retrain(
         dataset,
         out,
         earlier=spec and match_model(spec, label_counts(dataset), negative_label=analysis.negative_label),
@@ -169,7 +172,7 @@ def compare(
     from shouldknow.analysis.diagnosis.comparison.records import Measure
     from shouldknow.analysis.io.formats.suites import read_suite
     from shouldknow.analysis.report.comparison import write_comparison
-    from shouldknow.ls_backend.training.comparison import compare_models, shared_explainer
+    from shouldknow.ls_backend.training.comparison import compare_models
 
     method = None if explainer is None else get_explainer(explainer, seed=seed)
     analysis = analysis_options(project_file, negative_label=negative_label, aggregation=aggregation)
@@ -189,9 +192,8 @@ def compare(
         for spec, side, marks, names in sides
     ]
     first, second = map(load_model, specs)
-    method = method or replace(shared_explainer(first, second), seed=seed)
     comparison = compare_models(
-        first, second, dataset, analysis=analysis, explainer=method, sample=sample, suites=suites
+        first, second, dataset, analysis=analysis, explainer=method, seed=seed, sample=sample, suites=suites
     )
     if as_json:
         print(comparison.model_dump_json())

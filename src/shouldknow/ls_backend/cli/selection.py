@@ -41,6 +41,7 @@ from shouldknow.ls_backend.cli.options import (
 )
 from shouldknow.ls_backend.cli.reading import reads_data
 from shouldknow.ls_backend.models import Markers, load_model, match_model
+from shouldknow.ls_backend.models.base import announce_predictions
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 from shouldknow.ls_backend.progress import track
 
@@ -131,6 +132,7 @@ def select(
             embed=_embedder(embedder),
             model=load_model(spec) if spec else None,
         )
+        announce_predictions(guidance.model, (*dataset.instances, *sent.instances))
         choices = selection.select(dataset.instances, budget, guidance, seed=seed, shortlist=shortlist)
         if not choices:
             raise InputError("every item is labelled, excluded or kept for evaluation. Give a larger pool.", path=pool)
@@ -189,6 +191,7 @@ def predict(
     trained_on = reader.read_other(training, negatives=negatives) if training else Dataset(())
     with _output(out) as stream:
         loaded = load_model(match_model(spec, label_counts(known), negative_label=options.negative_label))
+        announce_predictions(loaded, (*instances, *known.instances))
         inputs = RiskInputs(
             model=loaded if interventions else None,
             training=relabelled(trained_on, options),

@@ -15,6 +15,7 @@ from shouldknow.ls_backend.cli.model_options import (
 )
 from shouldknow.ls_backend.cli.options import AsJson
 from shouldknow.ls_backend.models import Markers, load_model, match_model
+from shouldknow.ls_backend.models.base import announce_predictions
 
 if TYPE_CHECKING:
     from shouldknow.analysis.suite.run import SuiteResult
@@ -41,7 +42,9 @@ def test(
 
     tests = read_suite(suite)
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-    result = run_suite(tests, load_model(match_model(spec, tests.label_counts, negative_label=None)))
+    loaded = load_model(match_model(spec, tests.label_counts, negative_label=None))
+    announce_predictions(loaded, [case.instance for case in tests.cases])
+    result = run_suite(tests, loaded)
     if out:
         write_junit(result, out, name=suite.name)
     if as_json:

@@ -13,7 +13,7 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.label_matching import check_negative
 from shouldknow.ls_backend.cli.analysis_options import NegativeLabel, analysis_options
-from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
+from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode, model_spec
 from shouldknow.ls_backend.cli.options import (
     AsJson,
     Data,
@@ -43,6 +43,9 @@ def train(
     encoder: Annotated[str, typer.Option(help="A Hugging Face name or folder.")] = DEFAULT_ENCODER,
     vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="GloVe vectors for pa-lstm and lei.")] = None,
     judgments: Judgments = None,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Labels the unlabelled items. An LLM gives its evidence too.")
+    ] = None,
     rationales: Annotated[
         bool | None, typer.Option(help="Also learn from people's highlights. By default, only lei and pipeline do.")
     ] = None,
@@ -63,6 +66,7 @@ def train(
 ) -> None:
     """Train a classifier, and write it as a self-contained folder."""
     from shouldknow.ls_backend.training.from_files import split_of, train_and_score
+    from shouldknow.ls_backend.training.teaching import taught_split
 
     analysis = analysis_options(project_file, negative_label=negative_label)
     if learning_rate is not None and not 0 < learning_rate < math.inf:
@@ -83,13 +87,18 @@ def train(
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     )
-    split = split_of(dataset, data, analysis)
+    spec = (
+        None if teacher is None else model_spec(teacher, allow_pickle=allow_pickle, allow_remote_code=allow_remote_code)
+    )
     check_negative(negative_label, dataset)
     held_out = {name: split_of(read(path), path, analysis) for name, path in (("dev", dev), ("test", test)) if path}
+    split = taught_split(dataset, data, spec, analysis)
     trained = train_and_score(split, held_out, out, options, rationales=rationales)
     if as_json:
         print(json.dumps({name: value for name, value in asdict(trained).items() if value is not None}))
     else:
+        if trained.model_labelled:
+            print(trained.model_labelled)
         if trained.recipe:
             hint = ["Add --rationales to try the data's."] * (rationales is None and bool(split.rationales))
             print(trained.recipe, *hint)

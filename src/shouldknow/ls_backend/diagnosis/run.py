@@ -22,7 +22,6 @@ from shouldknow.ls_backend.diagnosis.checks import check_labels
 from shouldknow.ls_backend.explainers import Explainer, check_explainer, default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.comparison import rank_explainers, trials_of
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import announce_calls
 from shouldknow.ls_backend.progress import track
 
 _NOTHING = Dataset(())
@@ -55,7 +54,7 @@ def diagnose_model(
         check_explainer(explainer, model)
     if is_metered(model) and len(explainers) > 1:
         raise InputError("Comparing explainers would cost an endpoint hundreds of calls an item. Name one.")
-    announce_calls(model, (*dataset.instances, *unseen.instances), each=explainers[0].calls)
+    explainers[0].announce(model, (*dataset.instances, *unseen.instances), probing=True)
     # A metered model keeps its own answers.
     with closing(AnswerCache(None if is_metered(model) else cache, model.version)) as kept:
         cached = CachedModel(model, kept)

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
@@ -13,7 +13,7 @@ from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import prediction_for
+from shouldknow.ls_backend.models.base import SupportsQuotes, prediction_for
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,15 @@ class Explainer(ABC):
     def supports(self, model: Model) -> bool:
         return isinstance(model, self.needs)
 
-    @property
-    def calls(self) -> int | None:
-        """The most calls that one item costs an endpoint. None where that depends on the text."""
-        return 1
+    def calls(self, model: SupportsQuotes, instances: Sequence[Instance]) -> int | None:
+        """Return the most calls that explaining `instances` still costs an endpoint. None if that is not known."""
+        return sum(not model.knows(instance) for instance in instances)
+
+    def announce(self, model: Model, instances: Sequence[Instance], *, more: int = 0, probing: bool = False) -> None:
+        """Log the calls that explaining `instances` will take, and `more`, if the model is behind an endpoint."""
+        if isinstance(model, SupportsQuotes):
+            calls = self.calls(model, instances)
+            model.announce(calls and calls + more, probing=probing)
 
     def explain(self, model: Model, instance: Instance) -> Explanation:
         """Predict `instance`, and weigh each word for the class predicted. Raises `NoPredictionError`."""

@@ -10,7 +10,7 @@ from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import SupportsAcceleration, SupportsQuotes, announce_calls
+from shouldknow.ls_backend.models.base import SupportsAcceleration, SupportsQuotes
 from shouldknow.ls_backend.models.cores import single_threaded_libraries, spread
 from shouldknow.ls_backend.progress import track
 
@@ -21,7 +21,7 @@ def explain_all(model: Model, explainer: Explainer, instances: Iterable[Instance
     """Return each instance's explanation, in order, using every core. One that gets no prediction is left out."""
     check_explainer(explainer, model)
     if is_metered(model):
-        announce_calls(model, instances := list(instances), each=explainer.calls)
+        explainer.announce(model, instances := list(instances))
     return filter(None, for_each(model, partial(_explain, model, explainer), instances))
 
 

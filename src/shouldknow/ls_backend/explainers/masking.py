@@ -11,7 +11,7 @@ from shouldknow.analysis.metrics.faithfulness import Unit, units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.explainers.value_function import ValueFunction, masker_for
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import log_odds
+from shouldknow.ls_backend.models.base import SupportsQuotes, log_odds
 
 _LONG_TEXT = 128
 """Units. Beyond this, passages are weighed first, and only the weightiest word by word."""
@@ -30,8 +30,7 @@ class MaskingExplainer(Explainer):
         """The coarsest copy of the model that will do."""
         return 8
 
-    @property
-    def calls(self) -> None:
+    def calls(self, model: SupportsQuotes, instances: Sequence[Instance]) -> None:
         return None
 
     @abstractmethod

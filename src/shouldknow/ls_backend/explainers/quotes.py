@@ -1,5 +1,6 @@
 """An LLM's own explanation: the words that it quotes, and whether its answer really rests on them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
@@ -25,21 +26,31 @@ class Quotes(Explainer):
     tested: bool = True
     """Ask again without the evidence, and with it alone."""
 
-    @property
-    def calls(self) -> int:
-        return 3 if self.tested else 1
+    def calls(self, model: SupportsQuotes, instances: Sequence[Instance]) -> int:
+        return sum(
+            sum(not model.knows(changed) for changed in self._tests(model, instance).values())
+            if model.knows(instance)
+            else 1 + 2 * self.tested
+            for instance in instances
+        )
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
-        llm, label = cast(SupportsQuotes, model), probabilities.argmax()
-        answer = llm.answer(instance)
-        weights = np.zeros(len(instance.words))
+        llm = cast(SupportsQuotes, model)
+        answer, weights = llm.answer(instance), np.zeros(len(instance.words))
         weights[list(answer.evidence)] = 1
         diagnostics = {QUOTES: answer.quotes, UNMATCHED: answer.unmatched}
-        # No removal can take away a relation that is not there.
-        if self.tested and model.labels[label] != NO_RELATION and is_testable(instance, answer.evidence):
-            for name, change, stays in ((NEEDED, remove_words, False), (ENOUGH, keep_words, True)):
-                edit = change(instance, answer.evidence)
-                assert edit is not None
-                with suppress(NoPredictionError):
-                    diagnostics[name] = int((llm.answer(edit.instance).probabilities.argmax() == label) == stays)
+        for name, changed in self._tests(llm, instance).items():
+            with suppress(NoPredictionError):
+                stays = llm.answer(changed).probabilities.argmax() == probabilities.argmax()
+                diagnostics[name] = int(stays if name == ENOUGH else not stays)
         return Attribution(weights, diagnostics)
+
+    def _tests(self, model: SupportsQuotes, instance: Instance) -> dict[str, Instance]:
+        """Return the text without the evidence and the evidence alone, where there is a claim to test."""
+        answer = model.answer(instance)
+        # No removal can take away a relation that is not there.
+        positive = model.labels[answer.probabilities.argmax()] != NO_RELATION
+        if not (self.tested and positive and is_testable(instance, answer.evidence)):
+            return {}
+        edits = {NEEDED: remove_words(instance, answer.evidence), ENOUGH: keep_words(instance, answer.evidence)}
+        return {name: edit.instance for name, edit in edits.items() if edit}

@@ -1,6 +1,6 @@
 """What every model offers, and what some offer on top."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
@@ -107,11 +107,16 @@ class QuotedAnswer:
 class SupportsQuotes(Protocol):
     """A model behind an endpoint, which says what its answer rests on."""
 
+    labels: tuple[str, ...]
+
     def answer(self, instance: Instance) -> QuotedAnswer:
         """Return the prediction with the evidence that the model claims. Raises `NoPredictionError`."""
 
-    def announce(self, instances: Sequence[Instance], *, each: int | None = 1) -> None:
-        """Log how many calls a run will take, at `each` for an item, or at one for each changed text if None."""
+    def knows(self, instance: Instance) -> bool:
+        """Return whether the answer is cached, and so costs no call."""
+
+    def announce(self, calls: int | None, *, probing: bool = False) -> None:
+        """Log that up to so many calls are coming, or with None one for each changed text, and any for findings."""
 
     def concurrently(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield `map`'s results in order, with several calls under way."""
@@ -124,7 +129,7 @@ def prediction_for(model: Model, instance: Instance) -> np.ndarray:
     return model.predict([instance])[0]
 
 
-def announce_calls(model: object, instances: Sequence[Instance], *, each: int | None = 1) -> None:
-    """Log the calls that a run will take, if the model is behind an endpoint."""
+def announce_predictions(model: object, instances: Iterable[Instance]) -> None:
+    """Log the calls that predicting `instances` will take, if the model is behind an endpoint."""
     if isinstance(model, SupportsQuotes):
-        model.announce(instances, each=each)
+        model.announce(sum(not model.knows(instance) for instance in instances))

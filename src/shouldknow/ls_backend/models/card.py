@@ -1,5 +1,6 @@
 """The card that marks a folder as written by `train`, and says how to rebuild the model."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.leakage import TrainingTexts
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import describe_invalid
 from shouldknow.analysis.learning.choice import RecipeChoice
 
@@ -37,6 +39,20 @@ class Architecture(StrEnum):
         return self in (Architecture.LEI, Architecture.PIPELINE)
 
 
+@dataclass(frozen=True)
+class ModelLabelled:
+    """The part of the training data that a model labelled, and no person."""
+
+    teacher: str
+    """That model's version."""
+    items: int
+    with_evidence: int
+
+    def __str__(self) -> str:
+        items = counted(self.items, "item")
+        return f"Model-labelled by version {self.teacher}: {items}, {self.with_evidence:,} with evidence."
+
+
 class _Versioned(BaseModel):
     format: int = FORMAT
 
@@ -53,6 +69,7 @@ class Card(_Versioned):
     """The settings of the run, with its `negative_label`."""
     recipe: RecipeChoice | None = None
     """How a linear model used the highlights, and why."""
+    model_labelled: ModelLabelled | None = None
     text_keys: tuple[str, ...] = ()
     """The `text_key` of each text whose label the model learnt."""
     text_keys_complete: bool = False

@@ -17,7 +17,7 @@ from shouldknow.analysis.io.yaml_documents import read_yaml
 VERSION = 1
 SUFFIXES = (".yaml", ".yml")
 PLACEHOLDER = re.compile(r"\{(subject|object|query)\}")
-_OURS = ("model", "messages", "stream", "n", "logprobs")
+_OURS = ("model", "messages", "stream", "n", "logprobs", "top_logprobs")
 """The fields of a request that `parameters` may not set."""
 
 
@@ -85,11 +85,12 @@ class PromptExample(_Section):
     subject: str | None = None
     object: str | None = None
     label: Name
-    evidence: _Texts = ()
+    evidence: _Texts | None = None
+    """None where it is not known, which is not the same as there being none."""
 
     @model_validator(mode="after")
     def _quotes_the_text(self) -> Self:
-        for quote in self.evidence:
+        for quote in self.evidence or ():
             if quote not in self.text:
                 raise ValueError(f"{quote!r} does not occur in the example's text")
         return self
@@ -101,10 +102,12 @@ class LlmFile(_ModelFile):
     api_key_env: str | None = None
     instructions: str = ""
     examples: tuple[PromptExample, ...] = ()
+    max_quotes: int = Field(default=5, ge=1, le=100)
+    """Without a limit, a small model repeats one quote until its reply is cut off."""
     parameters: Annotated[dict[str, Any], BeforeValidator(_typed)] = {}
     """Further fields of each request. One without a value is not sent."""
-    logprobs: bool = True
-    """Ask for log-probabilities."""
+    top_logprobs: int = Field(default=20, ge=0, le=20)
+    """The candidates to ask for at each token. With 0, log-probabilities are not asked for."""
     concurrency: int = Field(default=8, ge=1, le=256)
     timeout: float = Field(default=120, gt=0, le=3600)
     """Seconds."""

@@ -16,7 +16,7 @@ from shouldknow.analysis.evaluation.sample import Coverage
 from shouldknow.analysis.learning.choice import RecipeChoice
 from shouldknow.analysis.metrics.classification import ClassificationScores, micro_scores, most_probable
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.models.card import Card
+from shouldknow.ls_backend.models.card import Card, ModelLabelled
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import labelled, train
 
@@ -28,6 +28,7 @@ class Split(NamedTuple):
     instances: list[Instance]
     """Each with its reference label, or with none."""
     rationales: dict[str, frozenset[int]]
+    model_labelled: ModelLabelled | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Trained:
     dev: ClassificationScores | None = None
     test: ClassificationScores | None = None
     recipe: RecipeChoice | None = None
+    model_labelled: ModelLabelled | None = None
 
     @property
     def scores(self) -> dict[str, ClassificationScores]:
@@ -68,6 +70,7 @@ def train_and_score(
     """
     if rationales and not data.rationales:
         raise InputError("holds no highlights to learn from. Give a file of them with --judgments.", path=data.path)
+    options = replace(options, model_labelled=data.model_labelled)
     evaluation = LeakageFilter(filter(is_evaluation, data.instances))
     learnt = TrainingTexts.of(i for i in labelled(data.instances) if not evaluation.holds(i))
     unseen = {name: _unseen(split, learnt) for name, split in held_out.items()}
@@ -82,7 +85,8 @@ def train_and_score(
         )
         for name, instances in unseen.items()
     }
-    return Trained(str(out), model.version, kept_out, scores.get("dev"), scores.get("test"), Card.read(out).recipe)
+    dev, test, recipe = scores.get("dev"), scores.get("test"), Card.read(out).recipe
+    return Trained(str(out), model.version, kept_out, dev, test, recipe, data.model_labelled)
 
 
 def _unseen(split: Split, learnt: TrainingTexts) -> list[Instance]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.models.card import Architecture, ModelLabelled
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -35,6 +35,8 @@ class TrainingOptions:
     """The rationales hold all the evidence, so that an unmarked word should count for nothing."""
     share: float | None = None
     """How much of a text `lei` and `pipeline` select. None takes as much as people marked."""
+    model_labelled: ModelLabelled | None = None
+    """Only recorded, on the card."""
     seed: int = 0
     allow_pickle: bool = False
     allow_remote_code: bool = False

@@ -65,6 +65,7 @@ def train(
             (*dict.fromkeys(earlier.entity_types + types),),
         )
         options = replace(options, architecture=earlier.architecture, share=options.share or earlier.share)
+        options = replace(options, model_labelled=options.model_labelled or earlier.model_labelled)
         learnt |= earlier.training_texts
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
@@ -81,6 +82,7 @@ def train(
         entity_types=types,
         share=_share(lessons, options),
         training={"instances": len(instances), **asdict(options)},
+        model_labelled=options.model_labelled,
         text_keys=tuple(sorted(learnt.keys)),
     )
     with writing_folder(out) as draft:

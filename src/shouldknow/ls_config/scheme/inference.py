@@ -18,7 +18,8 @@ def infer_project_file(dataset: Dataset, *, title: str, extra_labels: Iterable[s
     judged = [(j.label, dataset.by_id[j.instance_id].types) for j in dataset.judgments if j.label not in in_gold]
     names = sorted(({label for label, _ in gold + judged} | set(extra_labels)) - ABSTENTIONS - {NO_RELATION})
     if not names:
-        raise InputError("The data has no labels to offer. List them in a project file, or give a --model.")
+        remedy = "List them in a project file, which `project init --label NAME` writes, or give a --model."
+        raise InputError(f"The data has no labels to offer. {remedy}")
     by_types = defaultdict(set)
     for label, types in gold + judged:
         if types and all(types) and label in names:
@@ -40,6 +41,11 @@ def infer_project_file(dataset: Dataset, *, title: str, extra_labels: Iterable[s
     )
 
 
+def words_of(name: str) -> str:
+    """Return a label's name as plain words in lower case."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_:/]+", " ", name).lower().strip() or name
+
+
 def _label(name: str, relation: bool) -> Label:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_:/]+", " ", name).lower().strip() or name
+    words = words_of(name)
     return Label(question=f"{{subject}} {words} {{object}}?" if relation else words.capitalize())

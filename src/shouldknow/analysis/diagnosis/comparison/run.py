@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 
 from shouldknow.analysis.assessment import assess_all
+from shouldknow.analysis.core.answers import is_metered
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import training_texts_of
@@ -70,7 +71,7 @@ def compare(
             {
                 Measure.TASK_F1: f1_terms(answers, truths, options.negative_label),
                 **alignment_terms(items, table),
-                **faithfulness_terms(run, explained),
+                **({} if is_metered(run.model) else faithfulness_terms(run, explained)),
                 Measure.SWAPPED_F1: f1_terms(renamed, truths, options.negative_label),
                 Measure.SWAP_STABILITY: {
                     id: (answer == answers[id], 1)
@@ -97,7 +98,7 @@ def compare(
     return ModelComparison(
         before=before.version,
         after=after.version,
-        explainer=", ".join(sorted({e.explainer for e in before.explanations.values()} - {""})),
+        explainer=", ".join(sorted({e.explainer for run in (before, after) for e in run.explanations.values()} - {""})),
         measures={measure: figures for measure, figures in paired.items() if figures},
         yardsticks=ComparisonBaselines(
             floor_before=scores[0].floor.context_f1,

@@ -18,8 +18,6 @@ from shouldknow.ls_backend.models.model_file import LlmFile
 
 RESUME = "The replies so far are cached, so the same command goes on from here."
 _HEADERS = frozenset({"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"})
-_TOP_LOGPROBS = 5
-"""The most that every provider allows."""
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.25, 4, 300
 """Seconds."""
 _FEW_RETRIES = 2
@@ -42,7 +40,7 @@ class Endpoint:
         self._file, self._source, self._key = file, source, _key_of(file, source)
         self._slots, self._counting = threading.Semaphore(file.concurrency), threading.Lock()
         self._probing, self._probed, self._reached = threading.Lock(), False, False
-        self._takes_logprobs: bool | None = None if file.logprobs else False
+        self._takes_logprobs: bool | None = None if file.top_logprobs else False
         # With a transport of its own, httpx takes no proxy from the environment.
         transport = httpx.HTTPTransport(proxy=file.proxy, limits=httpx.Limits(max_connections=file.concurrency))
         http = httpx.Client(transport=transport, follow_redirects=False, event_hooks={"request": [self._sign]})
@@ -62,8 +60,9 @@ class Endpoint:
     def _complete(self, request: dict[str, Any]) -> bytes:
         if self._takes_logprobs is False:
             return self._send(request)
+        asking = request | {"logprobs": True, "top_logprobs": self._file.top_logprobs}
         try:
-            body, self._takes_logprobs = self._send({"logprobs": True, "top_logprobs": _TOP_LOGPROBS} | request), True
+            body, self._takes_logprobs = self._send(asking), True
         except _RejectedError:
             if self._takes_logprobs:
                 raise

@@ -36,20 +36,18 @@ log = logging.getLogger(__name__)
 
 
 class Llm:
-    def __init__(self, info: ModelInfo, file: LlmFile, source: str) -> None:
+    """Several prompts may share an `endpoint`, and with it one `max_calls`."""
+
+    def __init__(self, info: ModelInfo, file: LlmFile, source: str, *, endpoint: Endpoint | None = None) -> None:
         self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self.probe_calls = file.probe_calls
-        self._file, self._source, self._request = file, source, request_of(file)
-        self._endpoint = Endpoint(file, source)
+        self.file, self.source, self._request = file, source, request_of(file)
+        self.endpoint = endpoint or Endpoint(file, source)
         folder = Path(source).parent / Path(file.cache).expanduser() if file.cache else Settings.given().folder("cache")
+        self.cache_folder = folder
         self._cache = ReplyCache(folder, digest(file.url, file.revision, self._request))
         self._lock, self._asking = threading.Lock(), WeakValueDictionary[str, threading.Lock]()
         self._failures, self._in_a_row = Counter[str](), 0
-
-    @property
-    def calls(self) -> int:
-        """The requests sent so far, retries included."""
-        return self._endpoint.calls
 
     def answer(self, instance: Instance) -> QuotedAnswer:
         """Return the label and its evidence, from one call. Raises `NoPredictionError`."""
@@ -78,22 +76,15 @@ class Llm:
     def unread(self, instance: Instance) -> frozenset[int]:
         return frozenset()
 
-    def announce(self, instances: Sequence[Instance], *, each: int | None = 1) -> None:
-        """Log how many calls a run will take, at `each` for an item, or at one for each changed text if None."""
-        messages = set(map(message_of, instances))
-        if not (new := sum(self._cache.get(message) is None for message in messages)):
-            return
-        calls = f"up to {counted(new * each, 'call')}" if each else "a call for every changed text, often 100 an item,"
-        limit = "" if self._file.max_calls is None else f" It stops at max_calls, {self._file.max_calls:,}."
-        log.info(
-            "Estimate: %s to %s for %s; %s cached. Testing findings takes up to %s more.%s",
-            calls,
-            self._file.url,
-            counted(new, "text"),
-            f"{len(messages) - new:,} more are" if len(messages) > new else "none is",
-            f"{self.probe_calls:,}",
-            limit,
-        )
+    def knows(self, instance: Instance) -> bool:
+        return self._cache.get(message_of(instance)) is not None
+
+    def announce(self, calls: int | None, *, probing: bool = False) -> None:
+        if calls != 0:
+            number = f"up to {counted(calls, 'call')}" if calls else "a call for every changed text, often 100 an item,"
+            findings = f", and up to {self.probe_calls:,} more to test findings" if probing and self.probe_calls else ""
+            limit = "" if self.file.max_calls is None else f" It stops at max_calls, {self.file.max_calls:,}."
+            log.info("Estimate: %s to %s%s.%s", number, self.file.url, findings, limit)
 
     def concurrently(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield `map`'s results in order, with as many calls under way as the file allows. Then report failures."""
@@ -108,7 +99,7 @@ class Llm:
                 stopped.append(error)
                 raise
 
-        pool = ThreadPoolExecutor(self._file.concurrency)
+        pool = ThreadPoolExecutor(self.file.concurrency)
         try:
             yield from pool.map(guarded, items)
         finally:
@@ -116,7 +107,7 @@ class Llm:
         self._report_failures()
 
     def _row(self, reply: Reply) -> np.ndarray:
-        return np.array(reply.probabilities or [name == reply.label for name in self._file.labels], float)
+        return np.array(reply.probabilities or [name == reply.label for name in self.file.labels], float)
 
     def _reply(self, message: str) -> Reply:
         with self._lock:
@@ -130,15 +121,15 @@ class Llm:
     def _ask(self, message: str) -> Reply:
         request = self._request | {"messages": [*self._request["messages"], {"role": "user", "content": message}]}
         try:
-            return read_reply(self._endpoint.complete(request), list(self._file.labels))
+            return read_reply(self.endpoint.complete(request), list(self.file.labels))
         except NoPredictionError as error:
             with self._lock:
                 self._failures[str(error)] += 1
                 self._in_a_row += isinstance(error, UnavailableError) or self._cache.is_empty()
-                if self._in_a_row >= self._file.concurrency + _PATIENCE:
+                if self._in_a_row >= self.file.concurrency + _PATIENCE:
                     stopped = f"stopped after {self._in_a_row} failed calls in a row: {error}."
                     self._in_a_row = 0
-                    raise ServiceError(f"{self._source}: {stopped} {RESUME}") from None
+                    raise ServiceError(f"{self.source}: {stopped} {RESUME}") from None
             raise
 
     def _report_failures(self) -> None:
@@ -146,6 +137,6 @@ class Llm:
             failures, self._failures = self._failures, Counter()
         reasons = "; ".join(f"{reason} ({count:,})" for reason, count in failures.most_common(3))
         if failures and self._cache.is_empty():
-            raise ServiceError(f"{self._source}: no prediction for any text: {reasons}.")
+            raise ServiceError(f"{self.source}: no prediction for any text: {reasons}.")
         if failures:
             log.warning("No prediction for %s: %s. A rerun asks again.", counted(failures.total(), "text"), reasons)

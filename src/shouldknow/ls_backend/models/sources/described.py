@@ -28,17 +28,13 @@ def llm_file_of(spec: ModelSpec | None) -> LlmFile | None:
 
 def describe(spec: ModelSpec) -> ModelInfo:
     """Return the model's version and labels."""
-    return _describe(spec, read_model_file(spec.source))
+    return describe_file(spec, read_model_file(spec.source))
 
 
 def load(spec: ModelSpec) -> Model:
     """Return the model, ready to predict."""
-    return build(spec, read_model_file(spec.source))
-
-
-def build(spec: ModelSpec, file: LlmFile | ZeroShotFile) -> Model:
-    """Return the model that `file` would describe if it lay at the spec's source."""
-    info = _describe(spec, file)
+    file = read_model_file(spec.source)
+    info = describe_file(spec, file)
     if isinstance(file, LlmFile):
         from shouldknow.ls_backend.models.llm.model import Llm
 
@@ -50,7 +46,8 @@ def build(spec: ModelSpec, file: LlmFile | ZeroShotFile) -> Model:
     return ZeroShotModel(info, spec, file, nli, hugging_face.folder_of(nli))
 
 
-def _describe(spec: ModelSpec, file: LlmFile | ZeroShotFile) -> ModelInfo:
+def describe_file(spec: ModelSpec, file: LlmFile | ZeroShotFile) -> ModelInfo:
+    """Return the version and labels that `file` would have if it lay at the spec's source."""
     # These models are told the entities in their own way, so markers must not change their version.
     spec = spec.model_copy(update={"markers": Markers.NONE})
     if isinstance(file, ZeroShotFile):
