@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shouldknow.analysis.core.errors import ShouldKnowError
     from shouldknow.analysis.core.options import AnalysisOptions
-    from shouldknow.analysis.diagnosis.public import diagnose
-    from shouldknow.analysis.report.folder import write_report
     from shouldknow.ls_backend.api import connect
+    from shouldknow.ls_backend.library.auditing import compare, diagnose, run_suite, write_report
     from shouldknow.ls_backend.library.data import measure_agreement, read_data, read_explanations, write_data
     from shouldknow.ls_backend.library.explaining import explain, explain_all, get_explainer
     from shouldknow.ls_backend.library.models import load_model
+    from shouldknow.ls_backend.library.training import curve, repair, train
     from shouldknow.ls_backend.models import ModelSpec
 
 __all__ = [
     "AnalysisOptions",
     "ModelSpec",
     "ShouldKnowError",
+    "compare",
     "connect",
+    "curve",
     "diagnose",
     "explain",
     "explain_all",
@@ -27,6 +29,9 @@ __all__ = [
     "measure_agreement",
     "read_data",
     "read_explanations",
+    "repair",
+    "run_suite",
+    "train",
     "write_data",
     "write_report",
 ]
@@ -35,8 +40,10 @@ _HOMES = {
     "AnalysisOptions": "analysis.core.options",
     "ModelSpec": "ls_backend.models",
     "ShouldKnowError": "analysis.core.errors",
+    "compare": "ls_backend.library.auditing",
     "connect": "ls_backend.api",
-    "diagnose": "analysis.diagnosis.public",
+    "curve": "ls_backend.library.training",
+    "diagnose": "ls_backend.library.auditing",
     "explain": "ls_backend.library.explaining",
     "explain_all": "ls_backend.library.explaining",
     "get_explainer": "ls_backend.library.explaining",
@@ -44,8 +51,11 @@ _HOMES = {
     "measure_agreement": "ls_backend.library.data",
     "read_data": "ls_backend.library.data",
     "read_explanations": "ls_backend.library.data",
+    "repair": "ls_backend.library.training",
+    "run_suite": "ls_backend.library.auditing",
+    "train": "ls_backend.library.training",
     "write_data": "ls_backend.library.data",
-    "write_report": "analysis.report.folder",
+    "write_report": "ls_backend.library.auditing",
 }
 
 

@@ -1,6 +1,7 @@
 """Progress and notices, on stderr so that stdout holds only results."""
 
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from typing import TypeVar
 
 from rich.console import Console
@@ -8,7 +9,9 @@ from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress
 
 T = TypeVar("T")
-stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+# In a notebook Rich draws a live bar with ipywidgets, and without them would warn in every cell.
+_JUPYTER = None if find_spec("ipywidgets") else False
+stderr = Console(stderr=True, force_jupyter=_JUPYTER, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def track(steps: Iterable[T], description: str, *, total: int | None = None) -> Iterator[T]:

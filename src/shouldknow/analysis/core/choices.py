@@ -1,6 +1,6 @@
 """The base of the settings that a program builds by hand."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -14,17 +14,20 @@ class Choices(BaseModel):
 
     if not TYPE_CHECKING:
 
-        def __init__(self, /, *positional: Any, **choices: Any) -> None:
-            name, takes = type(self).__name__, f"It takes, by name: {', '.join(type(self).model_fields)}."
+        def __new__(cls, *positional: Any, **_: Any) -> Self:
             if positional:
-                raise ArgumentError(f"{name}() takes no argument by position. {takes}")
+                raise ArgumentError(f"{cls.__name__}() takes its arguments by name: {', '.join(cls.model_fields)}.")
+            return super().__new__(cls)
+
+        def __init__(self, /, **choices: Any) -> None:
             try:
                 super().__init__(**choices)
             except ValidationError as error:
-                problem = error.errors()[0]
-                advice = f" {takes}" if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1 else ""
-                key = ".".join(map(str, problem["loc"]))
-                raise ArgumentError(f"{name}(): {key}: {problem['msg']}.{advice}") from error
+                kind, problem = type(self), error.errors()[0]
+                key, cause = ".".join(map(str, problem["loc"])), problem["msg"]
+                if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
+                    cause = f"there is no such argument. It takes: {', '.join(kind.model_fields)}"
+                raise ArgumentError(f"{kind.__name__}(): {key}: {cause}.") from error
 
         # Otherwise pydantic would call it for a part of a file too, whose reader says where the fault lies.
         __init__.__pydantic_base_init__ = True

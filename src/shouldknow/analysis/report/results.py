@@ -21,10 +21,12 @@ from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.learning.curve import records as curves
+from shouldknow.analysis.repair.summary import RepairSummary
 from shouldknow.analysis.report import inline
 from shouldknow.analysis.report.page import number
 from shouldknow.analysis.report.tables import FLAG_COLUMNS, flag_rows, item_rows
 from shouldknow.analysis.stats.bootstrap import Estimate
+from shouldknow.analysis.suite import run as testing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -149,6 +151,19 @@ class Comparison(Result, comparisons.ModelComparison):
         )
 
 
+class SuiteResult(Result, testing.SuiteResult):
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _gist(self) -> str:
+        return self.headline
+
+    def to_pandas(self) -> "DataFrame":
+        """Return a row for each test, with the number of its cases that failed and that may."""
+        columns = ("name", "passed", "cases", "failed", "allowed", "about")
+        return frame((test.model_dump() | {"failed": len(test.failures)} for test in self.tests), columns)
+
+
 class Curve(Result, curves.LearningCurve):
     def _gist(self) -> str:
         return self.conclusion
@@ -160,6 +175,20 @@ class Curve(Result, curves.LearningCurve):
             cells = (_spread(name, value) if isinstance(value, Estimate) else {name: value} for name, value in point)
             rows.append({name: value for cell in cells for name, value in cell.items()})
         return frame(rows)
+
+
+class Repaired(Result, RepairSummary):
+    """It stands for the new model wherever a model is taken."""
+
+    def __fspath__(self) -> str:
+        return self.model
+
+    def _gist(self) -> str:
+        return f"{self.model}, version {self.version}, from {counted(sum(self.examples.values()), 'example')}"
+
+    def to_pandas(self) -> "DataFrame":
+        """Return a row for each source of examples, with their number."""
+        return frame({"source": source, "examples": count} for source, count in self.examples.items())
 
 
 def _spread(name: str, estimate: Estimate) -> dict[str, float | None]:

@@ -1,13 +1,13 @@
 """Checking a public function's arguments against its annotations."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import is_dataclass
 from functools import cache, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args
 
 import numpy as np
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, GetPydanticSchema, TypeAdapter, ValidationError
 
 from shouldknow.analysis.core.errors import ArgumentError
 from shouldknow.analysis.core.wording import shortened
@@ -19,6 +19,7 @@ R = TypeVar("R")
 Seed = Annotated[int, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
 _Scalar = Annotated[Name, BeforeValidator(lambda value: value.item() if isinstance(value, np.generic) else value)]
+Ids = Annotated[Collection[str], GetPydanticSchema(lambda _, schema: schema(set[_Scalar]))]
 Names = Mapping[_Scalar, _Scalar]
 """From labels or roles to other names. A class or a column may be a number."""
 

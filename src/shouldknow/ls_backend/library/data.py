@@ -1,21 +1,29 @@
 """Reading and writing data, and what the annotators' judgments alone can say."""
 
 from collections.abc import Iterator, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from shouldknow.analysis.core import records
+from shouldknow.analysis.core.errors import ArgumentError
 from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.suite import Suite
 from shouldknow.analysis.crowd import agreement
+from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.io.formats import datasets, explanations
 from shouldknow.analysis.io.formats.base import SeenIds
+from shouldknow.analysis.io.formats.suites import read_suite
 from shouldknow.analysis.io.in_memory import Source
+from shouldknow.analysis.io.label_matching import check_negative
 from shouldknow.analysis.report.results import Agreement, Dataset, Explanations
 from shouldknow.ls_backend.library.arguments import Names
 from shouldknow.ls_backend.library.spelling import public
 
 Data: TypeAlias = records.Dataset | Source
 """A data set, some of its instances, or what `read_data` takes."""
+AnySuite: TypeAlias = Diagnosis | Suite | str | Path | Any
+"""A suite's file, or a diagnosis for its suite."""
 
 
 @public
@@ -91,6 +99,22 @@ def optional(data: Data | None, *, negatives: bool = False) -> records.Dataset:
     if isinstance(data, list | tuple) and all(isinstance(item, records.Instance) for item in data):
         return records.Dataset(tuple(data))
     return dataset_of(data, negatives=negatives)
+
+
+def suite_of(suite: AnySuite) -> Suite:
+    """Return the suite in a file, or that of a diagnosis."""
+    if isinstance(suite, str | PathLike):
+        return read_suite(Path(suite))
+    if not isinstance(suite := suite.suite if isinstance(suite, Diagnosis) else suite, Suite):
+        raise ArgumentError(f"A value of type {type(suite).__name__} is not a suite. Give its path, or a diagnosis.")
+    return suite
+
+
+def options_for(dataset: records.Dataset, options: AnalysisOptions | None) -> AnalysisOptions:
+    """Return the options or the default ones, and refuse a negative label of the user's that the data lacks."""
+    options = options or AnalysisOptions()
+    check_negative(None if options.negative_label == records.NO_RELATION else options.negative_label, dataset)
+    return options
 
 
 def name_of(data: Any, otherwise: str) -> Path:

@@ -9,7 +9,9 @@ from functools import wraps
 from shouldknow.analysis.core.errors import ShouldKnowError
 from shouldknow.ls_backend.library.arguments import P, R, checked
 
-_PAIRS = re.compile(r"""(?:(?<!\S)--(column|rename) (?:'[^']*'|"[^"]*"|[^\s=]+=\S*[^\s.,]|[^\s=]+=)(?: (?=--\1))?)+""")
+_PAIR = r"""(?=['"]|\S+=)(?:'[^']*'|"'"|[^\s'"\\])+(?<![.,])"""
+"""OLD=NEW as a shell reads it, less the punctuation of the sentence around it."""
+_PAIRS = re.compile(rf"(?<!\S)--(column|rename) {_PAIR}(?: --\1 {_PAIR})*")
 _FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*[a-z])\b")
 _SWITCHES = ("allow_pickle", "allow_remote_code", "negatives", "rationales", "from_scratch")
 _RENAMED = {"column": "columns", "train": "training"}
@@ -46,11 +48,6 @@ def in_python(message: str, own: Collection[str]) -> str:
         return keyword if name in own else _ELSEWHERE[name].format(keyword) if name in _ELSEWHERE else flag[0]
 
     def pairs(flags: re.Match[str]) -> str:
-        words = shlex.shlex(flags[0], posix=True)
-        words.whitespace_split, words.commenters = True, ""
-        try:
-            return spelt(flags, repr(dict(word.partition("=")[::2] for word in list(words)[1::2])))
-        except ValueError:
-            return flags[0]
+        return spelt(flags, repr(dict(word.partition("=")[::2] for word in shlex.split(flags[0])[1::2])))
 
     return _FLAG.sub(spelt, _PAIRS.sub(pairs, message))

@@ -1,0 +1,191 @@
+"""Training a model, repairing one, and finding out whether highlights pay."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.io.label_matching import label_counts
+from shouldknow.analysis.repair.options import RepairOptions
+from shouldknow.analysis.report.curve import write_curve
+from shouldknow.analysis.report.results import Curve, Repaired, Result, frame
+from shouldknow.ls_backend.library.arguments import Count, Seed
+from shouldknow.ls_backend.library.data import AnySuite, Data, dataset_of, name_of, optional, options_for, suite_of
+from shouldknow.ls_backend.library.models import AnyModel, matched_spec
+from shouldknow.ls_backend.library.spelling import public
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training import from_files
+from shouldknow.ls_backend.training import repair as retraining
+from shouldknow.ls_backend.training.curve import curve_of
+from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Kind = Literal["encoder", "pa-lstm", "lei", "pipeline", "linear"]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Several = Annotated[int, Field(ge=2)]
+
+
+class Trained(Result, from_files.Trained):
+    """It stands for its folder wherever a model is taken."""
+
+    def __fspath__(self) -> str:
+        return self.model
+
+    def _gist(self) -> str:
+        return ", ".join(
+            [self.model, f"version {self.version}", *(f"{n} F1 {s.f1:.3f}" for n, s in self.scores.items())]
+        )
+
+    def to_pandas(self) -> "DataFrame":
+        """Return a row of scores for each of `dev` and `test` that was given."""
+        rows = ({"split": name} | vars(scores) for name, scores in self.scores.items())
+        return frame(rows, ("split", "items", "precision", "recall", "f1"))
+
+
+@public
+def train(
+    data: Data,
+    out: Path | str,
+    *,
+    dev: Data | None = None,
+    test: Data | None = None,
+    options: AnalysisOptions | None = None,
+    architecture: Kind = "encoder",
+    rationales: bool | None = None,
+    encoder: str | Path = DEFAULT_ENCODER,
+    vectors: Path | str | None = None,
+    share: float | None = None,
+    epochs: Count | None = None,
+    learning_rate: Positive | None = None,
+    batch_size: Count = 16,
+    seed: Seed = 0,
+    allow_pickle: bool = False,
+    allow_remote_code: bool = False,
+) -> Trained:
+    """Train a classifier into the folder `out`. The result has its scores, and can be given wherever a model is taken.
+
+    `dev` chooses the epoch, and `test` is scored once. With `rationales` it learns from highlights too.
+    The architecture `linear` takes seconds. The other arguments are the command's flags.
+    """
+    dataset = dataset_of(data, negatives=True)
+    analysis = options_for(dataset, options)
+    settings = TrainingOptions(
+        negative_label=analysis.negative_label,
+        architecture=Architecture(architecture),
+        encoder=str(encoder),
+        vectors=None if vectors is None else Path(vectors),
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        share=share,
+        exhaustive=dataset.exhaustive,
+        seed=seed,
+        allow_pickle=allow_pickle,
+        allow_remote_code=allow_remote_code,
+    )
+    split = from_files.split_of(dataset, name_of(data, "data"), analysis)
+    held_out = {name: _split(part, name, analysis) for name, part in (("dev", dev), ("test", test)) if part is not None}
+    return Trained.of(from_files.train_and_score(split, held_out, Path(out), settings, rationales=rationales))
+
+
+@public
+def repair(
+    data: Data,
+    out: Path | str,
+    *,
+    model: AnyModel = None,
+    training: Data | None = None,
+    pool: Data | None = None,
+    evaluation: Data | None = None,
+    suite: AnySuite = None,
+    options: AnalysisOptions | None = None,
+    corrections: bool = True,
+    rationales: bool = True,
+    counter_examples: bool = True,
+    rules: bool = True,
+    rehearsal: bool = True,
+    from_scratch: bool = False,
+    architecture: Kind | None = None,
+    encoder: str | Path | None = None,
+    epochs: Count | None = None,
+    max_steps: Count | None = None,
+    learning_rate: Positive | None = None,
+    seed: Seed = 0,
+) -> Repaired:
+    """Retrain `model` from people's labels, highlights and verdicts, into `out`. The result stands for the new model.
+
+    `training` holds more labelled items, such as those that the model learnt from, and `pool` unlabelled ones.
+    No text in `evaluation` or in the `suite` is learnt. The other arguments are the command's flags.
+    """
+    settings = RepairOptions(
+        corrections=corrections,
+        rationales=rationales,
+        counter_examples=counter_examples,
+        rules=rules,
+        rehearsal=rehearsal,
+        from_scratch=from_scratch,
+        architecture=architecture,
+        encoder=None if encoder is None else str(encoder),
+        epochs=epochs,
+        max_steps=max_steps,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    more, unlabelled, held_out = (optional(other, negatives=True) for other in (training, pool, evaluation))
+    # As in its file, a case has no group: the item that it was made from may be learnt.
+    cases = [] if suite is None else [replace(case.instance, group="") for case in suite_of(suite).cases]
+    dataset = retraining.with_training(dataset_of(data, negatives=True), [more], options or AnalysisOptions())
+    analysis = options_for(dataset, options)
+    summary = retraining.repair(
+        dataset,
+        Path(out),
+        earlier=None if model is None else matched_spec(model, label_counts(dataset), analysis.negative_label),
+        evaluation=[*held_out.instances, *cases],
+        pool=unlabelled.instances,
+        options=settings,
+        analysis=analysis,
+    )
+    return Repaired.of(summary)
+
+
+@public
+def curve(
+    data: Data,
+    *,
+    test: Data | None = None,
+    options: AnalysisOptions | None = None,
+    architecture: Kind = "linear",
+    items: Sequence[Several] = (),
+    seeds: Several | None = None,
+    encoder: str | Path = DEFAULT_ENCODER,
+    epochs: Count | None = None,
+    seed: Seed = 0,
+    out: Path | str | None = None,
+) -> Curve:
+    """Say whether highlights pay: train on more and more items with them, without them, and with random ones.
+
+    `items` are the sizes to train on, and `seeds` the draws of each. `out` is a folder for a page.
+    """
+    name, dataset = name_of(data, "data"), dataset_of(data, negatives=True)
+    analysis = options_for(dataset, options)
+    settings = TrainingOptions(
+        negative_label=analysis.negative_label,
+        architecture=Architecture(architecture),
+        encoder=str(encoder),
+        epochs=epochs,
+        exhaustive=dataset.exhaustive,
+    )
+    tested = None if test is None else _split(test, "test", analysis)
+    found = curve_of(dataset, name, tested, settings, analysis, sizes=items, seeds=seeds, seed=seed)
+    if out is not None:
+        write_curve(found, Path(out), title=name.name)
+    return Curve.of(found)
+
+
+def _split(data: Data, name: str, analysis: AnalysisOptions) -> from_files.Split:
+    return from_files.split_of(dataset_of(data, negatives=True), name_of(data, name), analysis)
