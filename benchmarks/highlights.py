@@ -1,46 +1,69 @@
-"""What highlights add to the linear model, and to foreseeing its errors: the tables of docs/highlights.md."""
+"""What highlights add to the linear model and the encoder, and to foreseeing errors: the tables of docs/highlights.md."""
 
+import json
+import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.conll04 import parser
+from benchmarks.conll04 import CACHE, parser
 from benchmarks.printing import print_table
+from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.leakage import LeakageFilter
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.counterfactuals.edits import Names, swap_entities
+from shouldknow.analysis.io.files import writing
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.learning.choice import choose_recipe
+from shouldknow.analysis.learning.choice import choose_for_network, choose_recipe
 from shouldknow.analysis.learning.curve.draws import Draw, paired_difference
 from shouldknow.analysis.learning.curve.records import in_points
 from shouldknow.analysis.learning.items import TrainingItem, training_items, with_random_marks, without_marks
 from shouldknow.analysis.learning.linear import LinearLearner
 from shouldknow.analysis.learning.recipes import HighlightRecipe, apply_recipe
-from shouldknow.analysis.metrics.classification import most_probable, tally
+from shouldknow.analysis.metrics.classification import f1_draws, most_probable
 from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, RiskModel, predict
 from shouldknow.analysis.risk.benchmark.ranking import average_precision
 from shouldknow.analysis.risk.features.highlight_opinion import HighlightOpinion
-from shouldknow.analysis.stats.bootstrap import ratio_draws, resample
+from shouldknow.analysis.stats.bootstrap import resample
 from shouldknow.analysis.stats.sampling import fold_of, sample_groups
+from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.training.from_files import split_of
+from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.trainer import train
 
 KNOWN = 500
 """Further labelled items, without their highlights, from which the risk model learns the first model's errors."""
 HATEFUL = {"hatespeech": "hateful", "offensive": "non-hateful", "normal": "non-hateful"}
+ENCODER: dict[str, tuple[tuple[int, ...], dict[str, Any]]] = {
+    "IMDb": ((250, 120), {}),
+    "ARTS": ((847, 1000), {}),
+    "CoNLL04": ((800, 800), {"max_steps": 100, "learning_rate": 3e-4}),
+    "Yelp-HAT": ((250,), {}),
+}
+"""For the encoder, which is slow: the most items of each test, and the settings that are not the default."""
+_LINEAR = LinearLearner()
+_MOST_PAIRS = 30
+"""Six entities. The few sentences with more hold most of the pairs, nearly all unrelated."""
+
+Tests = dict[str, list[Instance]]
+Answers = dict[str, list[str]]
+Answerer = Callable[[Sequence[TrainingItem], int, Tests], tuple[HighlightRecipe, Answers]]
 
 
 @dataclass
 class Study:
     name: str
     pool: list[TrainingItem]
-    tests: dict[str, list[Instance]]
+    tests: Tests
     size: int | None
     """None takes the whole pool."""
     rivals: Sequence[int] = ()
@@ -49,6 +72,18 @@ class Study:
     def __post_init__(self) -> None:
         held_out = LeakageFilter(instance for test in self.tests.values() for instance in test)
         self.pool = [item for item in self.pool if not held_out.holds(item.instance)]
+
+    def cut(self, *sizes: int) -> "Study":
+        """Return the study with a sample of each test, and without the sentences that have most pairs."""
+        sets = (bare(self.pool), *self.tests.values())
+        crowded = {
+            key for own in sets for key, n in Counter(i.group_key for i in own if i.types).items() if n > _MOST_PAIRS
+        }
+        tests = {
+            name: sample_groups([i for i in test if i.group_key not in crowded], size, lambda instance: instance)
+            for (name, test), size in zip(self.tests.items(), sizes, strict=False)
+        }
+        return replace(self, tests=tests, pool=[item for item in self.pool if item.instance.group_key not in crowded])
 
 
 @cache
@@ -105,8 +140,35 @@ def hate(data: Path, dev: bool) -> Study:
     return Study("HateXplain", posts("val"), tests, 1000)
 
 
-def accuracy_rows(study: Study, seeds: int) -> Iterator[tuple[object, ...]]:
-    learn, size = LinearLearner(), study.size or len(study.pool)
+def linear_answers(items: Sequence[TrainingItem], seed: int, tests: Tests) -> tuple[HighlightRecipe, Answers]:
+    recipe = choose_recipe(items, _LINEAR, negative_label=NO_RELATION, seed=seed).recipe
+    model = _LINEAR(apply_recipe(items, recipe))
+    return recipe, {name: most_probable(model.labels, model.predict(test)) for name, test in tests.items()}
+
+
+def encoder_answers(
+    items: Sequence[TrainingItem], seed: int, tests: Tests, **settings: Any
+) -> tuple[HighlightRecipe, Answers]:
+    """Train as `train --rationales` does. Answers are kept on disk, and runs that end in labels alone share theirs."""
+    recipe = choose_for_network(items, negative_label=NO_RELATION, seed=seed).recipe
+    marks = {item.instance.id: sorted(item.rationale) for item in items if recipe is not HighlightRecipe.LABELS}
+    asked = {name: [instance.content_key for instance in test] for name, test in tests.items()}
+    file = CACHE / "highlights" / digest([i.content_key for i in bare(items)], marks, seed, settings, asked)[:20]
+    if not file.exists():
+        options = TrainingOptions(negative_label=NO_RELATION, seed=seed, **settings)
+        with TemporaryDirectory() as folder, writing(file) as stream:
+            started = time.process_time()
+            train(bare(items), Path(folder), options=options, rationales={id: set(own) for id, own in marks.items()})
+            seconds, model = time.process_time() - started, load_model(ModelSpec(source=folder))
+            said = {name: most_probable(model.labels, model.predict(test)) for name, test in tests.items()}
+            json.dump(said, stream)
+        scores = {n: f"{f1_draws(tests[n], said[n], negative_label=NO_RELATION)[0]:.3f}" for n in tests}
+        print(f"{len(items)} items, seed {seed}, {recipe}: {seconds:.0f} CPU s, {scores}", file=sys.stderr)
+    return recipe, json.loads(file.read_text())
+
+
+def accuracy_rows(study: Study, seeds: int, answer: Answerer = linear_answers) -> Iterator[tuple[object, ...]]:
+    size = study.size or len(study.pool)
     scores: dict[tuple[str, str], list[np.ndarray]] = {}
     chosen: dict[str, list[str]] = {}
     for seed in range(seeds):
@@ -114,14 +176,10 @@ def accuracy_rows(study: Study, seeds: int) -> Iterator[tuple[object, ...]]:
         items = draw.first(size)
         arms = {"labels": without_marks(items), "highlights": items, "random": with_random_marks(items, seed)}
         for arm, taught in (arms | {str(more): without_marks(draw.first(more)) for more in study.rivals}).items():
-            recipe = choose_recipe(taught, learn, negative_label=NO_RELATION, seed=seed).recipe
+            recipe, said = answer(taught, seed, study.tests)
             chosen.setdefault(arm, []).append(recipe)
-            model = learn(apply_recipe(taught, recipe))
             for name, test in study.tests.items():
-                said = most_probable(model.labels, model.predict(test))
-                hits, predicted, actual = tally([i.label for i in test], said, negative_label=NO_RELATION)
-                terms = np.column_stack([2 * hits, 1 * predicted + actual])
-                scores.setdefault((name, arm), []).append(ratio_draws(terms, [i.group_key for i in test])[0])
+                scores.setdefault((name, arm), []).append(f1_draws(test, said[name], negative_label=NO_RELATION))
     for name in study.tests:
         of = {arm: np.array(draws) for (test, arm), draws in scores.items() if test == name}
         yield (
@@ -188,7 +246,9 @@ def cost_rows(studies: Iterable[Study]) -> Iterator[tuple[object, ...]]:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--dev", action="store_true", help="score the files for tuning, and leave test alone")
-    arguments.add_argument("--table", choices=("accuracy", "risk", "cost"), action="append")
+    arguments.add_argument(
+        "--table", choices=("accuracy", "risk", "cost", "encoder", "encoder-rivals"), action="append"
+    )
     arguments.add_argument("--only", choices=("imdb", "arts", "yelp", "conll04", "hate"), action="append")
     given = arguments.parse_args()
     tables = given.table or ("accuracy", "risk", "cost")
@@ -197,12 +257,18 @@ def main() -> None:
         wanted = (run for run in runs if not given.only or run[0].__name__ in given.only)
         return (make(given.data, given.dev, *settings) for make, *settings in wanted)
 
+    header = ("Data, items", "Test", "Labels", "Highlights", "Gain", "Gain of random highlights", "More labels")
+    header += ("Chosen", "Chosen for random")
     if "accuracy" in tables:
-        header = ("Data, items", "Test", "Labels", "Highlights", "Gain", "Gain of random highlights", "More labels")
         chosen = studies((imdb, 50, (200, 800)), (arts,), (yelp, 50), (yelp, 200), (conll04,))
         # Seeds that share all their items differ only in the copies and the random highlights.
         rows = (row for study in chosen for row in accuracy_rows(study, 10 if study.size else 3))
-        print_table((*header, "Chosen", "Chosen for random"), rows)
+        print_table(header, rows)
+    if "encoder" in tables or "encoder-rivals" in tables:
+        rivals = (200, 800) if "encoder-rivals" in tables else ()
+        for study in studies((imdb, 50, rivals), (arts,), (conll04,), (yelp, 50)):
+            sizes, settings = ENCODER[study.name]
+            print_table(header, accuracy_rows(study.cut(*sizes), 3, partial(encoder_answers, **settings)))
     if "risk" in tables:
         header = ("Data, items", "Test", "Wrong", "Confidence", "Risk, labels", "Risk, highlights", "Over confidence")
         chosen = studies((imdb, 200), (arts,), (hate,))

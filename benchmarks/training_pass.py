@@ -9,27 +9,28 @@ from unittest.mock import patch
 
 from benchmarks import conll04
 from shouldknow.analysis.core.records import NO_RELATION
-from shouldknow.ls_backend.training import fitting, losses, quick_pass
+from shouldknow.ls_backend.training import fitting
 from shouldknow.ls_backend.training.options import TrainingOptions
+from shouldknow.ls_backend.training.quick_pass import QuickPass
 from shouldknow.ls_backend.training.trainer import train
 
-_EPOCHS = fitting._epochs
+_STEPS = fitting._steps
 
 
 def timed(*arguments: Any) -> Iterator[int]:
     started = time.process_time()
-    yield from _EPOCHS(*arguments)
+    yield from _STEPS(*arguments)
     print(f"{time.process_time() - started:.1f} CPU seconds")
 
 
 if __name__ == "__main__":
     instances = conll04.split(conll04.parser(__doc__).parse_args().data, "dev", negatives=True)
-    quick = quick_pass.training_pass
-    for name, forward, steps in (("warm-up", quick, 2), ("quick", quick, 20), ("plain", lambda network: network, 20)):
+    quick = QuickPass.of
+    for name, forward, steps in (("warm-up", quick, 2), ("quick", quick, 20), ("plain", lambda network: None, 20)):
         print(name, end=": ")
         with (
-            patch.object(losses, "training_pass", forward),
-            patch.object(fitting, "_epochs", timed),
+            patch.object(QuickPass, "of", forward),
+            patch.object(fitting, "_steps", timed),
             tempfile.TemporaryDirectory() as folder,
         ):
             train(instances, Path(folder), options=TrainingOptions(negative_label=NO_RELATION, max_steps=steps))

@@ -13,7 +13,13 @@ from shouldknow.analysis.learning.choice import choose_recipe, within_budget
 from shouldknow.analysis.learning.informativeness import marks_are_informative
 from shouldknow.analysis.learning.items import TrainingItem, with_random_marks, without_marks
 from shouldknow.analysis.learning.linear import LinearLearner
-from shouldknow.analysis.learning.recipes import HighlightRecipe, apply_recipe, counterfactual_copies, taught
+from shouldknow.analysis.learning.recipes import (
+    FIXED_RECIPES,
+    HighlightRecipe,
+    apply_recipe,
+    counterfactual_copies,
+    taught,
+)
 from shouldknow.analysis.learning.terms import VERSION, hashes, terms_of
 from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, RiskModel, predict
 from shouldknow.analysis.risk.features.highlight_opinion import HighlightOpinion
@@ -35,7 +41,7 @@ def fitted(*examples):
 def test_highlights_are_chosen_and_hold_up_where_the_shortcut_fails():
     items, learn = reviews(50), LinearLearner()
     choice = choice_for(items)
-    assert choice.recipe is not HighlightRecipe.LABELS and choice.scores.keys() == set(HighlightRecipe)
+    assert choice.recipe is not HighlightRecipe.LABELS and choice.scores.keys() == set(FIXED_RECIPES)
     assert accuracy(learn(without_marks(items)), SHIFTED) < 0.6
     assert accuracy(learn(apply_recipe(items, choice.recipe)), SHIFTED) > 0.9
 
@@ -75,7 +81,7 @@ def test_validation_never_learns_from_the_group_that_it_asks_about():
         return replace(model, read=lambda asked: overlaps.append(asked.group_key in groups) or model.read(asked))
 
     choice_for(items, spy)
-    assert len(overlaps) == 2 * len(items) * len(HighlightRecipe) and not any(overlaps)
+    assert len(overlaps) == 2 * len(items) * len(FIXED_RECIPES) and not any(overlaps)
 
 
 def test_the_budget_bounds_the_words_and_keeps_scarce_highlights():

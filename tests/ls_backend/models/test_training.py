@@ -8,14 +8,15 @@ from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.leakage import TrainingTexts, as_evaluation
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.explanations import read_explanations, write_explanations
+from shouldknow.analysis.learning.items import training_items
 from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.ls_backend.explainers import explain_all, get_explainer
 from shouldknow.ls_backend.models import ModelInfo, ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.card import CARD, WEIGHTS, Architecture, Card
 from shouldknow.ls_backend.training import batches
 from shouldknow.ls_backend.training.batches import Examples
-from shouldknow.ls_backend.training.quick_pass import training_pass
-from shouldknow.ls_backend.training.recipes import recipe_for
+from shouldknow.ls_backend.training.networks import starting_network
+from shouldknow.ls_backend.training.quick_pass import QuickPass
 from shouldknow.ls_backend.training.trainer import train
 from shouldknow.ls_backend.training.word_vectors import read_glove
 from tests.model_zoo import RELATIONS, REVIEWS, TRAINED, WORDS, encoder, model_of, quick_options, spec_of
@@ -74,9 +75,11 @@ def test_dev_chooses_the_epoch(tmp_path, caplog):
 
 def test_plentiful_negatives_take_turns():
     negatives = [Instance.from_words(str(n), [str(n)], label="no_relation") for n in range(2000)]
-    examples = Examples(negatives + REVIEWS, model_of("trained-bert").network, quick_options(word_dropout=0))
-    epochs = [{tuple(row.ids) for rows, _ in examples.epoch() for row in rows} for _ in range(2)]
-    assert examples.negative_share == 0.5
+    examples = Examples(
+        training_items(negatives + REVIEWS, {}), model_of("trained-bert").network, quick_options(word_dropout=0)
+    )
+    epochs = [{tuple(window.ids) for batch in examples.epoch() for _, window in batch} for _ in range(2)]
+    assert examples.shares == {"no_relation": 0.5, "good": 1, "bad": 1}
     assert len(epochs[0] & epochs[1]) == len(REVIEWS)
     assert len(epochs[0] | epochs[1]) == len(negatives) + len(REVIEWS)
 
@@ -138,10 +141,9 @@ def test_a_faulty_glove_file_is_named(tmp_path, text, complaint):
 @pytest.mark.parametrize("family", ["bert", "roberta", "electra", "distilbert"])
 def test_the_quick_pass_gives_the_networks_own_logits(family):
     card = Card(architecture=Architecture.ENCODER, labels=("a", "b"), entity_types=())
-    network = recipe_for([], card, quick_options(encoder=str(encoder(family)))).network.eval()
+    network = starting_network([], card, quick_options(encoder=str(encoder(family)))).eval()
     batch = network.batch([network.split(instance)[0].row() for instance in (REVIEWS[0], RELATIONS[0], REVIEWS[1])])
-    assert training_pass(network) is not network
-    assert training_pass(network)(batch).detach() == pytest.approx(network(batch).detach(), abs=1e-4)
+    assert QuickPass.of(network)(batch)[0].detach() == pytest.approx(network(batch).detach(), abs=1e-4)
 
 
 def test_weights_settle_a_contradiction(tmp_path):

@@ -16,12 +16,10 @@ from shouldknow.analysis.io.formats.datasets import write_data
 from shouldknow.analysis.repair.examples import ExampleOrigin
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.ls_backend.cli.program import app
-from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training import repair as retraining
 from shouldknow.ls_backend.training.trainer import train
-from tests.model_zoo import RELATIONS, REVIEWS, WORDS, encoder, quick_options, spec_of
+from tests.model_zoo import RELATIONS, REVIEWS, WORDS, encoder, spec_of
 
 repair = partial(retraining.repair, analysis=AnalysisOptions())
 FILLERS = [word for word in WORDS if word in {"the", "plot", "acting", "soup", "music", "was"}]
@@ -51,18 +49,6 @@ def accuracy(folder, instances):
     return sum(
         model.labels[row.argmax()] == i.label for i, row in zip(instances, model.predict(instances), strict=True)
     ) / len(instances)
-
-
-@pytest.mark.parametrize("architecture", [Architecture.ENCODER, Architecture.PA_LSTM])
-@pytest.mark.parametrize("marked", [1, 3])
-def test_of_two_words_that_both_give_the_label_the_marked_one_gets_the_evidence(tmp_path, architecture, marked):
-    instances = reviews("today", "once")
-    settings = quick_options(architecture=architecture, max_steps=60 if architecture == "encoder" else 30)
-    train(instances, tmp_path, options=settings, rationales={instance.id: {marked} for instance in instances})
-    model = load_model(ModelSpec(source=str(tmp_path)))
-    for instance in instances[:2]:
-        weights = get_explainer("integrated-gradients", samples=16, tuned=False).explain(model, instance).weights
-        assert weights[marked] > 2 * abs(weights[4 - marked])
 
 
 def test_counter_examples_cure_someone_elses_model_of_a_shortcut(tmp_path):

@@ -88,11 +88,21 @@ def replace_words(instance: Instance, positions: Set[int], words: Sequence[str])
 
 def insert_word(instance: Instance, word: str, position: int) -> Edit:
     """Insert `word` before the one at `position`, or after an entity that it would split."""
+    return insert_phrase(instance, Name(word, ((0, len(word)),)), position)
+
+
+def insert_phrase(instance: Instance, phrase: Name, position: int) -> Edit:
+    """Insert `phrase` as `insert_word` does a word."""
     for entity in sorted(instance.entities, key=lambda entity: entity.start):
         if entity.start < position < entity.end:
             position = entity.end
     sources: list[int | None] = [*range(position), None, *range(position, len(instance.words))]
-    return _rebuild(instance, sources, {None: Name(word, ((0, len(word)),))})
+    return _rebuild(instance, sources, {None: phrase})
+
+
+def substitute_words(instance: Instance, words: Mapping[int, str]) -> Edit:
+    """Put each of `words` in place of the one at its position."""
+    return _rebuild(instance, range(len(instance.words)), {p: Name(w, ((0, len(w)),)) for p, w in words.items()})
 
 
 def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int | None, Name]) -> Edit:

@@ -6,13 +6,17 @@ from enum import StrEnum
 from random import Random
 
 from shouldknow.analysis.counterfactuals.edits import Names, keep_words, remove_words, replace_words, swap_entities
+from shouldknow.analysis.learning.augmentation import Augmenter
 from shouldknow.analysis.learning.items import TrainingItem, without_marks
+
+_DRAWS = 4
 
 
 class HighlightRecipe(StrEnum):
     LABELS = "labels"
     STRESS = "stress"
     KEEP_AND_BLANK = "keep-and-blank"
+    AUGMENT = "augment"
 
     @property
     def described(self) -> str:
@@ -23,7 +27,10 @@ _DESCRIPTIONS = {
     HighlightRecipe.LABELS: "labels alone",
     HighlightRecipe.STRESS: "labels, with the marked words stressed",
     HighlightRecipe.KEEP_AND_BLANK: "labels and highlights, with copies that keep only the marked words or lack them",
+    HighlightRecipe.AUGMENT: "labels and highlights, with random copies in which only the marked words can be trusted",
 }
+FIXED_RECIPES = (HighlightRecipe.LABELS, HighlightRecipe.STRESS, HighlightRecipe.KEEP_AND_BLANK)
+"""Those whose copies need no other item, so that `taught` can make them."""
 
 
 def taught(item: TrainingItem, recipe: HighlightRecipe) -> list[TrainingItem]:
@@ -38,7 +45,10 @@ def taught(item: TrainingItem, recipe: HighlightRecipe) -> list[TrainingItem]:
 
 
 def apply_recipe(items: Sequence[TrainingItem], recipe: HighlightRecipe) -> list[TrainingItem]:
-    """Return what a learner is given for all the items."""
+    """Return what a learner is given for all the items. A network draws the copies of `AUGMENT` as it goes instead."""
+    if recipe is HighlightRecipe.AUGMENT:
+        augment = Augmenter(items, Random(0))
+        return [*items, *(replace(augment(i), weight=i.weight / _DRAWS) for i in items for _ in range(_DRAWS))]
     return [lesson for item in items for lesson in taught(item, recipe)]
 
 

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.stats.bootstrap import ratio_draws
+
 Labels = Sequence[str | None]
 """One label for each item. None is no answer: as a prediction it costs recall, and not precision."""
 
@@ -46,6 +49,12 @@ def micro_scores(references: Labels, predictions: Labels, *, negative_label: str
     hits, said, actual = (int(part.sum()) for part in tally(references, predictions, negative_label=negative_label))
     f1 = 2 * hits / (said + actual or 1)
     return ClassificationScores(len(references), hits / (said or 1), hits / (actual or 1), f1)
+
+
+def f1_draws(instances: Sequence[Instance], predictions: Labels, *, negative_label: str) -> np.ndarray:
+    """Return micro-F1 against the instances' labels, and then its bootstrap draws over their groups."""
+    hits, said, actual = tally([instance.label for instance in instances], predictions, negative_label=negative_label)
+    return ratio_draws(np.column_stack([2 * hits, 1 * said + actual]), [i.group_key for i in instances])[0]
 
 
 def confusion(references: Sequence[str], predictions: Sequence[str]) -> dict[str, dict[str, int]]:

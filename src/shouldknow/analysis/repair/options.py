@@ -11,7 +11,7 @@ class RepairOptions(BaseModel):
     corrections: bool = True
     """Follow managers' verdicts, and leave out the items that people found faulty."""
     rationales: bool = True
-    """Move the model's evidence onto the words that people marked."""
+    """Learn from the words that people marked, where validation says that they help."""
     counter_examples: bool = True
     """Add changed copies of items, aimed at the confirmed findings."""
     rules: bool = True
@@ -23,7 +23,7 @@ class RepairOptions(BaseModel):
     architecture: Literal["encoder", "pa-lstm", "lei", "pipeline", "linear"] | None = None
     """None keeps that of the earlier model where it is linear or is trained further, and otherwise takes `encoder`."""
     encoder: str | None = None
-    """The encoder of a new model. None takes the default of `train`."""
+    """The encoder of a new model. None takes the default of `train`, or keeps a Hugging Face classifier."""
     epochs: int | None = Field(default=None, ge=1)
     max_steps: int | None = Field(default=None, ge=1)
     learning_rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)

@@ -10,9 +10,9 @@ from shouldknow.analysis.repair.options import RepairOptions
 
 
 class RepairSummary(BaseModel):
-    model: str
-    """The folder of the new model."""
-    version: str
+    model: str | None
+    """The folder of the new model. None where only the examples were written."""
+    version: str | None
     earlier: str | None
     """The earlier model's version."""
     continued: bool
@@ -28,17 +28,19 @@ class RepairSummary(BaseModel):
     """Judged items that were left out: a tie, wrong entities, or a verdict that gave no label."""
     options: RepairOptions
     recipe: RecipeChoice | None = None
-    """How a linear model used the rationales, and why."""
+    """How the model used the rationales, and why."""
+    hugging_face: bool = False
+    """The new folder is a Hugging Face classifier, with the earlier one's head, labels and markers."""
     shouldknow: Literal[1] = 1
 
     def lines(self) -> list[str]:
         """Return the summary in sentences, for a terminal or a page."""
-        start = "as a new linear model" if self.recipe else "from the encoder"
-        start = f"further from version {self.earlier}" if self.continued else start
+        start = f"further from version {self.earlier}" if self.continued else "afresh"
+        start += ", as a Hugging Face classifier with that one's head and labels" * self.hugging_face
         counts = ", ".join(f"{count:,} {_NAMES[source]}" for source, count in self.examples.items())
         return [
-            f"Trained version {self.version} {start}.",
-            f"Examples: {counts}. Rationales taught: {self.rationales:,}.",
+            *([f"Trained version {self.version} {start}."] if self.version else []),
+            f"Examples: {counts}. Rationales {'taught' if self.version else 'among them'}: {self.rationales:,}.",
             *([str(self.recipe)] if self.recipe else []),
             *(f"Aimed at: {finding}" for finding in self.findings),
             f"Left out: {self.kept_out:,} for evaluation, {self.unsettled:,} without a settled label.",

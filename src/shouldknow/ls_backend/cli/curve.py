@@ -64,7 +64,6 @@ def curve(
         architecture=architecture,
         encoder=encoder,
         epochs=epochs,
-        exhaustive=dataset.exhaustive,
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     )

@@ -1,6 +1,6 @@
 """The guard around every command that has `--out`: it is refused at once if it would write over an input."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,8 @@ FOLDERS = {
     "copy": _MODEL,
 }
 """What each command writes, where its `--out` is a folder. The writers refuse the rest, but only after the work."""
-_NOT_INPUTS = ("out", "to", "explainer", "sheet", "encoding", "format")
+_OUTPUTS = ("out", "examples")
+_NOT_INPUTS = (*_OUTPUTS, "to", "explainer", "sheet", "encoding", "format")
 
 
 def guard_commands(app: typer.Typer) -> None:
@@ -48,11 +49,11 @@ def guard_commands(app: typer.Typer) -> None:
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
-        if (out := arguments.get("out")) is None:
+        if not (given := [arguments[name] for name in _OUTPUTS if arguments.get(name) is not None]):
             return command(**arguments)
         try:
             inputs, names = list(_inputs(arguments)), FOLDERS.get(command.__name__, ())
-            outputs = [path for name in names for path in out.glob(name)] if out.is_dir() else [out]
+            outputs = [path for out in given for path in _written(out, names)]
         except OSError as error:
             raise InputError(f"cannot be used ({error.strerror}). Check the path.", path=error.filename) from None
         with protecting(inputs):
@@ -60,6 +61,10 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             return command(**arguments)
 
     return run
+
+
+def _written(out: Path, names: Iterable[str]) -> list[Path]:
+    return [path for name in names for path in out.glob(name)] if out.is_dir() else [out]
 
 
 def _inputs(arguments: Mapping[str, Any]) -> Iterator[Path]:

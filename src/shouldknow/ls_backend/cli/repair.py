@@ -61,7 +61,10 @@ def _training(help: str) -> Any:
 @reads_data
 def repair(
     data: Data,
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write, or for an LLM the YAML file.")],
+    out: Annotated[Path | None, typer.Option(metavar="MODEL", help="The folder to write, or for an LLM the YAML file.")] = None,
+    examples: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what there is to learn, for a trainer of your own.")
+    ] = None,
     judgments: Judgments = None,
     model: OptionalModelSource = None,
     train: Annotated[list[Path] | None, _files("More labelled items, such as those the model learnt from.")] = None,
@@ -78,7 +81,7 @@ def repair(
     epochs: Annotated[int | None, _training("Passes over the examples.")] = None,
     max_steps: Annotated[int | None, _training("Stop after this many batches.")] = None,
     learning_rate: Annotated[float | None, _training("By default, suited to the network.")] = None,
-    rationale_weight: Annotated[float, _training("The rationales' loss, beside 1 for the labels'.")] = 1.0,
+    rationale_weight: Annotated[float, _training("The loss on marked words, beside 1 for the labels'.")] = 1.0,
     negatives: Negatives = True,
     seed: Seed = 0,
     project_file: ProjectFileOption = None,
@@ -102,6 +105,8 @@ def repair(
     def read(paths: list[Path] | None) -> list[Instance]:
         return [instance for path in paths or () for instance in reader.read_other(path, negatives=negatives).instances]
 
+    if not (out or examples):
+        raise InputError("Give --out for a new model, --examples for a file to train your own on, or both.")
     try:
         options = RepairOptions(
             corrections=corrections,
@@ -135,8 +140,10 @@ def repair(
         pool=read(pool),
         options=options,
         analysis=analysis,
+        examples_file=examples,
     )
-    print(summary.model_dump_json() if as_json else "\n".join([*summary.lines(), f"Wrote {out}."]))
+    written = (f"Wrote {path}." for path in (examples, out) if path)
+    print(summary.model_dump_json() if as_json else "\n".join([*summary.lines(), *written]))
 
 
 @app.command()

@@ -47,7 +47,7 @@ def train(
         str | None, typer.Option(metavar="MODEL", help="Labels the unlabelled items. An LLM gives its evidence too.")
     ] = None,
     rationales: Annotated[
-        bool | None, typer.Option(help="Also learn from people's highlights. By default, only lei and pipeline do.")
+        bool | None, typer.Option(help="Learn from highlights too, if they validate. lei and pipeline always do.")
     ] = None,
     share: Annotated[float | None, typer.Option(help="How much of a text lei and pipeline select.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the data.")] = None,
@@ -82,7 +82,6 @@ def train(
         learning_rate=learning_rate,
         batch_size=batch_size,
         share=share,
-        exhaustive=dataset.exhaustive,
         seed=seed,
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,

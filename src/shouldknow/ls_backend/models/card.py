@@ -68,7 +68,9 @@ class Card(_Versioned):
     training: dict[str, Any] = {}
     """The settings of the run, with its `negative_label`."""
     recipe: RecipeChoice | None = None
-    """How a linear model used the highlights, and why."""
+    """How the model used the highlights, and why. Rationale models have one way only."""
+    hugging_face: bool = False
+    """The folder is a Hugging Face classifier, which loads without this card. The card only tells of its training."""
     model_labelled: ModelLabelled | None = None
     text_keys: tuple[str, ...] = ()
     """The `text_key` of each text whose label the model learnt."""
@@ -90,6 +92,8 @@ class Card(_Versioned):
             raise InputError(f"cannot be read ({error.strerror}). {REMEDY}", path=folder / CARD) from None
         except ValidationError as error:
             raise InputError(f"{describe_invalid(error)} {REMEDY}", path=folder / CARD) from None
+        if card.hugging_face:
+            return card
         weights = (
             [f"{stage}/{WEIGHTS}" for stage in STAGES] if card.architecture is Architecture.PIPELINE else [WEIGHTS]
         )

@@ -23,7 +23,7 @@ from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT, TRAINING_ATTEMPTS
 from shouldknow.ls_backend.training.comparison import compare_models
-from shouldknow.ls_backend.training.repair import repair
+from shouldknow.ls_backend.training.repair import repair, repaired_spec
 from shouldknow.ls_config.scheme import ProjectFile
 
 _ATTEMPTS = 3
@@ -155,18 +155,19 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
     options = record.file.repair
     if options.architecture is None and architecture_of(record.model) is Architecture.LINEAR:
         options = options.model_copy(update={"architecture": Architecture.LINEAR.value})
+    earlier = None if renamed else record.pinned_model()
     summary = repair(
         dataset,
         folder,
-        earlier=None if renamed else record.pinned_model(),
+        earlier=earlier,
         evaluation=[instance for instance in dataset.instances if is_evaluation(instance)],
         options=options,
         analysis=record.file.analysis,
         explanations=explanations_of(workspace, record, dataset.instances),
     )
-    spec = ModelSpec(source=str(folder))
+    spec = repaired_spec(folder, earlier)
     model = ModelRecord(
-        version=summary.version,
+        version=describe_model(spec).version,
         spec=spec,
         added_at=datetime.now(UTC),
         trained=" ".join(summary.lines()),

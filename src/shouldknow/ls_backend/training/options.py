@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shouldknow.ls_backend.models.card import Architecture, ModelLabelled
+from shouldknow.ls_backend.models.spec import ModelSpec
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -21,6 +22,8 @@ class TrainingOptions:
     """A folder from `train` to go on from. It decides the architecture and the encoder, and its labels stay."""
     start_labels: tuple[str, ...] = ()
     """Other names for all the labels of `start_from`, in its order."""
+    classifier: ModelSpec | None = None
+    """A Hugging Face classifier to go on from. The new folder is one too, with its head, labels and markers."""
     epochs: int | None = None
     """None takes the architecture's default."""
     max_steps: int | None = None
@@ -30,9 +33,7 @@ class TrainingOptions:
     word_dropout: float = 0.05
     """The share of words hidden in training, so that the unknown token is familiar when explainers use it."""
     rationale_weight: float = 1.0
-    """The weight of the loss on rationales, beside 1 for that on labels."""
-    exhaustive: bool = True
-    """The rationales hold all the evidence, so that an unmarked word should count for nothing."""
+    """The weight of the loss on the marked words, beside 1 for that on labels."""
     share: float | None = None
     """How much of a text `lei` and `pipeline` select. None takes as much as people marked."""
     model_labelled: ModelLabelled | None = None

@@ -1,28 +1,33 @@
-"""A cheaper forward pass for training BERT and its close kin. Without dropout it gives the network's own logits."""
+"""The forward passes of training. That for BERT and its close kin is cheaper, and without dropout gives the same."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import gelu, pad
 
+from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork
 from shouldknow.ls_backend.models.neural.layers import layers_of
-from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
-from shouldknow.ls_backend.models.neural.network import Batch, Network
-
-Forward = Callable[..., torch.Tensor]
-"""As `Network.forward`."""
+from shouldknow.ls_backend.models.neural.network import Batch, Layered, Network
+from shouldknow.ls_backend.models.neural.pieces import Row
 
 _SPARE = 2**16
 _LENGTH_STEP, _PIECES_STEP = 8, 32
 """Sizes are rounded up to these, as torch compiles and keeps a kernel for every new shape of product."""
 
 
-def training_pass(network: Network) -> Forward:
-    """Return the quick pass if the network allows it, and otherwise the network."""
-    if isinstance(network, MarkerNetwork) and (layers := layers_of(network.encoder)):
-        return _QuickPass(network, layers)
-    return network
+class Inside(NamedTuple):
+    states: torch.Tensor
+    """What enters the last layer, as (rows, pieces, width)."""
+    attention: torch.Tensor
+    """What the first anchor attends to in that layer, as (rows, heads, pieces)."""
+
+
+def plain_pass(network: Network, rows: Sequence[Row]) -> torch.Tensor:
+    """Return the network's logits. Someone else's classifier gets no padding, unless it is known to ignore it."""
+    if isinstance(network, ClassifierNetwork) and not network.ignores_padding:
+        return torch.cat([network(network.batch([row])) for row in rows])
+    return network(network.batch(rows))
 
 
 class _Dropout:
@@ -40,16 +45,21 @@ class _Dropout:
         return values * self._noise[start : start + size].view(values.shape)
 
 
-class _QuickPass:
+class QuickPass:
     """Padding takes part only in attention, and the last layer runs only at the anchors."""
 
-    def __init__(self, network: MarkerNetwork, layers: list[list[Any]]) -> None:
+    def __init__(self, network: Layered, layers: list[list[Any]]) -> None:
         self._network, self._layers = network, layers
-        config = network.encoder.config
-        self._heads = config.num_attention_heads
+        config = network.body.config
+        self._heads, self.width = config.num_attention_heads, config.hidden_size
         self._dropout = _Dropout(getattr(config, "hidden_dropout_prob", 0.1))
 
-    def __call__(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
+    @classmethod
+    def of(cls, network: Network) -> "QuickPass | None":
+        """Return the quick pass, if the network allows it."""
+        return cls(network, layers) if isinstance(network, Layered) and (layers := layers_of(network.body)) else None
+
+    def __call__(self, batch: Batch) -> tuple[torch.Tensor, Inside]:
         spare = -batch.ids.shape[1] % _LENGTH_STEP
         real = pad(batch.present, (0, spare))
         rows, length = real.shape
@@ -58,7 +68,7 @@ class _QuickPass:
         present = pad(present, (0, -len(present) % _PIECES_STEP))
         # Where each place of the padded batch lies among the real pieces. Padding repeats a piece, and is masked.
         packed = real.flatten().cumsum(0) - 1
-        states = pad(self._network.enter(batch, embeddings), (0, 0, 0, spare)).flatten(0, 1).index_select(0, present)
+        states = pad(self._network.enter(batch), (0, 0, 0, spare)).flatten(0, 1).index_select(0, present)
         absent = (1 - real[:, None, None]) * -1e4
 
         def by_head(values: torch.Tensor) -> torch.Tensor:
@@ -70,14 +80,16 @@ class _QuickPass:
             inputs = states.to(_working_type(states))
             keys, values = (by_head(part(inputs).index_select(0, packed)) for part in (key, value))
             if last:
+                entering = states.index_select(0, packed).view(rows, length, -1)
                 states = states.index_select(0, packed.view(rows, length).gather(1, batch.anchors).flatten())
             queries = by_head(query(states) if last else query(inputs).index_select(0, packed))
             scores = queries * keys.shape[3] ** -0.5 @ keys.transpose(2, 3)
-            mixed = (drop((scores + absent.to(scores.dtype)).softmax(dim=3)) @ values).transpose(1, 2).flatten(2)
+            attention = (scores + absent.to(scores.dtype)).softmax(dim=3)
+            mixed = (drop(attention) @ values).transpose(1, 2).flatten(2)
             mixed = mixed.flatten(0, 1) if last else mixed.flatten(0, 1).index_select(0, present)
             states = attention_norm(states + drop(mix(mixed)))
             states = output_norm(states + drop(narrow(gelu(widen(states)))))
-        return self._network.leave(states.view(rows, 2, -1))
+        return self._network.leave(states.view(rows, 2, -1)), Inside(entering, attention[:, :, 0])
 
 
 def _working_type(states: torch.Tensor) -> torch.dtype:

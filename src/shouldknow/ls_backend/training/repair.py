@@ -26,10 +26,12 @@ from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.analysis.repair.pool import from_model, from_rules
 from shouldknow.analysis.repair.summary import RepairSummary
 from shouldknow.ls_backend.explainers import default_explainer, explain_by_id, get_explainer
-from shouldknow.ls_backend.models import Model, ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models import Markers, Model, ModelSpec, describe_model, load_model
 from shouldknow.ls_backend.models.card import Architecture, Card
 from shouldknow.ls_backend.models.embedder import load_embedder
 from shouldknow.ls_backend.models.sources import trained
+from shouldknow.ls_backend.models.sources.registry import is_hugging_face
+from shouldknow.ls_backend.training.example_file import write_examples
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
 
@@ -41,7 +43,7 @@ log = logging.getLogger(__name__)
 
 def repair(
     dataset: Dataset,
-    out: Path,
+    out: Path | None,
     *,
     earlier: ModelSpec | None = None,
     evaluation: Sequence[Instance] = (),
@@ -49,15 +51,18 @@ def repair(
     options: RepairOptions = _OPTIONS,
     analysis: AnalysisOptions,
     explanations: Mapping[str, Explanation] | None = None,
+    examples_file: Path | None = None,
 ) -> RepairSummary:
-    """Train a model on what people said about `dataset`, and write it to `out`.
+    """Train a model on what people said about `dataset`, and write it to `out`, or its examples to a file, or both.
 
     Nothing in `evaluation` or marked for evaluation is used in any way, nor is anything that shares its text or
     group. The items of `dataset` that nobody has labelled join the `pool`, whose own labels are ignored.
     `explanations` by the earlier model, by id, save making them again.
     """
-    if earlier and Path(earlier.resolved().source) == Path(out).resolve():
+    if out and earlier and Path(earlier.resolved().source) == Path(out).resolve():
         raise InputError("holds the earlier model, which you may want back. Choose another folder.", path=out)
+    if out and examples_file and Path(out).resolve() == Path(examples_file).resolve():
+        raise InputError("cannot hold both the examples and the model. Name a file and a folder.", path=out)
     everything = (*dataset.instances, *pool)
     held_out = LeakageFilter([*evaluation, *filter(is_evaluation, everything)])
     dataset = held_out.without(dataset)
@@ -69,7 +74,7 @@ def repair(
     ]
     unsettled, taught = len(answered) - len(examples), sum(bool(example.rationale) for example in examples)
     model = load_model(earlier) if earlier else None
-    training = _training_options(dataset, earlier, model, options, analysis)
+    training = _training_options(earlier, model, options, analysis)
     linear = training.architecture is Architecture.LINEAR
     known = {instance.content_key for instance in answered}
     unlabelled = {i.content_key: i for i in (*dataset.instances, *pool) if i.content_key not in known}
@@ -79,18 +84,23 @@ def repair(
     learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
     examples = with_counter_examples(examples, findings, seed=options.seed)
     examples = [example for example in examples if not held_out.holds(example.instance)]
-    if linear and (lacking := len(training_texts_of(model).keys - learnt.keys)):
+    if examples_file:
+        write_examples(examples, examples_file, earlier.markers if earlier else Markers.NONE)
+    if out and linear and (lacking := len(training_texts_of(model).keys - learnt.keys)):
         message = "A linear model is trained afresh, here without %s that the earlier one learnt. --train adds them."
         log.warning(message, counted(lacking, "text"))
-    _learn(examples, out, training, learnt, rationales=options.rationales)
+    recipe = None
+    if out:
+        _learn(examples, out, training, learnt, rationales=options.rationales)
+        recipe = Card.read(Path(out)).recipe
     counts = Counter(example.source for example in examples)
-    if (recipe := Card.read(Path(out)).recipe) and recipe.recipe is HighlightRecipe.LABELS:
+    if recipe and recipe.recipe is HighlightRecipe.LABELS:
         taught = 0
     summary = RepairSummary(
-        model=str(out),
-        version=describe_model(ModelSpec(source=str(out))).version,
+        model=str(out) if out else None,
+        version=describe_model(repaired_spec(out, earlier)).version if out else None,
         earlier=model.version if model else None,
-        continued=training.start_from is not None,
+        continued=bool(out and (training.start_from or training.classifier)),
         examples={source: counts[source] for source in ExampleOrigin if counts[source]},
         rationales=taught if options.rationales else 0,
         findings=tuple(finding.claim for finding in findings),
@@ -98,10 +108,19 @@ def repair(
         unsettled=unsettled,
         options=options,
         recipe=recipe,
+        hugging_face=bool(out and training.classifier),
     )
-    with writing(Path(out) / SUMMARY) as stream:
-        stream.write(summary.model_dump_json(indent=2) + "\n")
+    if out:
+        with writing(Path(out) / SUMMARY) as stream:
+            stream.write(summary.model_dump_json(indent=2) + "\n")
     return summary
+
+
+def repaired_spec(out: Path, earlier: ModelSpec | None) -> ModelSpec:
+    """Return how to load a repaired model. A Hugging Face one needs the markers and renaming of the `earlier`."""
+    if earlier and Card.read(Path(out)).hugging_face:
+        return earlier.model_copy(update={"source": str(out), "revision": None})
+    return ModelSpec(source=str(out))
 
 
 def with_training(dataset: Dataset, more: Sequence[Dataset], analysis: AnalysisOptions) -> Dataset:
@@ -152,7 +171,7 @@ def _confirmed(
 
 
 def _training_options(
-    dataset: Dataset, earlier: ModelSpec | None, model: Model | None, options: RepairOptions, analysis: AnalysisOptions
+    earlier: ModelSpec | None, model: Model | None, options: RepairOptions, analysis: AnalysisOptions
 ) -> TrainingOptions:
     training = TrainingOptions(
         negative_label=analysis.negative_label,
@@ -161,7 +180,6 @@ def _training_options(
         max_steps=options.max_steps,
         learning_rate=options.learning_rate,
         rationale_weight=options.rationale_weight,
-        exhaustive=dataset.exhaustive,
         seed=options.seed,
         allow_pickle=bool(earlier and earlier.allow_pickle),
         allow_remote_code=bool(earlier and earlier.allow_remote_code),
@@ -171,7 +189,14 @@ def _training_options(
         return replace(training, architecture=Architecture.LINEAR)
     if earlier and model and before and asked in (None, before) and not options.from_scratch:
         return replace(training, start_from=Path(earlier.resolved().source), start_labels=model.labels)
+    anew = asked or options.from_scratch
+    if earlier and not anew and is_hugging_face(earlier) and _names(options.encoder or earlier.source, earlier):
+        return replace(training, classifier=earlier.resolved())
     return replace(training, architecture=asked or Architecture.ENCODER)
+
+
+def _names(source: str, spec: ModelSpec) -> bool:
+    return ModelSpec(source=source).resolved().source == spec.resolved().source
 
 
 def _learn(

@@ -12,6 +12,7 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.metrics.overlap import mean
+from shouldknow.ls_backend.models import describe_model
 from shouldknow.ls_backend.models.card import CARD, STAGES, Architecture, Card
 from shouldknow.ls_backend.training.lessons import TrainingSet
 from shouldknow.ls_backend.training.linear import fit_linear
@@ -67,6 +68,9 @@ def train(
         options = replace(options, architecture=earlier.architecture, share=options.share or earlier.share)
         options = replace(options, model_labelled=options.model_labelled or earlier.model_labelled)
         learnt |= earlier.training_texts
+    if options.classifier and instances:
+        info = describe_model(options.classifier)
+        labels, learnt = (*dict.fromkeys(info.labels + labels),), learnt | info.training_texts
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
         found += " outside the evaluation set" if kept_out else ""
@@ -83,6 +87,7 @@ def train(
         share=_share(lessons, options),
         training={"instances": len(instances), **asdict(options)},
         model_labelled=options.model_labelled,
+        hugging_face=options.classifier is not None,
         text_keys=tuple(sorted(learnt.keys)),
     )
     with writing_folder(out) as draft:
@@ -92,9 +97,9 @@ def train(
         elif options.architecture is Architecture.LINEAR:
             card = fit_linear(lessons, learnt, card, options, draft)
         else:
-            from shouldknow.ls_backend.training.fitting import fit
+            from shouldknow.ls_backend.training.neural import fit_network
 
-            fit(lessons, dev, card, options, draft)
+            card = fit_network(lessons, learnt, dev, card, options, draft)
         # An encoder that was once a classifier may have learnt any text's label.
         reused = any(b"ForSequenceClassification" in file.read_bytes() for file in draft.rglob("config.json"))
         card.model_copy(update={"text_keys_complete": learnt.complete and not reused}).write(draft)

@@ -1,6 +1,7 @@
 """Any Hugging Face sequence classifier, fed as its own tokenizer would feed it."""
 
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from shouldknow.ls_backend.models.marking import Marking
 from shouldknow.ls_backend.models.neural.layers import EncoderLayers, first_states, layers_of, stack_of
 from shouldknow.ls_backend.models.neural.network import Batch, Layered
 from shouldknow.ls_backend.models.neural.pieces import Pieces
-from shouldknow.ls_backend.models.neural.tokenising import Splitter
+from shouldknow.ls_backend.models.neural.tokenising import SlowSplitter, Splitter
 from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
 
@@ -39,8 +40,8 @@ def load_classifier(folder: str, spec: ModelSpec) -> Any:
 class ClassifierNetwork(Layered):
     def __init__(self, classifier: Any, tokenizer: Any, markers: Markers) -> None:
         super().__init__()
-        self.classifier = classifier
-        self._splitter = Splitter(tokenizer, classifier.config)
+        self.classifier, self._tokenizer = classifier, tokenizer
+        self._splitter = (Splitter if tokenizer.is_fast else SlowSplitter)(tokenizer, classifier.config)
         self._marking = Marking(markers)
         takes_segments = "token_type_ids" in signature(self.classifier.forward).parameters
         self._has_segments = takes_segments and "token_type_ids" in tokenizer.model_input_names
@@ -50,8 +51,7 @@ class ClassifierNetwork(Layered):
         self.ignores_padding = layers_of(self.classifier.base_model) is not None
 
     def split(self, instance: Instance) -> list[Pieces]:
-        tokenised = self._splitter.tokenise(self._marking.apply(instance), instance.query)
-        return self._splitter.windows(instance, tokenised)
+        return self._splitter.split(instance, self._marking.apply(instance))
 
     def embed(self, ids: torch.Tensor) -> torch.Tensor:
         return self.classifier.get_input_embeddings()(ids)
@@ -65,6 +65,14 @@ class ClassifierNetwork(Layered):
         # A decoder decides at its last piece, as the first sees no other. XLNet's token for the whole text is last.
         is_causal = not paid[:, 0, 1:].any()
         return paid[:, -1 if is_causal or self._summary_token not in ids else ids.index(self._summary_token)]
+
+    def save(self, folder: Path) -> None:
+        self.classifier.save_pretrained(folder)
+        self._tokenizer.save_pretrained(folder)
+
+    @property
+    def body(self) -> Any:
+        return self.classifier.base_model
 
     def stack(self) -> EncoderLayers | None:
         return stack_of(self.classifier.base_model)

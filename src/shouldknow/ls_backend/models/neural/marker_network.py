@@ -93,6 +93,10 @@ class MarkerNetwork(Layered):
         last = self._encode(batch, None, output_attentions=True).attentions[-1].mean(dim=1)
         return last.take_along_dim(batch.anchors[:, :, None], dim=1).mean(dim=1)
 
+    @property
+    def body(self) -> Any:
+        return self.encoder
+
     def stack(self) -> EncoderLayers | None:
         return stack_of(self.encoder)
 

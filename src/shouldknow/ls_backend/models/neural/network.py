@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -60,7 +61,7 @@ class Network(torch.nn.Module):
         raise NotImplementedError
 
     def save(self, folder: Path) -> None:
-        """Write all that rebuilds the network, except its weights."""
+        """Write all that rebuilds the network, except the weights that go into a file of our own."""
         raise NotImplementedError
 
     @property
@@ -73,6 +74,11 @@ class Network(torch.nn.Module):
 
 class Layered(Network):
     """A network whose middle may be a stack that we can run faster: `forward` is `enter`, stack, `leave`."""
+
+    @property
+    def body(self) -> Any:
+        """The pretrained transformer, without the classifier on top."""
+        raise NotImplementedError
 
     def stack(self) -> EncoderLayers | None:
         raise NotImplementedError

@@ -46,13 +46,22 @@ class Pieces:
 
     def masked(self, keep: np.ndarray, unknown: int, *, remove: bool = False) -> Iterator[Row]:
         """Yield a row for each row of `keep`. A hidden word is one unknown token, however many pieces it had."""
+        for gone, stays in self._hidden(keep, remove=remove):
+            yield Row(np.where(gone, unknown, self.ids)[stays], self.segments[stays], _anchors(self.anchor[stays]))
+
+    def hiding(self, keep: np.ndarray, unknown: int) -> "Pieces":
+        """Return the pieces of what `masked` gives for one row of `keep`."""
+        ((gone, stays),) = self._hidden(keep[None], remove=False)
+        return replace(self, ids=np.where(gone, unknown, self.ids)).take(stays)
+
+    def _hidden(self, keep: np.ndarray, *, remove: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         hidden_before = np.pad(np.cumsum(~keep, axis=1, dtype=np.int32), ((0, 0), (1, 0)))
         hidden = hidden_before[:, self.stop] > hidden_before[:, self.first]
         leads = np.diff(np.maximum.accumulate(self.stop), prepend=0) > 0
         for gone in hidden:
             stays = ~gone | (self.anchor > 0) | (leads & (not remove))
             stays[0] |= not stays.any()
-            yield Row(np.where(gone, unknown, self.ids)[stays], self.segments[stays], _anchors(self.anchor[stays]))
+            yield gone, stays
 
     def to_words(self, values: np.ndarray, words: int) -> np.ndarray:
         """Sum the values of each word's pieces. A piece of several words is shared among them."""

@@ -69,6 +69,24 @@ class Splitter:
     def windows(self, instance: Instance, tokenised: Tokenised) -> list[Pieces]:
         return cut_windows(instance, tokenised.pieces, tokenised.in_text, self.window)
 
+    def split(self, instance: Instance, marked: MarkedText) -> list[Pieces]:
+        return self.windows(instance, self.tokenise(marked, instance.query))
+
+
+class SlowSplitter:
+    """For training with a tokenizer that gives no offsets: one window from the start, whose pieces know no words."""
+
+    def __init__(self, tokenizer: Any, config: Any) -> None:
+        self._tokenizer, self._window = tokenizer, window_of(tokenizer, config)
+        self.unknown: int = tokenizer.unk_token_id or 0
+
+    def split(self, instance: Instance, marked: MarkedText) -> list[Pieces]:
+        parts = (instance.query, marked.text) if instance.query else (marked.text,)
+        encoding = self._tokenizer(*parts, truncation=True, max_length=self._window)
+        ids = np.array(encoding["input_ids"], np.int64)
+        none = np.zeros_like(ids)
+        return [Pieces(ids, np.array(encoding.get("token_type_ids", none)), none, none, none)]
+
 
 def cut_windows(instance: Instance, pieces: Pieces, in_text: np.ndarray, window: int) -> list[Pieces]:
     """Return equal windows that cover the text or, if it has entities, one window around them."""

@@ -3,10 +3,12 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.models.base import Model, ModelInfo
+from shouldknow.ls_backend.models.card import CARD, Card
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.spec import ModelSpec
@@ -103,5 +105,6 @@ def _describe(spec: ModelSpec, folder: Path) -> ModelInfo:
         cause = "has no safetensors weights. If it has pickled ones that you trust, add --allow-pickle."
     else:
         settings = {file for pattern in _SETTINGS for file in folder.glob(pattern)}
-        return identify(spec, labels, [*weights, *settings])
+        info = identify(spec, labels, [*weights, *settings])
+        return replace(info, training_texts=Card.read(folder).training_texts) if (folder / CARD).exists() else info
     raise InputError(cause, path=spec.source)

@@ -38,9 +38,14 @@ def match_model(spec: ModelSpec, data: Mapping[str, int], **settings: Any) -> Mo
     return spec.model_copy(update={"rename": match_labels(own, data, spec.rename, **settings)})
 
 
+def is_hugging_face(spec: ModelSpec) -> bool:
+    """Return whether the model is a Hugging Face classifier."""
+    return _source(spec.resolved()) is hugging_face
+
+
 def pin_model(spec: ModelSpec, version: str | None = None) -> ModelSpec:
     """Return a spec that no push to the hub can change. `version` is the one that a project already uses."""
-    return hugging_face.pinned(spec, version) if _source(spec.resolved()) is hugging_face else spec
+    return hugging_face.pinned(spec, version) if is_hugging_face(spec) else spec
 
 
 def _source(spec: ModelSpec) -> ModelLoader:

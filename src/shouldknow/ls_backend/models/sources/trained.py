@@ -13,7 +13,8 @@ from shouldknow.ls_backend.models.spec import Markers, ModelSpec
 
 def recognises(source: str) -> bool:
     """Return whether `source` names this kind of model."""
-    return (Path(source) / CARD).exists() or (Path(source) / WEIGHTS).exists()
+    folder = Path(source)
+    return not Card.read(folder).hugging_face if (folder / CARD).exists() else (folder / WEIGHTS).exists()
 
 
 def architecture_of(spec: ModelSpec | None) -> Architecture | None:

@@ -1,7 +1,6 @@
-"""For each architecture: the network before training, and how fast and how long it learns."""
+"""For each architecture, the network before training."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModel
+from transformers import AutoModel, AutoModelForSequenceClassification
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.models.card import REMEDY, WEIGHTS, Architecture, Card
+from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork, load_classifier
 from shouldknow.ls_backend.models.neural.lei import LeiNetwork
 from shouldknow.ls_backend.models.neural.loading import load_tokenizer, loading
 from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
@@ -20,28 +20,45 @@ from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
 from shouldknow.ls_backend.models.neural.restoring import restore
 from shouldknow.ls_backend.models.neural.word_network import WordNetwork
+from shouldknow.ls_backend.models.sources.hugging_face import folder_of
+from shouldknow.ls_backend.models.spec import ModelSpec
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.word_vectors import from_encoder, read_glove
 
-_NARROW = 384
 _GLOVE_SPREAD = 0.4
 
 
-@dataclass(frozen=True)
-class Recipe:
-    network: Network
-    groups: list[dict[str, Any]]
-    """The parameters that learn, with their rates, as torch's optimisers take them."""
-    epochs: int
+def starting_network(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Network:
+    """Return the network to train: an earlier one, or a new one on pretrained parts."""
+    if options.classifier:
+        return _classifier(options.classifier, card)
+    if options.start_from:
+        return _continued(Path(options.start_from), card, options)
+    return _NEW[card.architecture](instances, card, options)
 
 
-def recipe_for(instances: Sequence[Instance], card: Card, options: TrainingOptions) -> Recipe:
-    """Return the network to train, with its learning rates and default epochs."""
-    create, schedule = _RECIPES[card.architecture]
-    network = (
-        _continued(Path(options.start_from), card, options) if options.start_from else create(instances, card, options)
-    )
-    return schedule(network, options.learning_rate)
+def _classifier(spec: ModelSpec, card: Card) -> ClassifierNetwork:
+    """Return a Hugging Face classifier as it is, except that its head gains a row for each new label."""
+    folder = str(folder_of(spec))
+    with loading(spec.source, remedy=REMEDY):
+        classifier = load_classifier(folder, spec)
+        config = classifier.config
+        if added := card.labels[config.num_labels :]:
+            config.id2label = {**config.id2label, **dict(enumerate(added, config.num_labels))}
+            config.label2id = {label: number for number, label in config.id2label.items()}
+            earlier = classifier.state_dict()
+            classifier = AutoModelForSequenceClassification.from_config(
+                config, dtype=torch.float32, trust_remote_code=spec.allow_remote_code, attn_implementation="eager"
+            )
+            _carry_over(earlier, classifier)
+        tokenizer = load_tokenizer(folder, allow_remote_code=spec.allow_remote_code, allow_slow=True)
+        return ClassifierNetwork(classifier, tokenizer, spec.markers)
+
+
+def _carry_over(earlier: Mapping[str, torch.Tensor], network: torch.nn.Module) -> None:
+    """Give the network the earlier weights. Where a table has grown, its last rows stay as they are."""
+    for name, tensor in network.state_dict().items():
+        tensor[tuple(map(slice, earlier[name].shape))] = earlier[name]
 
 
 def _continued(folder: Path, card: Card, options: TrainingOptions) -> Network:
@@ -50,9 +67,7 @@ def _continued(folder: Path, card: Card, options: TrainingOptions) -> Network:
         network = restore(folder, card, allow_remote_code=options.allow_remote_code)
         if isinstance(network, MarkerNetwork):
             torch.nn.init.zeros_(network.roles.weight)
-        earlier = load_file(folder / WEIGHTS)
-        for name, tensor in network.state_dict().items():
-            tensor[: len(earlier[name])] = earlier[name]
+        _carry_over(load_file(folder / WEIGHTS), network)
     return network
 
 
@@ -60,16 +75,6 @@ def _new_encoder(instances: Sequence[Instance], card: Card, options: TrainingOpt
     network = MarkerNetwork(*_pretrained(options), card)
     network.start_roles()
     return network
-
-
-def _encoder(network: MarkerNetwork, rate: float | None) -> Recipe:
-    # Wide encoders are unstable at a rate that a narrow one needs: this gives BERT-base 0.00004.
-    rate = rate or 1.5e-4 * min(1, _NARROW / network.encoder.config.hidden_size) ** 2
-    # The table of pieces is half of a small encoder, and a few thousand sentences would barely move it.
-    table = network.encoder.get_input_embeddings().weight
-    body = [parameter for parameter in network.encoder.parameters() if parameter is not table]
-    new = [*network.head.parameters(), *network.roles.parameters()]
-    return Recipe(network, [{"params": body, "lr": rate}, {"params": new, "lr": 5 * rate}], epochs=6)
 
 
 def _on_vectors(
@@ -83,11 +88,6 @@ def _on_vectors(
         vectors = from_encoder(encoder.get_input_embeddings().weight.detach().numpy(), tokenizer, wanted)
     table = np.stack(list(vectors.values()))
     return kind(list(vectors), torch.from_numpy(table * _GLOVE_SPREAD / (table.std() or 1)), card)
-
-
-def _lstm(network: WordNetwork, rate: float | None) -> Recipe:
-    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    return Recipe(network, [{"params": learning, "lr": rate or 3e-3}], epochs=20)
 
 
 def _pretrained(options: TrainingOptions) -> tuple[Any, Any]:
@@ -105,8 +105,8 @@ def _pretrained(options: TrainingOptions) -> tuple[Any, Any]:
         return encoder, load_tokenizer(options.encoder, allow_remote_code=options.allow_remote_code)
 
 
-_RECIPES: dict[Architecture, tuple[Callable[..., Network], Callable[..., Recipe]]] = {
-    Architecture.ENCODER: (_new_encoder, _encoder),
-    Architecture.PA_LSTM: (partial(_on_vectors, PositionAwareLstm), _lstm),
-    Architecture.LEI: (partial(_on_vectors, LeiNetwork), _lstm),
+_NEW: dict[Architecture, Callable[..., Network]] = {
+    Architecture.ENCODER: _new_encoder,
+    Architecture.PA_LSTM: partial(_on_vectors, PositionAwareLstm),
+    Architecture.LEI: partial(_on_vectors, LeiNetwork),
 }

@@ -1,0 +1,120 @@
+"""The networks learn from highlights, if validation says so."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from shouldknow.analysis.core.records import Entity, Instance
+from shouldknow.analysis.io.formats.datasets import write_data
+from shouldknow.analysis.learning.items import TrainingItem, with_random_marks, without_marks
+from shouldknow.analysis.learning.recipes import HighlightRecipe
+from shouldknow.ls_backend.cli.program import app
+from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.models.card import CARD, Architecture, Card
+from shouldknow.ls_backend.training import fitting
+from shouldknow.ls_backend.training.batches import Examples
+from shouldknow.ls_backend.training.losses import _marks
+from shouldknow.ls_backend.training.trainer import train
+from tests.highlighted import accuracy, as_dataset, instances, reviews
+from tests.model_zoo import model_of, quick_options
+from tests.tiny_models import tiny_encoder
+
+ITEMS, SHIFTED = reviews(60, agreeing=1), reviews(100, seed=9, agreeing=0)
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    words = {word for instance in instances(ITEMS + SHIFTED) for word in instance.words}
+    return str(tiny_encoder(tmp_path_factory.mktemp("encoder"), words))
+
+
+def trained(items, folder, **changes):
+    rationales = {item.instance.id: item.rationale for item in items}
+    train(instances(items), folder, options=quick_options(**{"epochs": 30} | changes), rationales=rationales)
+    return load_model(ModelSpec(source=str(folder))), Card.read(folder).recipe
+
+
+def padded(item, filler=("w1",) * 60):
+    instance = Instance.from_words(
+        item.instance.id, [*filler, *item.instance.words, *filler], label=item.instance.label
+    )
+    return TrainingItem(instance, frozenset(position + len(filler) for position in item.rationale))
+
+
+def with_target(item):
+    return replace(item, instance=replace(item.instance, subject=Entity(item.unmarked[0], item.unmarked[0] + 1)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("architecture", "shape"),
+    [("encoder", replace), ("encoder", padded), ("pa-lstm", replace)],
+    ids=["sentences", "long texts", "pa-lstm"],
+)
+def test_highlights_are_chosen_and_hold_up_where_the_shortcut_fails(tmp_path, encoder, architecture, shape):
+    settings = {"encoder": encoder, "architecture": Architecture(architecture)}
+    items, shifted = list(map(shape, ITEMS)), list(map(shape, SHIFTED))
+    model, choice = trained(items, tmp_path / "marks", **settings)
+    assert choice.recipe is HighlightRecipe.AUGMENT and "5-fold cross-validation" in choice.reason
+    assert accuracy(model, shifted) > 0.85
+    assert accuracy(trained(without_marks(items), tmp_path / "labels", **settings)[0], shifted) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("items", "reason"),
+    [(with_random_marks(ITEMS, 0), "do not point to the labels"), (ITEMS[:19], "too few to validate")],
+)
+def test_random_or_few_highlights_give_the_model_of_labels_alone(tmp_path, encoder, items, reason):
+    model, choice = trained(items, tmp_path / "marks", encoder=encoder, max_steps=2)
+    assert choice.recipe is HighlightRecipe.LABELS and reason in choice.reason
+    assert model.version == trained(without_marks(items), tmp_path / "labels", encoder=encoder, max_steps=2)[0].version
+
+
+@pytest.mark.slow
+def test_the_command_and_the_card_agree_and_one_seed_gives_one_model(tmp_path, encoder):
+    write_data(as_dataset(list(map(with_target, ITEMS))), tmp_path / "data.jsonl")
+    line = f"train {tmp_path}/data.jsonl --rationales --encoder {encoder} --learning-rate 0.003 --json --out"
+    first, again = (json.loads(CliRunner().invoke(app, [*line.split(), str(tmp_path / n)]).stdout) for n in "ab")
+    assert first["recipe"] == json.loads((tmp_path / "a" / CARD).read_text())["recipe"]
+    assert first["recipe"]["scores"].keys() == {"labels", "augment"} and first["version"] == again["version"]
+
+
+def test_an_interrupted_run_leaves_the_earlier_model_or_nothing(tmp_path, encoder, monkeypatch):
+    def interrupt(*_):
+        yield 1
+        raise KeyboardInterrupt
+
+    trained(ITEMS[:4], tmp_path / "model", encoder=encoder, max_steps=1)
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    monkeypatch.setattr(fitting, "_steps", interrupt)
+    for folder in ("model", "new"):
+        with pytest.raises(KeyboardInterrupt):
+            trained(ITEMS, tmp_path / folder, encoder=encoder)
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_marks_stay_on_their_pieces_when_words_are_hidden():
+    network = model_of("trained-bert").network
+    item = TrainingItem(Instance.from_words("a", ["xyzzy", "plugh", "good", "qwerty"], label="good"), frozenset({2}))
+    examples = Examples([item] * 16, network, quick_options(word_dropout=0.5))
+    (batch,) = examples.epoch()
+    ids = network.batch([window.row() for _, window in batch]).ids
+    marked, unmarked = _marks(batch, ids)
+    good = network.tokenizer.convert_tokens_to_ids("good")
+    assert set(ids[marked].tolist()) == {good, network.unknown} and good not in ids[unmarked]
+    assert (marked.sum(dim=1) == 1).all()
+
+
+def test_scarce_highlights_are_repeated_and_the_loss_is_told():
+    items = [*without_marks(reviews(96)[1::2] + reviews(24)[::2]), *reviews(4, seed=1)[::2]]
+    examples = Examples(items, model_of("trained-bert").network, quick_options(), augment=True)
+    assert examples.shares == {"good": (12 + 2 * 8) / 14, "bad": 1}
+
+
+def test_a_long_text_is_mostly_learnt_in_excerpts_and_sometimes_whole():
+    examples = Examples(list(map(padded, without_marks(ITEMS))), model_of("trained-bert").network, quick_options())
+    lengths = np.array([len(item.instance.words) for batch in examples.epoch() for item, _ in batch])
+    assert len(lengths) == 3 * len(ITEMS) and set(lengths) == {48, 130} and 5 < sum(lengths == 130) < 30
