@@ -1,4 +1,4 @@
-"""What highlights add to the linear model and the encoder, and to foreseeing errors: the tables of docs/highlights.md."""
+"""What highlights add to two models, and to foreseeing errors: the tables of docs/highlights.md."""
 
 import json
 import sys

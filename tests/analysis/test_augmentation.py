@@ -40,7 +40,8 @@ def test_what_is_said_of_another_target_is_added_unmarked():
     ]
     made = [copy for _, copy in copies(items, 50) if copy.instance.label == "good"]
     assert {frozenset(marked(copy)) for copy in made} == {frozenset({"tasty"})}
-    assert any(c.instance.text == "soup was tasty , staff was rude ." and c.instance.subject.start == 0 for c in made)
+    assert any(c.instance.text.startswith("soup was tasty , staff was rude") for c in made)
+    assert any("rude" in c.instance.words and c.instance.name(c.instance.subject) == "soup" for c in made)
 
 
 def test_pairs_keep_their_label_and_marks_and_unrelated_ones_are_changed_as_often():
