@@ -38,7 +38,7 @@ def test_what_is_said_of_another_target_is_added_unmarked():
         TrainingItem(Instance.from_words(label, [thing, "was", word, "."], subject=Entity(0, 1), label=label), {2})
         for thing, word, label in (("soup", "tasty", "good"), ("staff", "rude", "bad"))
     ]
-    made = [copy for _, copy in copies(items, 50) if copy.instance.label == "good"]
+    made = [copy for _, copy in copies(items, 300) if copy.instance.label == "good"]
     assert {frozenset(marked(copy)) for copy in made} == {frozenset({"tasty"})}
     assert any(c.instance.text.startswith("soup was tasty , staff was rude") for c in made)
     assert any("rude" in c.instance.words and c.instance.name(c.instance.subject) == "soup" for c in made)

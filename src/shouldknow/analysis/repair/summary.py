@@ -36,7 +36,7 @@ class RepairSummary(BaseModel):
     def lines(self) -> list[str]:
         """Return the summary in sentences, for a terminal or a page."""
         start = f"further from version {self.earlier}" if self.continued else "afresh"
-        start += ", as a Hugging Face classifier with that one's head and labels" * self.hugging_face
+        start += ", as a Hugging Face classifier with that one's head, labels and markers" * self.hugging_face
         counts = ", ".join(f"{count:,} {_NAMES[source]}" for source, count in self.examples.items())
         return [
             *([f"Trained version {self.version} {start}."] if self.version else []),

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from shouldknow.analysis.core import records
-from shouldknow.analysis.core.errors import unknown_name
+from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.core.records import Explanation
 from shouldknow.analysis.core.wording import counted, shortened
 from shouldknow.analysis.crowd import agreement
@@ -181,10 +181,13 @@ class Repaired(Result, RepairSummary):
     """It stands for the new model wherever a model is taken."""
 
     def __fspath__(self) -> str:
+        if self.model is None:
+            raise InputError("This repair only wrote its examples. Give it `out` to get a model.")
         return self.model
 
     def _gist(self) -> str:
-        return f"{self.model}, version {self.version}, from {counted(sum(self.examples.values()), 'example')}"
+        examples = counted(sum(self.examples.values()), "example")
+        return f"{self.model}, version {self.version}, from {examples}" if self.model else examples
 
     def to_pandas(self) -> "DataFrame":
         """Return a row for each source of examples, with their number."""

@@ -61,7 +61,9 @@ def _training(help: str) -> Any:
 @reads_data
 def repair(
     data: Data,
-    out: Annotated[Path | None, typer.Option(metavar="MODEL", help="The folder to write, or for an LLM the YAML file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="The folder to write, or for an LLM the YAML file.")
+    ] = None,
     examples: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write what there is to learn, for a trainer of your own.")
     ] = None,
@@ -105,8 +107,6 @@ def repair(
     def read(paths: list[Path] | None) -> list[Instance]:
         return [instance for path in paths or () for instance in reader.read_other(path, negatives=negatives).instances]
 
-    if not (out or examples):
-        raise InputError("Give --out for a new model, --examples for a file to train your own on, or both.")
     try:
         options = RepairOptions(
             corrections=corrections,

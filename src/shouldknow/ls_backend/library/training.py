@@ -83,7 +83,6 @@ def train(
         learning_rate=learning_rate,
         batch_size=batch_size,
         share=share,
-        exhaustive=dataset.exhaustive,
         seed=seed,
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
@@ -96,8 +95,9 @@ def train(
 @public
 def repair(
     data: Data,
-    out: Path | str,
+    out: Path | str | None = None,
     *,
+    examples: Path | str | None = None,
     model: AnyModel = None,
     training: Data | None = None,
     pool: Data | None = None,
@@ -143,7 +143,8 @@ def repair(
     analysis = options_for(dataset, options)
     summary = retraining.repair(
         dataset,
-        Path(out),
+        None if out is None else Path(out),
+        examples_file=None if examples is None else Path(examples),
         earlier=None if model is None else matched_spec(model, label_counts(dataset), analysis.negative_label),
         evaluation=[*held_out.instances, *cases],
         pool=unlabelled.instances,
@@ -178,7 +179,6 @@ def curve(
         architecture=Architecture(architecture),
         encoder=str(encoder),
         epochs=epochs,
-        exhaustive=dataset.exhaustive,
     )
     tested = None if test is None else _split(test, "test", analysis)
     found = curve_of(dataset, name, tested, settings, analysis, sizes=items, seeds=seeds, seed=seed)

@@ -75,7 +75,7 @@ class PromptRepair(BaseModel):
 
 def repair_or_retrain(
     dataset: Dataset,
-    out: Path,
+    out: Path | None,
     *,
     earlier: ModelSpec | None,
     evaluation: Sequence[Instance] = (),
@@ -85,7 +85,9 @@ def repair_or_retrain(
 ) -> PromptRepair | RepairSummary:
     """Repair an LLM's prompt. For any other model, or if the options ask for a local one, train as `repair` does."""
     shared: dict[str, Any] = {"evaluation": evaluation, "options": options, "analysis": analysis}
-    if earlier and llm_file_of(earlier) and not (options.architecture or options.encoder):
+    if out and earlier and llm_file_of(earlier) and not (options.architecture or options.encoder):
+        if training.get("examples_file"):
+            raise InputError("A prompt and examples for a trainer are made apart. Give --out or --examples, not both.")
         if any(training.values()):
             log.warning("A prompt is repaired from labelled items only, so what is meant for training plays no part.")
         return repair_prompt(dataset, Path(out), earlier=earlier, **shared)

@@ -59,6 +59,8 @@ def repair(
     group. The items of `dataset` that nobody has labelled join the `pool`, whose own labels are ignored.
     `explanations` by the earlier model, by id, save making them again.
     """
+    if not (out or examples_file):
+        raise InputError("Give --out for a new model, --examples for a file to train your own on, or both.")
     if out and earlier and Path(earlier.resolved().source) == Path(out).resolve():
         raise InputError("holds the earlier model, which you may want back. Choose another folder.", path=out)
     if out and examples_file and Path(out).resolve() == Path(examples_file).resolve():
