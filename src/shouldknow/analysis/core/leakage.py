@@ -9,6 +9,7 @@ from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 _MARK = "evaluation"
 _LEAST_SHARE = 0.1
 _ROOM_TO_GROW = 2
+_FOR_TESTS = 0.5
 
 
 def is_evaluation(instance: Instance) -> bool:
@@ -19,6 +20,14 @@ def is_evaluation(instance: Instance) -> bool:
 def as_evaluation(instance: Instance) -> Instance:
     """Return the item marked as part of the evaluation set."""
     return replace(instance, meta={**instance.meta, _MARK: True})
+
+
+def reserved_for_tests(instance: Instance) -> bool:
+    """Return whether an item is in the half whose edited copies test findings, and so can be in a suite.
+
+    The half is fixed by the group, so it is the same in every run and for every model.
+    """
+    return stable_fraction("tests", instance.group_key) < _FOR_TESTS
 
 
 def share_to_reserve(size: int, pool: int) -> float:

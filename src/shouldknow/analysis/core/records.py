@@ -172,6 +172,15 @@ class Flag:
     priority: int
     """From 0 to 100. Higher is more urgent."""
     reason: str
+    finding: str | None = None
+    """The id of the finding that accounts for it."""
+    cause: str = ""
+    """That finding's claim."""
+
+    @property
+    def explained(self) -> str:
+        """The reason, followed by the cause where there is one."""
+        return f"{self.reason} Finding {self.finding}: {self.cause}" if self.finding else self.reason
 
 
 class Decision(StrEnum):

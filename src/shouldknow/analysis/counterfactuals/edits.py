@@ -1,4 +1,4 @@
-"""Changed copies of an instance: other names, fewer words, or one word more. Entities stay marked."""
+"""Changed copies of an instance: other names, other roles, fewer words or more. Entities stay marked."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -103,6 +103,35 @@ def insert_phrase(instance: Instance, phrase: Name, position: int) -> Edit:
 def substitute_words(instance: Instance, words: Mapping[int, str]) -> Edit:
     """Put each of `words` in place of the one at its position."""
     return _rebuild(instance, range(len(instance.words)), {p: Name(w, ((0, len(w)),)) for p, w in words.items()})
+
+
+def tested_place(instance: Instance) -> int:
+    """Return the one place at which a test inserts a word into this text. Counter-examples use the others."""
+    return Random(instance.text_key).randint(0, len(instance.words))
+
+
+def append_words(instance: Instance, donor: Instance, positions: range) -> Edit:
+    """Put a stretch of another item's text at the end."""
+    added = Name.of(donor, Entity(positions.start, positions.stop))
+    return _rebuild(instance, [*range(len(instance.words)), None], {None: added})
+
+
+def respell(instance: Instance, spellings: Mapping[int, str]) -> Edit | None:
+    """Write some words in another way. None if that changes nothing."""
+    new: dict[int | None, Name] = {
+        position: Name(word, ((0, len(word)),))
+        for position, word in spellings.items()
+        if word != instance.words[position]
+    }
+    return _rebuild(instance, range(len(instance.words)), new) if new else None
+
+
+def swap_roles(instance: Instance) -> Edit | None:
+    """Make the subject the object, and the object the subject. None unless there are both."""
+    if not (instance.subject and instance.object):
+        return None
+    swapped = replace(instance, subject=instance.object, object=instance.subject, group=instance.group_key)
+    return Edit(swapped, tuple(range(len(instance.words))))
 
 
 def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int | None, Name]) -> Edit:

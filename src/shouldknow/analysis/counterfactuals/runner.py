@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from shouldknow.analysis.core.answers import answered
-from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.answers import NoPredictionError, answered
+from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import Edit, Names
@@ -34,7 +34,10 @@ class EditRunner:
         """Return `predict`, with a row of NaN for each text that the model fails on."""
         try:
             return self.predict(instances)
-        except InputError:
+        except Exception as error:
+            # A user's model can raise anything. A service that is down, or a limit on calls, ends the run.
+            if isinstance(error, ShouldKnowError) and not isinstance(error, InputError | NoPredictionError):
+                raise
             if len(instances) == 1:
                 return np.full((1, len(self.labels)), np.nan)
         half = len(instances) // 2

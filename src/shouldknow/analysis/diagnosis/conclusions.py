@@ -82,6 +82,8 @@ def _gaps(summary: Summary) -> str:
     tested = f"tests on the model confirm {statuses.count(FindingStatus.CONFIRMED)}"
     outcome = "none has been tested on the model" if set(statuses) == {FindingStatus.UNTESTED} else tested
     gaps = f"Its reasoning shows {counted(len(ranked), 'recurring gap')}; {outcome}."
+    if (share := summary.findings.accounted_for).hits:
+        gaps += f" The findings account for {share.hits:,} of its {counted(share.items, 'error')} ({share.value:.0%})."
     return f"{gaps} In all, {flags}" if flags else gaps
 
 
@@ -97,9 +99,8 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
     if summary.readiness and (baseline := summary.readiness.baseline) and baseline.state is State.NOT_READY:
         yield Fix(baseline.reason, "Train on more examples of the rarer classes.", "classes")
     standing = [(n, f) for n, f in enumerate(summary.findings.ranked, 1) if f.status is not FindingStatus.NOT_CONFIRMED]
-    harmful = [(n, f) for n, f in standing if f.errors.hits or f.status is FindingStatus.CONFIRMED][:_LEADING_FINDINGS]
-    findings = (_finding(*pair) for pair in standing if pair not in harmful)
-    yield from (_finding(*pair) for pair in harmful)
+    costly = [_finding(n, finding) for n, finding in standing if not finding.note]
+    yield from costly[:_LEADING_FINDINGS]
     confusions = _confusions(summary)
     yield from islice(confusions, 1)
     yield from _about_the_data(summary)
@@ -107,7 +108,7 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
         problem = f"On {weak.name} the model is wrong {weak.errors.value:.0%} of the time"
         problem += f", against {weak.expected:.0%} on the other items of their classes."
         yield Fix(problem, "Train on more items of that kind.", "weak-slices")
-    yield from findings
+    yield from costly[_LEADING_FINDINGS:]
     if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
         problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."
         yield Fix(problem, "Review them, and train with people's rationales.", "flags")
@@ -119,8 +120,10 @@ def _finding(number: int, finding: Finding) -> Fix:
     if errors.items:
         seen += f", with {counted(errors.hits, 'error')}"
         seen += f" in the {errors.items:,} scored" if errors.items < finding.support else ""
+    cost = f" Its excess errors are about {finding.excess_errors.value:,.0f}." if finding.excess_errors else ""
+    judged = f"People judged {finding.judged or 'none'} of its items."
     status = "confirmed on the model" if finding.status is FindingStatus.CONFIRMED else "not yet tested on the model"
-    return Fix(f"{finding.claim} {seen}; {status}.", finding.remedy, f"finding-{number}")
+    return Fix(f"{finding.claim} {seen}; {status}.{cost} {judged}", finding.remedy, f"finding-{number}")
 
 
 def _confusions(summary: Summary) -> Iterator[Fix]:

@@ -14,6 +14,7 @@ from shouldknow.analysis.diagnosis.summary import Summary, summarise
 from shouldknow.analysis.diagnosis.to_highlight import choose_to_highlight
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.global_cut import under_global_cut
+from shouldknow.analysis.findings.causes import Cause, with_causes
 from shouldknow.analysis.flags.gold_only import gold_only_flags
 from shouldknow.analysis.flags.pipeline import apply_all, fit
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, most_urgent_first
@@ -128,6 +129,7 @@ def diagnose(
         risk=risk,
         label_issues=label_issues.summary,
     )
+    flagged = with_causes(flagged, list(map(Cause.of, summary.findings.causes)))
     to_highlight = choose_to_highlight(
         [] if of_project else items,
         summary.findings.ranked,

@@ -1,4 +1,4 @@
-"""The predictions that findings may rest on, each reduced to the words at issue."""
+"""Predictions, each reduced to the words at issue."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from sys import intern
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.leakage import reserved_for_tests
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import is_punctuation
-from shouldknow.analysis.stats.sampling import groups_of, one_per_group
+from shouldknow.analysis.evaluation.sample import why_unscored
+from shouldknow.analysis.stats.sampling import groups_of, one_per_group, sample_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,28 @@ class Case:
     marked: tuple[int, ...]
     """The context words of the human rationale."""
     group: str
+    scored: bool
+    """Whether it is known to be right or wrong, and counts in an error rate."""
+    reserved: bool
+    """Whether it is in the half that confirms findings."""
+
+    @property
+    def truth(self) -> str | None:
+        return self.item.reference.label
+
+    @property
+    def wrong(self) -> bool:
+        return self.scored and self.truth != self.label
+
+    @property
+    def sound(self) -> bool:
+        """Whether no label contradicts the prediction."""
+        return self.truth in (None, self.label)
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """Empty if the prediction was not explained."""
+        return self.item.explanation.weights if self.item.explanation else ()
 
     @property
     def instance(self) -> Instance:
@@ -36,11 +59,20 @@ class Case:
         alignment = self.item.alignment
         return alignment.context.selected if alignment and alignment.context else self.item.evidence
 
+    def chance(self, label: str) -> float:
+        """Return a label's probability, which is 1 or 0 if the model gave none."""
+        assert self.item.explanation is not None
+        return self.item.explanation.probabilities.get(label, float(self.label == label))
+
     def find(self, words: Sequence[str]) -> frozenset[int]:
         """Return every position that an occurrence of the phrase covers."""
         phrase, size = tuple(words), len(words)
         starts = (p for p, word in enumerate(self.words) if word == phrase[0] and self.words[p : p + size] == phrase)
         return frozenset(position for start in starts for position in range(start, start + size))
+
+    def find_any(self, forms: Iterable[Sequence[str]]) -> frozenset[int]:
+        """Return every position that one of the phrases covers."""
+        return frozenset().union(*map(self.find, forms))
 
 
 class _Folded(dict[str, str]):
@@ -49,21 +81,34 @@ class _Folded(dict[str, str]):
         return self[word]
 
 
-def cases_by_label(items: Sequence[Assessment], options: AnalysisOptions) -> dict[str, list[Case]]:
-    """Return the positive predictions by class, less those whose only rationales are untouched pre-fills."""
-    found, folded = defaultdict(list), _Folded()
+def cases_of(items: Sequence[Assessment]) -> list[Case]:
+    """Return the items that have a prediction, in an order of which any first part is a fair sample."""
+    found, folded = [], _Folded()
     for item, group in zip(items, groups_of(item.instance for item in items), strict=True):
-        explanation, consensus = item.explanation, item.consensus
-        if explanation is None or explanation.label == options.negative_label:
-            continue
-        if consensus.votes and not consensus.rationales:
+        if (explanation := item.explanation) is None:
             continue
         words = [folded[word] for word in item.instance.words]
         for position in (*item.instance.entity_words, *explanation.unread):
             words[position] = ""
-        marked = tuple(sorted(position for position in consensus.rationale if words[position]))
-        found[explanation.label].append(Case(item, explanation.label, tuple(words), marked, group))
+        marked = tuple(sorted(position for position in item.consensus.rationale if words[position]))
+        scored, reserved = not why_unscored(item), reserved_for_tests(item.instance)
+        found.append(Case(item, explanation.label, tuple(words), marked, group, scored, reserved))
+    return sorted(found, key=lambda case: sample_key(case.instance))
+
+
+def explained_by_label(cases: Iterable[Case], negative_label: str) -> dict[str, list[Case]]:
+    """Return the explained positive predictions by class, less those whose only rationales are untouched pre-fills."""
+    found = defaultdict(list)
+    for case in cases:
+        consensus = case.item.consensus
+        if case.weights and case.label != negative_label and (consensus.rationales or not consensus.votes):
+            found[case.label].append(case)
     return dict(sorted(found.items()))
+
+
+def count_groups(cases: Iterable[Case]) -> int:
+    """Return how many independent texts the cases come from."""
+    return len({case.group for case in cases})
 
 
 def independent(cases: Iterable[Case], most: int) -> list[Case]:

@@ -1,4 +1,4 @@
-"""The three patterns that make a finding. Each counts groups, and is held against what chance would give."""
+"""Where explanations and highlights differ. Each counts groups, and is held against what chance would give."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from scipy.special import bdtrc
 
 from shouldknow.analysis.core.text import runs
-from shouldknow.analysis.findings.cases import Case
+from shouldknow.analysis.findings.cases import Case, count_groups
 from shouldknow.analysis.findings.records import FindingKind
 
 LEAST_GROUPS = 4
 _LONGEST_PHRASE = 3
 _MOSTLY = 0.5
-_HARDLY_EVER = 0.1
+HARDLY_EVER = 0.1
 """The share of a word's uses that may be in a rationale, and it still count as one that people do not mark."""
 _ON_NAMES = 0.8
 _NAMES_SHARE = 0.25
@@ -51,11 +51,11 @@ def missed_phrases(cases: Sequence[Case]) -> Iterator[Pattern]:
             marking[phrase].append(case)
             if missed:
                 missing[phrase].append(case)
-    common = {phrase for phrase, found in marking.items() if _groups(found) >= LEAST_GROUPS}
+    common = {phrase for phrase, found in marking.items() if count_groups(found) >= LEAST_GROUPS}
     luck = _luck_of_marks(judged, common)
     for phrase in common:
         missed_in, marked_in = missing[phrase], marking[phrase]
-        holds = _groups(missed_in) >= LEAST_GROUPS and len(missed_in) > _MOSTLY * len(marked_in)
+        holds = count_groups(missed_in) >= LEAST_GROUPS and len(missed_in) > _MOSTLY * len(marked_in)
         yield Pattern(FindingKind.MISSED, phrase, missed_in, len(marked_in), _tail(marked_in, luck[phrase]), holds)
 
 
@@ -65,7 +65,9 @@ def spurious_words(cases: Sequence[Case]) -> Iterator[Pattern]:
     for case in cases:
         for word in {case.words[position] for position in case.item.evidence} - {""}:
             leaning[word].append(case)
-    holding: dict[str, list[Case]] = {word: [] for word, found in leaning.items() if _groups(found) >= LEAST_GROUPS}
+    holding: dict[str, list[Case]] = {
+        word: [] for word, found in leaning.items() if count_groups(found) >= LEAST_GROUPS
+    }
     luck = {word: _Luck() for word in holding}
     passed_over: Counter[str] = Counter()
     marked: Counter[str] = Counter()
@@ -82,8 +84,8 @@ def spurious_words(cases: Sequence[Case]) -> Iterator[Pattern]:
     for word, found in holding.items():
         unmarked = [case for case in leaning[word] if all(case.words[p] != word for p in case.marked)]
         holds = (
-            marked[word] <= _HARDLY_EVER * (marked[word] + passed_over[word])
-            and _groups([case for case in unmarked if case.marked]) >= LEAST_GROUPS
+            marked[word] <= HARDLY_EVER * (marked[word] + passed_over[word])
+            and count_groups([case for case in unmarked if case.marked]) >= LEAST_GROUPS
         )
         yield Pattern(FindingKind.SPURIOUS, (word,), unmarked, len(found), _tail(leaning[word], luck[word]), holds)
 
@@ -100,7 +102,7 @@ def reliance_on_names(cases: Sequence[Case]) -> Iterator[Pattern]:
             relying.append(case)
         # Shuffled weights put the names' share of the words on them on average; Markov's inequality does the rest.
         luck.add(case.group, len(names) / len(weights) / _ON_NAMES)
-    if _groups(relying) >= LEAST_GROUPS:
+    if count_groups(relying) >= LEAST_GROUPS:
         holds = len(relying) >= _NAMES_SHARE * len(judged)
         yield Pattern(FindingKind.ENTITY_NAMES, (), relying, len(judged), _tail(relying, luck), holds)
 
@@ -125,8 +127,4 @@ def _luck_of_marks(cases: Sequence[Case], phrases: set[Phrase]) -> dict[Phrase, 
 
 
 def _tail(hits: Sequence[Case], luck: _Luck) -> float:
-    return float(bdtrc(_groups(hits) - 1, len(luck), sum(luck.values()) / len(luck)))
-
-
-def _groups(cases: Sequence[Case]) -> int:
-    return len({case.group for case in cases})
+    return float(bdtrc(count_groups(hits) - 1, len(luck), sum(luck.values()) / len(luck)))

@@ -1,21 +1,30 @@
-"""Changed copies of examples, under the same label, that make a confirmed finding useless to a model."""
+"""Changed copies of examples that make a confirmed finding useless to a model."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.counterfactuals.edits import Edit, Names, insert_word, keep_words, remove_words, swap_entities
+from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.counterfactuals.edits import (
+    Edit,
+    Names,
+    insert_word,
+    keep_words,
+    remove_words,
+    swap_entities,
+    tested_place,
+)
 from shouldknow.analysis.findings import Finding, FindingKind, FindingStatus
 from shouldknow.analysis.repair.examples import Example, ExampleOrigin
-
-_Edits = Iterator[tuple[int, Edit | None]]
-"""Edits, each with the number of the example that it changes."""
+from shouldknow.analysis.repair.habits import Edits, against_habits
 
 
-def with_counter_examples(examples: Sequence[Example], findings: Sequence[Finding], *, seed: int = 0) -> list[Example]:
-    """Return the examples and their copies, which share each one's weight to keep the labels' odds."""
+def with_counter_examples(
+    examples: Sequence[Example], findings: Sequence[Finding], *, negative_label: str = NO_RELATION, seed: int = 0
+) -> list[Example]:
+    """Return the examples and their copies, which share each one's weight. No copy is a text that tested a finding."""
+    tested = {trial.instance.content_key for finding in findings for trial in finding.trials}
     copies: dict[int, list[Edit]] = defaultdict(list)
     confirmed = [finding for finding in findings if finding.status is FindingStatus.CONFIRMED]
     of_kind = {kind: [finding for finding in confirmed if finding.kind is kind] for kind in FindingKind}
@@ -23,8 +32,9 @@ def with_counter_examples(examples: Sequence[Example], findings: Sequence[Findin
         *_against_shortcuts(examples, of_kind[FindingKind.SPURIOUS], Random(seed)),
         *_against_names(examples, of_kind[FindingKind.ENTITY_NAMES], seed),
         *_for_missed_phrases(examples, of_kind[FindingKind.MISSED]),
+        *against_habits(examples, confirmed, negative_label, seed),
     ):
-        if edit:
+        if edit and edit.instance.content_key not in tested:
             copies[number].append(edit)
     result = []
     for number, example in enumerate(examples):
@@ -37,12 +47,12 @@ def with_counter_examples(examples: Sequence[Example], findings: Sequence[Findin
     return result
 
 
-def _against_shortcuts(examples: Sequence[Example], findings: Sequence[Finding], rng: Random) -> _Edits:
+def _against_shortcuts(examples: Sequence[Example], findings: Sequence[Finding], rng: Random) -> Edits:
     """Take each word out where it points to a label, and put it into other labels' items as often as it did so."""
     removed: dict[int, set[int]] = defaultdict(set)
     added: dict[int, list[tuple[str, float]]] = defaultdict(list)
-    for words in dict.fromkeys(finding.words for finding in findings):
-        labels = {finding.label for finding in findings if finding.words == words}
+    for words in dict.fromkeys(form for finding in findings for form in finding.forms):
+        labels = {finding.label for finding in findings if words in finding.forms}
         found = [set(_find(example.instance, words)) for example in examples]
         pointed = [n for n, example in enumerate(examples) if example.instance.label in labels]
         sightings = []
@@ -60,13 +70,15 @@ def _against_shortcuts(examples: Sequence[Example], findings: Sequence[Finding],
     for n, candidates in added.items():
         word, place = rng.choice(candidates)
         position = round(place * len(examples[n].instance.words))
-        # In or just before a rationale, a word could change what that says.
-        while position in examples[n].rationale:
-            position += 1
-        yield n, insert_word(examples[n].instance, word, position)
+        # In or just before a rationale, a word could change what that says. One place is kept for suites.
+        instance = examples[n].instance
+        tested = insert_word(instance, word, tested_place(instance)).instance.text
+        places = sorted(set(range(len(instance.words) + 1)) - examples[n].rationale, key=lambda p: (p < position, p))
+        edits = (insert_word(instance, word, place) for place in places)
+        yield n, next((edit for edit in edits if edit.instance.text != tested), None)
 
 
-def _against_names(examples: Sequence[Example], findings: Sequence[Finding], seed: int) -> _Edits:
+def _against_names(examples: Sequence[Example], findings: Sequence[Finding], seed: int) -> Edits:
     """Other names in the items of the label, and in as many others of its types, so that a swap is no clue itself."""
     labels = {finding.label for finding in findings}
     chosen = [n for n, example in enumerate(examples) if example.instance.label in labels]
@@ -77,12 +89,12 @@ def _against_names(examples: Sequence[Example], findings: Sequence[Finding], see
         yield n, swap_entities(examples[n].instance, names, seed=seed)
 
 
-def _for_missed_phrases(examples: Sequence[Example], findings: Sequence[Finding]) -> _Edits:
+def _for_missed_phrases(examples: Sequence[Example], findings: Sequence[Finding]) -> Edits:
     """Nothing but the rationale, where it holds the phrase, so that no other word can carry the label."""
     for n, example in enumerate(examples):
         relevant = (finding for finding in findings if finding.label == example.instance.label)
         if example.rationale and any(
-            example.rationale.intersection(_find(example.instance, f.words)) for f in relevant
+            example.rationale.intersection(_find(example.instance, form)) for f in relevant for form in f.forms
         ):
             yield n, keep_words(example.instance, example.rationale)
 

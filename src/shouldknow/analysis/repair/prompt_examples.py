@@ -51,7 +51,8 @@ def _against(finding: Finding, wrong: Sequence[Example], usable: Sequence[Exampl
     showing = set(finding.instance_ids)
     errors = [e for e in wrong if e.instance.id in showing]
     others = [e for e in usable if e.instance.label != finding.label and e not in errors]
-    contrary = [e for e in others if finding.phrase and occurrences(finding.phrase, e.instance.text)]
+    phrases = finding.words if finding.merged else [finding.phrase] * bool(finding.phrase)
+    contrary = [e for e in others if any(occurrences(phrase, e.instance.text) for phrase in phrases)]
     marked = [e for e in usable if e.instance.id in showing and e.rationale and e not in errors]
     return errors + (marked if finding.kind == "missed" else contrary + marked)
 

@@ -68,7 +68,7 @@ def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Nu
         item.reference.label,
         (reason := why_unscored(item)) and REASONS[reason],
         *(None if figure is None else round(figure, 2) for figure in figures),
-        [(flag.kind, flag.reason) for flag in diagnosis.flags.get(instance.id, ())],
+        [(flag.kind, flag.explained) for flag in diagnosis.flags.get(instance.id, ())],
         findings,
         [f"{key}={value}" for key in diagnosis.summary.options.by for value in values_of(instance, key)],
     ]

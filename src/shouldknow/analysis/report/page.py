@@ -1,6 +1,7 @@
 """The report that people read: one HTML file that needs no network."""
 
 from base64 import b64encode
+from collections import Counter
 from hashlib import sha256
 
 from markupsafe import Markup
@@ -65,6 +66,7 @@ def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerR
         surest_errors=[] if diagnosis.summary.counts.highlighted else _surest_errors(diagnosis),
         to_highlight=len(diagnosis.to_highlight),
         suite=diagnosis.suite,
+        cards=Counter(id for flags in diagnosis.flags.values() for id in {flag.finding for flag in flags}),
         browser=pack(diagnosis),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -89,5 +91,6 @@ def _surest_errors(diagnosis: Diagnosis) -> list[tuple[Assessment, Markup]]:
 
 def _excerpt(item: Assessment, finding: Finding) -> Markup:
     words, at_issue = item.instance.words, item.evidence | item.consensus.rationale
-    found = (position for position in sorted(at_issue) if (words[position].lower(),) == finding.words[:1])
+    starts = {form[0] for form in finding.forms}
+    found = (position for position in (*sorted(at_issue), *range(len(words))) if words[position].lower() in starts)
     return render_excerpt(item.instance, item.shown_statuses, around=next(found, min(at_issue, default=0)))

@@ -16,7 +16,20 @@ from shouldknow.analysis.io.formats.tables.formulas import guarded
 from shouldknow.analysis.risk import Prediction
 from shouldknow.analysis.risk.extractions import extraction_record
 
-FLAG_COLUMNS = ("id", "kind", "priority", "reason", "predicted", "people", "gold", "f1", "context_f1", "text")
+FLAG_COLUMNS = (
+    "id",
+    "kind",
+    "priority",
+    "reason",
+    "predicted",
+    "people",
+    "gold",
+    "f1",
+    "context_f1",
+    "text",
+    "finding",
+    "cause",
+)
 
 
 def as_json(figures: object) -> str:
@@ -44,6 +57,7 @@ def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
         "threshold": alignment and alignment.words.threshold,
         "band": alignment and alignment.band,
         "flags": [flag.kind for flag in flags],
+        "finding": next((flag.finding for flag in flags if flag.finding), None),
         "verdict": item.verdicts[-1].decision if item.verdicts else None,
         "words": item.instance.words,
         "statuses": alignment and alignment.statuses,
@@ -58,7 +72,7 @@ def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str
         scores = (alignment and alignment.words.f1, alignment and alignment.context and alignment.context.f1)
         about = (predicted, item.consensus.label, item.instance.label, *scores, item.instance.text)
         for flag in flags:
-            values = (item.instance.id, flag.kind.value, flag.priority, flag.reason, *about)
+            values = (item.instance.id, flag.kind.value, flag.priority, flag.reason, *about, flag.finding, flag.cause)
             rows.append(dict(zip(FLAG_COLUMNS, values, strict=True)))
     return sorted(rows, key=lambda row: (-row["priority"], row["id"]))
 

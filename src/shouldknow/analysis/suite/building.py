@@ -16,7 +16,7 @@ _ENDINGS = ("...", "--")
 
 def build_suite(items: Sequence[Assessment], findings: Sequence[Finding]) -> Suite:
     """Return the tests that a model passes once these faults are fixed. No case is an item of the data."""
-    tests = [_of_finding(finding) for finding in findings if finding.status is FindingStatus.CONFIRMED]
+    tests = [_of_finding(finding) for finding in filter(_is_caught, findings)]
     if upheld := [(item, verdict) for item in items if (verdict := _upheld(item))]:
         names = Names(item.instance for item in items)
         tests += [_of_flag(item, verdict, names) for item, verdict in upheld]
@@ -25,6 +25,11 @@ def build_suite(items: Sequence[Assessment], findings: Sequence[Finding]) -> Sui
     labels = {item.reference.label for item in items} | {label for e in said for label in (e.label, *e.probabilities)}
     labels |= {case.label for test in tests for case in test.cases}
     return Suite(tuple(tests), tuple(sorted(filter(None, labels))))
+
+
+def _is_caught(finding: Finding) -> bool:
+    """Return whether the finding is confirmed and fails a trial. A test that the faulty model passes guards nothing."""
+    return finding.status is FindingStatus.CONFIRMED and not all(trial.held for trial in finding.trials)
 
 
 def _of_finding(finding: Finding) -> SuiteTest:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from shouldknow.analysis.assessment import assess_all
+from shouldknow.analysis.core.answers import unexplained
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import LeakageFilter, TrainingTexts, is_evaluation, training_texts_of
@@ -14,7 +15,7 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
-from shouldknow.analysis.crowd.reference import relabelled
+from shouldknow.analysis.crowd.reference import references, relabelled
 from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.io.files import writing
@@ -37,6 +38,7 @@ from shouldknow.ls_backend.training.trainer import train
 
 SUMMARY = "repair.json"
 _MOST_EXPLAINED = 1000
+_MOST_PREDICTED = 5000
 _OPTIONS = RepairOptions()
 log = logging.getLogger(__name__)
 
@@ -84,7 +86,7 @@ def repair(
     examples += _from_pool(dataset, free, model, options, analysis, embedding=not linear)
     findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
     learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
-    examples = with_counter_examples(examples, findings, seed=options.seed)
+    examples = with_counter_examples(examples, findings, negative_label=analysis.negative_label, seed=options.seed)
     examples = [example for example in examples if not held_out.holds(example.instance)]
     if examples_file:
         write_examples(examples, examples_file, earlier.markers if earlier else Markers.NONE)
@@ -161,14 +163,28 @@ def _from_pool(
 def _confirmed(
     dataset: Dataset, model: Model, options: AnalysisOptions, known: Mapping[str, Explanation] | None
 ) -> list[Finding]:
-    """Return the model's confirmed findings on a sample of the items that have highlights."""
-    marked = [i for i in dataset.instances if any(judgment.highlights for judgment in dataset.judgments_of(i.id))]
-    sample = sorted(marked, key=lambda instance: stable_fraction("repair", instance.id))[:_MOST_EXPLAINED]
+    """Return the model's confirmed findings on a sample of the labelled items, those new to it first."""
+    learnt, labelled = (
+        training_texts_of(model),
+        {id for id, found in references(dataset, options).items() if found.label},
+    )
+    sample = sorted(
+        (instance for instance in dataset.instances if instance.id in labelled or dataset.judgments_of(instance.id)),
+        key=lambda instance: (bool(learnt.has_seen(instance)), stable_fraction("repair", instance.id)),
+    )
+    marked = [i for i in sample if any(judgment.highlights for judgment in dataset.judgments_of(i.id))][
+        :_MOST_EXPLAINED
+    ]
+    sample = list({instance.id: instance for instance in (*sample[:_MOST_PREDICTED], *marked)}.values())
     explanations = {id: found for id, found in (known or {}).items() if found.model == model.version}
-    missing = [instance for instance in sample if instance.id not in explanations]
+    missing = [instance for instance in marked if instance.id not in explanations]
     explanations |= explain_by_id(model, get_explainer(default_explainer(model)), missing, "Explaining")
+    explanations |= {i.id: said for i, said in unexplained(model, [i for i in sample if i.id not in explanations])}
+    # An error on a text that the model has learnt is as much worth mending as any other.
+    explanations = {id: replace(said, trained_on=None) for id, said in explanations.items()}
     items = assess_all(dataset.only(sample), explanations, options=options, skills=fit_crowd_skills(dataset, options))
-    found = find(items, options, exhaustive=dataset.exhaustive, model=model)
+    memorised = 2 * sum(bool(learnt.has_seen(instance)) for instance in sample) > len(sample)
+    found = find(items, options, exhaustive=dataset.exhaustive, model=model, memorised=memorised)
     return [finding for finding in found.ranked if finding.status is FindingStatus.CONFIRMED]
 
 
