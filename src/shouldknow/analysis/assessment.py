@@ -85,7 +85,8 @@ def assess(
     consensus = aggregate(judgments, options=options, skills=skills, verdicts=verdicts)
     reference = reference_of(instance, judgments, verdicts, consensus, options=options, skills=skills)
     rule = rule_for(options)
-    alignment = align(instance, consensus.rationale, explanation, rule=rule, unit=unit) if explanation else None
+    weighed = explanation if explanation and explanation.weights else None
+    alignment = align(instance, consensus.rationale, weighed, rule=rule, unit=unit) if weighed else None
     return Assessment(instance, judgments, tuple(verdicts), consensus, reference, explanation, alignment, unit)
 
 

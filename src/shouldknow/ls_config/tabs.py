@@ -65,7 +65,7 @@ def flag_values(item: Assessment | None, flags: Sequence[Flag]) -> dict[str, Any
     alignment = item and item.alignment and (item.alignment.context or item.alignment.words)
     return {
         "flag": "; ".join(flag.kind.heading for flag in flags),
-        "reason": " ".join(flag.reason for flag in flags),
+        "reason": " ".join(flag.explained for flag in flags),
         "priority": flags[0].priority,
         "alignment": round(alignment.f1, 2) if alignment else None,
     }

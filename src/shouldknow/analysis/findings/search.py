@@ -86,7 +86,7 @@ def find(
     corpus = Corpus(cases_of(items), options.negative_label, exhaustive=exhaustive)
     explained = explained_by_label(corpus.cases, options.negative_label)
     everything = [case for of_class in explained.values() for case in of_class]
-    informative, probe = marks_are_informative(everything), _probe(model, items, options)
+    informative, probe = marks_are_informative(corpus.positive), _probe(model, items, options)
 
     def spending(share: float) -> AbstractContextManager[None]:
         return probe.spending(share) if probe else nullcontext()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from shouldknow.analysis.assessment import Assessment, assess_all
 from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.findings.causes import with_causes
 from shouldknow.analysis.flags.pipeline import apply_all, fit
 from shouldknow.analysis.flags.policy import PREDICTED, Flagged
 from shouldknow.analysis.flags.predictions import predict_flags
@@ -14,7 +15,7 @@ from shouldknow.ls_backend.project.tasks import ask_for_opinions
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.results import ErrorPrediction, StoredAssessment
-from shouldknow.ls_backend.store.state import FITTED, FITTED_REVISION, PREDICTED_FROM, REVISION
+from shouldknow.ls_backend.store.state import FINDINGS, FITTED, FITTED_REVISION, PREDICTED_FROM, REVISION
 from shouldknow.ls_backend.store.tasks import TaskRecord
 
 AT_ONCE = 200
@@ -32,8 +33,10 @@ def assess_tasks(
 def flag_tasks(workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]) -> tuple[Dataset, Flagged]:
     """Return the tasks as a data set, and each item with its open flags under the stored state."""
     dataset, items = assess_tasks(workspace, record, tasks)
-    predicted = workspace.store.of(record.id).predicted_flags(record, dataset.by_id)
-    return dataset, apply_all(dataset, items, record.fitted, record.file.analysis, predicted)
+    store = workspace.store.of(record.id)
+    predicted, found = store.predicted_flags(record, dataset.by_id), store.get(FINDINGS)
+    flagged = apply_all(dataset, items, record.fitted, record.file.analysis, predicted)
+    return dataset, with_causes(flagged, found.causes if found.explanation_key == record.explanation_key else ())
 
 
 def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> Flagged:

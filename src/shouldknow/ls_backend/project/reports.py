@@ -8,6 +8,7 @@ from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
 from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
 from shouldknow.analysis.report.page import render_page
 from shouldknow.ls_backend.project.dataset import explained_dataset
+from shouldknow.ls_backend.project.findings import store_findings
 from shouldknow.ls_backend.project.flags import assess_tasks
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import NO_PRECISION, ProjectRecord
@@ -41,6 +42,7 @@ def keep_report(workspace: Workspace, project_id: int) -> None:
     record, store = workspace.find(project_id), workspace.store.of(project_id)
     diagnosis = diagnose_project(workspace, record)
     summary = diagnosis.summary
+    store_findings(workspace, record, summary.findings, store.count_complete())
     judged = summary.counts.correct + summary.counts.incorrect
     report = ReportRecord(
         at=datetime.now(UTC),

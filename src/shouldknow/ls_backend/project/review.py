@@ -7,7 +7,7 @@ from typing import Any
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import Flag
-from shouldknow.analysis.flags.duplicates import group_near_duplicates
+from shouldknow.analysis.flags.duplicates import group_for_review
 from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.tasks import CardRecord, VerdictRecord
 from shouldknow.ls_config.editor.screen import KEY
@@ -75,14 +75,7 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
 
 
 def _groups(flagged: Flagged) -> dict[str, Flagged]:
-    by_id = {item.instance.id: (item, flags) for item, flags in flagged}
-
-    def answers(item: Assessment, flags: list[Flag]) -> tuple[object, ...]:
-        model = item.explanation and item.explanation.label
-        return frozenset(flag.kind for flag in flags), model, item.consensus.top_labels, item.instance.label
-
-    groups = group_near_duplicates((item.instance, answers(item, flags)) for item, flags in flagged)
-    return {group[0].id: [by_id[instance.id] for instance in group] for group in groups}
+    return {group[0][0].instance.id: group for group in group_for_review(flagged)}
 
 
 def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, Any] | None) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from shouldknow.ls_backend.project import explanations, versions
 from shouldknow.ls_backend.project.changes import read_changes
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
+from shouldknow.ls_backend.project.findings import update_findings
 from shouldknow.ls_backend.project.flags import AT_ONCE, reassess, refit, update_error_predictions
 from shouldknow.ls_backend.project.prefills import push_prefills
 from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
@@ -60,9 +61,10 @@ class Steps:
                 self._then("foresee", id)
 
     def foresee(self, id: int) -> None:
-        if update_error_predictions(self.workspace, id):
-            with self.workspace.open(id) as project:
-                publish_flags(project)
+        for update in (update_error_predictions, update_findings):
+            if update(self.workspace, id):
+                with self.workspace.open(id) as project:
+                    publish_flags(project)
 
     def write_report(self, id: int) -> None:
         read_afresh(self.workspace, id)

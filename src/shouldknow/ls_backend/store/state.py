@@ -1,11 +1,12 @@
 """A project's cursors, fitted state and counters, one row for each key. A new key needs no migration."""
 
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import Connection
 
+from shouldknow.analysis.findings.causes import Cause
 from shouldknow.analysis.flags.pipeline import FittedState
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.rows import Rows
@@ -35,6 +36,17 @@ class Cursor(BaseModel):
     """A digest of the settings that the tasks were read under. With others, all are read again."""
 
 
+class StoredFindings(BaseModel):
+    """The findings of the latest search, best first, each with its items."""
+
+    explanation_key: str = ""
+    """`ProjectRecord.explanation_key` at the time. They say nothing about another model."""
+    complete: int = 0
+    """How many items were complete."""
+    causes: list[Cause] = []
+    version: Literal[1] = 1
+
+
 CURSORS = StateKey[dict[int, Cursor]]("cursors", dict[int, Cursor], {})
 """By Label Studio project. With none, the next sync reads every task."""
 PREFILL_SETTINGS = StateKey[dict[str, Any]]("prefill_settings", dict[str, Any], {})
@@ -44,6 +56,7 @@ LINKED_TYPES = StateKey[list[tuple[str, str]]]("linked_types", list[tuple[str, s
 DETACHED = StateKey("detached", bool, False)
 """The project is no longer followed. Its rows are kept for another attach."""
 FITTED = StateKey("fitted", FittedState, FittedState())
+FINDINGS = StateKey("findings", StoredFindings, StoredFindings())
 REVISION = StateKey("revision", int, 0)
 """Grows whenever an item is assessed again."""
 FITTED_REVISION = StateKey("fitted_revision", int, -1)

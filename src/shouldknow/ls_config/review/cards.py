@@ -82,6 +82,7 @@ def card_data(
         "card": templates.get_template("review_card.html").render(
             item=lead,
             similar=similar,
+            one_cause=all(flag.finding for flag in flags),
             report=report,
             ask=lambda label: ask(file, label, instance),
             quote=lambda words: phrases(instance, words - instance.entity_words),
