@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from shouldknow.ls_backend.models.neural.layers import layer_list
 from shouldknow.ls_backend.models.neural.marker_network import MarkerNetwork
 from shouldknow.ls_backend.models.neural.network import Layered, Network
 from shouldknow.ls_backend.training.batches import Examples
@@ -40,8 +39,8 @@ def schedule_for(
     rate = _learning_rate(network, options)
     if isinstance(network, Layered):
         # An epoch of excerpts has several steps where one of whole texts has one.
-        epochs, fewest = (2, 60) if examples.in_excerpts else (6, 100)
-        groups = _encoder_groups(network, rate, extra, upper_half=examples.in_excerpts)
+        epochs, fewest = (2, 50) if examples.in_excerpts else (6, 100)
+        groups = _encoder_groups(network, rate, extra)
     else:
         epochs, fewest = 20, 100
         groups = [{"params": [parameter for parameter in network.parameters() if parameter.requires_grad], "lr": rate}]
@@ -49,20 +48,13 @@ def schedule_for(
     return Schedule(groups, min(steps, options.max_steps or steps))
 
 
-def _encoder_groups(
-    network: Layered, rate: float, extra: Iterable[torch.Tensor], *, upper_half: bool
-) -> list[dict[str, Any]]:
-    body = network.body
-    pretrained = set(body.parameters())
+def _encoder_groups(network: Layered, rate: float, extra: Iterable[torch.Tensor]) -> list[dict[str, Any]]:
+    pretrained = set(network.body.parameters())
     # The table of pieces is half of a small encoder, and a few thousand sentences would barely move it.
-    learning = pretrained - {body.get_input_embeddings().weight}
+    table = network.body.get_input_embeddings().weight
     head = [parameter for parameter in network.parameters() if parameter not in pretrained]
-    if upper_half and (layers := layer_list(body)):
-        learning = {parameter for layer in layers[len(layers) // 2 :] for parameter in layer.parameters()}
-        # The roles enter below the first layer, so to train them the gradient would have to go all the way down.
-        head = list(network.head.parameters()) if isinstance(network, MarkerNetwork) else head
     return [
-        {"params": [parameter for parameter in body.parameters() if parameter in learning], "lr": rate},
+        {"params": [parameter for parameter in network.body.parameters() if parameter is not table], "lr": rate},
         {"params": head, "lr": rate * (_FASTER if isinstance(network, MarkerNetwork) else 1)},
         {"params": list(extra), "lr": rate * _FASTER},
     ]

@@ -69,20 +69,18 @@ def stack_of(encoder: Any) -> EncoderLayers | None:
     return EncoderLayers(lifted, encoder.config.num_attention_heads, layers[0][-1].eps)
 
 
-def layer_list(encoder: Any) -> Any:
-    """Return the encoder's own list of its layers, or an empty one for an encoder that works in another way."""
+def layers_of(encoder: Any) -> list[list[Any]] | None:
+    """Return each layer's modules in the order of `Layer`, or None for an encoder that works in another way."""
     config = encoder.config
     if config.model_type == "distilbert" and config.activation == "gelu":
-        return encoder.transformer.layer
-    if config.model_type in {"bert", "roberta", "xlm-roberta", "camembert", "electra"}:
-        return encoder.encoder.layer if config.hidden_act == "gelu" and not config.is_decoder else []
-    return []
-
-
-def layers_of(encoder: Any) -> list[list[Any]] | None:
-    """Return each layer's modules in the order of `Layer`, or None where `layer_list` is empty."""
-    parts = _DISTILBERT if encoder.config.model_type == "distilbert" else _BERT
-    return [[layer.get_submodule(part) for part in parts] for layer in layer_list(encoder)] or None
+        layers, parts = encoder.transformer.layer, _DISTILBERT
+    elif config.model_type in {"bert", "roberta", "xlm-roberta", "camembert", "electra"}:
+        if config.hidden_act != "gelu" or config.is_decoder:
+            return None
+        layers, parts = encoder.encoder.layer, _BERT
+    else:
+        return None
+    return [[layer.get_submodule(part) for part in parts] for layer in layers]
 
 
 def first_states(encoder: Any, **inputs: Any) -> Any:
