@@ -1,4 +1,4 @@
-"""What `repair` gains on CoNLL04: against a planted shortcut, on little data, and in alignment."""
+"""What `repair` gains on CoNLL04: against a planted shortcut, and in alignment."""
 
 import json
 import time
@@ -121,18 +121,6 @@ def _labels_alone(data: Path, seeds: range) -> list[Path]:
     return [_trained("little", _dev(data), seed, "", **_NEW) for seed in seeds]
 
 
-def little_data(data: Path, seeds: range, ablations: bool) -> None:
-    """Trained on dev's sentences only."""
-    arms = {
-        "labels": _labels_alone(data, seeds),
-        "rationales": [_trained("little", _dev(data), seed, "rationales", **_NEW) for seed in seeds],
-    }
-    if ablations:
-        pool = [i for i in _pairs(data, "train") if stable_fraction("pool", i.group_key) < 0.25]
-        arms["rules"] = [_trained("little", _dev(data), 0, "rules", pool=pool, **_NEW)]
-    _f1_table(arms["labels"], arms, _pairs(data, "test"))
-
-
 def shortcut(data: Path, seeds: range, ablations: bool) -> None:
     """In training the word is in every related pair and no other. In the misleading test it is the reverse."""
     biased = _planted(_dev(data), lambda instance: instance.label != NO_RELATION)
@@ -176,7 +164,7 @@ def _compared(before: Path, after: Path, dataset: Dataset) -> ModelComparison:
 
 
 def main() -> None:
-    experiments = {run.__name__.replace("_", "-"): run for run in (little_data, shortcut, alignment)}
+    experiments = {run.__name__.replace("_", "-"): run for run in (shortcut, alignment)}
     arguments = conll04.parser(__doc__)
     arguments.add_argument("--experiments", nargs="+", choices=list(experiments), default=list(experiments))
     arguments.add_argument("--seeds", type=int, default=3)

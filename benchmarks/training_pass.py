@@ -9,9 +9,8 @@ from unittest.mock import patch
 
 from benchmarks import conll04
 from shouldknow.analysis.core.records import NO_RELATION
-from shouldknow.ls_backend.training import fitting
+from shouldknow.ls_backend.training import fitting, losses, passes
 from shouldknow.ls_backend.training.options import TrainingOptions
-from shouldknow.ls_backend.training.quick_pass import QuickPass
 from shouldknow.ls_backend.training.trainer import train
 
 _STEPS = fitting._steps
@@ -25,11 +24,11 @@ def timed(*arguments: Any) -> Iterator[int]:
 
 if __name__ == "__main__":
     instances = conll04.split(conll04.parser(__doc__).parse_args().data, "dev", negatives=True)
-    quick = QuickPass.of
+    quick = passes.open_pass
     for name, forward, steps in (("warm-up", quick, 2), ("quick", quick, 20), ("plain", lambda network: None, 20)):
         print(name, end=": ")
         with (
-            patch.object(QuickPass, "of", forward),
+            patch.object(losses, "open_pass", forward),
             patch.object(fitting, "_steps", timed),
             tempfile.TemporaryDirectory() as folder,
         ):

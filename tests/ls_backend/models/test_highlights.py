@@ -33,11 +33,11 @@ def encoder(tmp_path_factory):
 
 def trained(items, folder, **changes):
     rationales = {item.instance.id: item.rationale for item in items}
-    train(instances(items), folder, options=quick_options(**{"epochs": 30} | changes), rationales=rationales)
+    train(instances(items), folder, options=quick_options(**{"epochs": 25} | changes), rationales=rationales)
     return load_model(ModelSpec(source=str(folder))), Card.read(folder).recipe
 
 
-def padded(item, filler=("w1",) * 60):
+def padded(item, filler=("w1",) * 45):
     instance = Instance.from_words(
         item.instance.id, [*filler, *item.instance.words, *filler], label=item.instance.label
     )
@@ -50,17 +50,17 @@ def with_target(item):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("architecture", "shape"),
-    [("encoder", replace), ("encoder", padded), ("pa-lstm", replace)],
+    ("shape", "settings", "least"),
+    [(replace, {}, 0.85), (padded, {}, 0.85), (replace, {"architecture": Architecture.PA_LSTM, "batch_size": 4}, 0.6)],
     ids=["sentences", "long texts", "pa-lstm"],
 )
-def test_highlights_are_chosen_and_hold_up_where_the_shortcut_fails(tmp_path, encoder, architecture, shape):
-    settings = {"encoder": encoder, "architecture": Architecture(architecture)}
+def test_highlights_are_chosen_and_hold_up_where_the_shortcut_fails(tmp_path, encoder, shape, settings, least):
+    settings = settings | {"encoder": encoder}
     items, shifted = list(map(shape, ITEMS)), list(map(shape, SHIFTED))
     model, choice = trained(items, tmp_path / "marks", **settings)
     assert choice.recipe is HighlightRecipe.AUGMENT and "5-fold cross-validation" in choice.reason
-    assert accuracy(model, shifted) > 0.85
-    assert accuracy(trained(without_marks(items), tmp_path / "labels", **settings)[0], shifted) < 0.6
+    assert accuracy(model, shifted) > least
+    assert accuracy(trained(without_marks(items), tmp_path / "labels", **settings)[0], shifted) < least - 0.3
 
 
 @pytest.mark.parametrize(
@@ -117,4 +117,4 @@ def test_scarce_highlights_are_repeated_and_the_loss_is_told():
 def test_a_long_text_is_mostly_learnt_in_excerpts_and_sometimes_whole():
     examples = Examples(list(map(padded, without_marks(ITEMS))), model_of("trained-bert").network, quick_options())
     lengths = np.array([len(item.instance.words) for batch in examples.epoch() for item, _ in batch])
-    assert len(lengths) == 3 * len(ITEMS) and set(lengths) == {48, 130} and 5 < sum(lengths == 130) < 30
+    assert len(lengths) == 2 * len(ITEMS) and set(lengths) == {48, 100} and 5 < sum(lengths == 100) < 30

@@ -16,7 +16,7 @@ from shouldknow.ls_backend.models.card import CARD, WEIGHTS, Architecture, Card
 from shouldknow.ls_backend.training import batches
 from shouldknow.ls_backend.training.batches import Examples
 from shouldknow.ls_backend.training.networks import starting_network
-from shouldknow.ls_backend.training.quick_pass import QuickPass
+from shouldknow.ls_backend.training.passes import open_pass
 from shouldknow.ls_backend.training.trainer import train
 from shouldknow.ls_backend.training.word_vectors import read_glove
 from tests.model_zoo import RELATIONS, REVIEWS, TRAINED, WORDS, encoder, model_of, quick_options, spec_of
@@ -143,7 +143,7 @@ def test_the_quick_pass_gives_the_networks_own_logits(family):
     card = Card(architecture=Architecture.ENCODER, labels=("a", "b"), entity_types=())
     network = starting_network([], card, quick_options(encoder=str(encoder(family)))).eval()
     batch = network.batch([network.split(instance)[0].row() for instance in (REVIEWS[0], RELATIONS[0], REVIEWS[1])])
-    assert QuickPass.of(network)(batch)[0].detach() == pytest.approx(network(batch).detach(), abs=1e-4)
+    assert open_pass(network)(batch)[0].detach() == pytest.approx(network(batch).detach(), abs=1e-4)
 
 
 def test_weights_settle_a_contradiction(tmp_path):

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy, softplus
 from shouldknow.ls_backend.models.neural.lei import LeiNetwork
 from shouldknow.ls_backend.models.neural.network import Layered, Network
 from shouldknow.ls_backend.training.batches import Example
-from shouldknow.ls_backend.training.quick_pass import Inside, QuickPass, plain_pass
+from shouldknow.ls_backend.training.passes import Inside, open_pass, plain_pass
 
 _CONTIGUITY = 0.5
 """What it costs Lei's selector to treat neighbours differently."""
@@ -27,12 +27,12 @@ class Loss:
         self._shift = torch.tensor(
             [shares.get(label, min(shares.values())) for label in labels], device=network.device
         ).log()
-        self._quick = QuickPass.of(network)
+        self._open = open_pass(network)
         self._bfloat16 = isinstance(network, Layered) and _has_bfloat16(network.device)
         self.marks_head: torch.nn.Module | None = None
         """Says of each piece for which label it was marked, if any. It only shapes the network, and is not saved."""
-        if self._quick and marks_weight:
-            self.marks_head = torch.nn.Linear(self._quick.width, len(labels) + 1, device=network.device)
+        if self._open and marks_weight:
+            self.marks_head = torch.nn.Linear(self._open.width, len(labels) + 1, device=network.device)
 
     def __call__(self, examples: Sequence[Example]) -> torch.Tensor:
         network, rows = self._network, [window.row() for _, window in examples]
@@ -43,9 +43,9 @@ class Loss:
             on_marks = _mean(softplus(-scores[marked])) + _mean(softplus(scores[unmarked]))
             return self._on_labels(logits, examples) + _CONTIGUITY * _mean(steps) + self._marks_weight * on_marks
         with torch.autocast(network.device.type, torch.bfloat16, self._bfloat16):
-            if self._quick is None:
+            if self._open is None:
                 return self._on_labels(plain_pass(network, rows), examples)
-            logits, inside = self._quick(network.batch(rows))
+            logits, inside = self._open(network.batch(rows))
             return self._on_labels(logits, examples) + self._marks_weight * self._on_marks(inside, examples)
 
     def _targets(self, examples: Sequence[Example]) -> torch.Tensor:

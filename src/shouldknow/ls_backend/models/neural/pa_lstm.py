@@ -31,13 +31,14 @@ class PositionAwareLstm(WordNetwork):
         return reserved.where(ids[..., None] < self._reserved, self.vectors((ids - self._reserved).clamp(min=0)))
 
     def forward(self, batch: Batch, embeddings: torch.Tensor | None = None) -> torch.Tensor:
-        states, attention = self._read(batch, embeddings)
+        states, attention = self.read(batch, embeddings)
         return self.head((attention[:, None] @ states)[:, 0])
 
     def attend(self, batch: Batch) -> torch.Tensor:
-        return self._read(batch, None)[1]
+        return self.read(batch, None)[1]
 
-    def _read(self, batch: Batch, embeddings: torch.Tensor | None) -> tuple[torch.Tensor, torch.Tensor]:
+    def read(self, batch: Batch, embeddings: torch.Tensor | None) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return each word's state, and the attention with which the classifier pools them."""
         words = self.embed(batch.ids) if embeddings is None else embeddings
         # The LSTM runs one way, so the padding after a row cannot reach its states.
         states = self.dropout(self.lstm(self.dropout(torch.cat([words, self.tags(batch.segments)], dim=2)))[0])

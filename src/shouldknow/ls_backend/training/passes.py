@@ -9,6 +9,7 @@ from torch.nn.functional import gelu, pad
 from shouldknow.ls_backend.models.neural.classifier_network import ClassifierNetwork
 from shouldknow.ls_backend.models.neural.layers import layers_of
 from shouldknow.ls_backend.models.neural.network import Batch, Layered, Network
+from shouldknow.ls_backend.models.neural.pa_lstm import PositionAwareLstm
 from shouldknow.ls_backend.models.neural.pieces import Row
 
 _SPARE = 2**16
@@ -20,7 +21,14 @@ class Inside(NamedTuple):
     states: torch.Tensor
     """What enters the last layer, as (rows, pieces, width)."""
     attention: torch.Tensor
-    """What the first anchor attends to in that layer, as (rows, heads, pieces)."""
+    """How that layer pools them for the classifier, as (rows, heads, pieces)."""
+
+
+def open_pass(network: Network) -> "_QuickPass | _LstmPass | None":
+    """Return a pass that gives the logits and the network's `Inside`, if there is one for this network."""
+    if isinstance(network, Layered) and (layers := layers_of(network.body)):
+        return _QuickPass(network, layers)
+    return _LstmPass(network) if isinstance(network, PositionAwareLstm) else None
 
 
 def plain_pass(network: Network, rows: Sequence[Row]) -> torch.Tensor:
@@ -28,6 +36,15 @@ def plain_pass(network: Network, rows: Sequence[Row]) -> torch.Tensor:
     if isinstance(network, ClassifierNetwork) and not network.ignores_padding:
         return torch.cat([network(network.batch([row])) for row in rows])
     return network(network.batch(rows))
+
+
+class _LstmPass:
+    def __init__(self, network: PositionAwareLstm) -> None:
+        self._network, self.width = network, network.head.in_features
+
+    def __call__(self, batch: Batch) -> tuple[torch.Tensor, Inside]:
+        states, attention = self._network.read(batch, None)
+        return self._network.head((attention[:, None] @ states)[:, 0]), Inside(states, attention[:, None])
 
 
 class _Dropout:
@@ -45,7 +62,7 @@ class _Dropout:
         return values * self._noise[start : start + size].view(values.shape)
 
 
-class QuickPass:
+class _QuickPass:
     """Padding takes part only in attention, and the last layer runs only at the anchors."""
 
     def __init__(self, network: Layered, layers: list[list[Any]]) -> None:
@@ -53,11 +70,6 @@ class QuickPass:
         config = network.body.config
         self._heads, self.width = config.num_attention_heads, config.hidden_size
         self._dropout = _Dropout(getattr(config, "hidden_dropout_prob", 0.1))
-
-    @classmethod
-    def of(cls, network: Network) -> "QuickPass | None":
-        """Return the quick pass, if the network allows it."""
-        return cls(network, layers) if isinstance(network, Layered) and (layers := layers_of(network.body)) else None
 
     def __call__(self, batch: Batch) -> tuple[torch.Tensor, Inside]:
         spare = -batch.ids.shape[1] % _LENGTH_STEP
