@@ -44,7 +44,7 @@ def file_parameters(command):
     types = get_type_hints(command.callback)
     for parameter in command.params:
         by_name = parameter.metavar in ("FILE", "MODEL") or parameter.name in ("encoder", "embedder")
-        if parameter.name not in ("out", "home") and ("Path" in str(types[parameter.name]) or by_name):
+        if parameter.name not in ("out", "examples", "home") and ("Path" in str(types[parameter.name]) or by_name):
             yield parameter
 
 
