@@ -138,21 +138,25 @@ class Project:
             write_json_lines(stream, records)
         return len(records)
 
+    @checked
     def flags(self) -> list[dict[str, Any]]:
         """Return a row for each open flag, most urgent first, with the columns of `flags.csv`."""
         read_afresh(self._workspace, self.id)
         with self._workspace.open(self.id) as project:
             return flag_rows(assess_instances(project, project.store.open_flags()))
 
+    @checked
     def diagnose(self) -> results.Diagnosis:
         """Return the same diagnosis as on files, over every item that has been explained."""
         read_afresh(self._workspace, self.id)
         return results.Diagnosis.of(diagnose_project(self._workspace, self._record()))
 
+    @checked
     def models(self) -> list[versions.Version]:
         """Return the model's versions, oldest first."""
         return versions.list_versions(self._workspace, self._record())
 
+    @checked
     def train(self) -> versions.Version:
         """Train a version from the judgments so far. Unless it is the first, it waits for `use_model`."""
         sync_project(self._workspace, self.id, write=False)
@@ -160,6 +164,7 @@ class Project:
         self._sync_soon()
         return next(found for found in self.models() if found.version == version)
 
+    @checked
     def request_training(self) -> None:
         """Have a worker or the backend train a version, and return at once. `status` shows when it is done."""
         if versions.request_training(self._workspace, self.id):
@@ -173,6 +178,7 @@ class Project:
         self._sync_soon()
         return version
 
+    @checked
     def roll_back(self) -> str:
         """Switch to the version that was in use before this one, and return it."""
         version = versions.roll_back(self._workspace, self._record())
@@ -189,10 +195,12 @@ class Project:
         """Undo someone's exclusion, or else overrule the training or honeypots that they failed."""
         self._override(annotator, counts=True)
 
+    @checked
     def detach(self) -> None:
         """Take all that shouldknow added out of an attached project, and stop following it."""
         detach_project(self._workspace, self.id)
 
+    @checked
     def status(self) -> Status:
         """Return the progress, queue, failures, annotators and flags, as of the last job."""
         return project_status(self._workspace, self._record())

@@ -19,8 +19,15 @@ import shouldknow
 from shouldknow import ShouldKnowError
 from shouldknow.ls_backend.cli.program import app
 from tests.highlighted import reviews
+from tests.mock_llm import mock_llm
 from tests.released.surface import commands
+from tests.studies import study
 
+OTHERWISE = {
+    *("as_json", "gate", "to", "share", "random_orders"),  # Ways to print, exit or write.
+    *("column", "train", "project_file", "precision", "recall", "embedder", "unseen_explanations"),  # Other names.
+    *(f"{side}_{setting}" for side in ("before", "after") for setting in ("markers", "rename")),
+}
 MODEL = "model.joblib --allow-pickle"
 
 
@@ -92,20 +99,60 @@ def test_explain():
 
 def test_train(trained):
     theirs = command("train new.csv --test test.csv --architecture linear --rationales --out theirs-linear --json")
-    assert json.loads(json.dumps(asdict(replace(trained, model="theirs-linear")))) == theirs | {"dev": None}
+    assert json.loads(json.dumps(asdict(replace(trained, model="theirs-linear")))) == theirs | {
+        "dev": None,
+        "model_labelled": None,
+    }
     assert shouldknow.load_model(trained).version == trained.version
     assert trained.to_pandas().to_dict("records") == [{"split": "test"} | theirs["test"]]
 
 
-def test_repair():
+@pytest.mark.parametrize("aimed", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_repair(aimed):
+    parts = {"rationales": aimed, "counter_examples": aimed}
     found = shouldknow.repair(
-        NEW, "fixed", model=PIPELINE, training=OLD, evaluation=TEST, architecture="linear", rationales=False
+        NEW, "fixed", model=PIPELINE, training=OLD, evaluation=TEST, architecture="linear", **parts
     )
     line = f"repair new.csv --model {MODEL} --train old.csv --evaluation test.csv --architecture linear --out fixed"
-    assert json.loads(as_on_disk(found.model_dump_json())) == command(f"{line} --no-rationales --json")
+    line += " --json" if aimed else " --json --no-rationales --no-counter-examples"
+    assert json.loads(as_on_disk(found.model_dump_json())) == command(line)
     assert shouldknow.load_model(found).version == found.version
     assert dict(found.to_pandas().to_numpy()) == found.examples
     assert_shown(found, found.version)
+
+
+def test_a_result_never_stands_for_a_later_model():
+    first = shouldknow.train(OLD, "twice", architecture="linear")
+    second = shouldknow.train(NEW, "twice", architecture="linear")
+    with pytest.raises(ShouldKnowError, match="has changed since"):
+        shouldknow.compare(TEST, first, second)
+    only = shouldknow.repair(NEW, examples="examples.jsonl")
+    assert_shown(only, "Examples: 40")
+    with pytest.raises(ShouldKnowError, match="only examples"):
+        shouldknow.load_model(only)
+
+
+def test_an_llm_is_repaired_compared_and_learnt_from_as_by_the_commands(tmp_path):
+    data = study(18, padding=1)
+    shouldknow.write_data(data, "study.jsonl")
+    with mock_llm() as server:
+        llm = shouldknow.load_model(server.file(tmp_path / "llm.yaml", max_calls=10, probe_calls=0))
+        with pytest.raises(ShouldKnowError, match="max_calls"):
+            shouldknow.explain(data, llm)
+        calls = len(server.requests)
+        with pytest.raises(ShouldKnowError, match="max_calls"):
+            shouldknow.explain(data, llm)
+        assert len(server.requests) > calls
+
+        file = server.file(tmp_path / "llm.yaml", probe_calls=0)
+        found = shouldknow.repair(data, tmp_path / "new.yaml", model=file)
+        theirs = command(f"repair study.jsonl --model {file} --out {found.model} --json")
+        assert found.model_dump(mode="json") | {"calls": 0} == theirs and len(found.to_pandas()) == 2
+        assert_shown(found, found.version)
+        theirs = command(f"compare study.jsonl --before {file} --after {found.model} --json")
+        assert shouldknow.compare(data, file, found).model_dump(mode="json") == theirs
+        bare = [replace(instance, label=None) for instance in data.instances]
+        assert shouldknow.train(bare, "taught", architecture="linear", teacher=file).model_labelled.items == 18
 
 
 def test_compare(trained, diagnosis):
@@ -138,9 +185,15 @@ def test_run_suite(diagnosis):
 
 
 @pytest.mark.parametrize("name", ["train", "repair", "compare", "curve", "diagnose", "explain"])
-def test_defaults_are_the_commands(name):
+def test_flags_and_their_defaults_are_the_commands(name):
     flags = {p.name: p.default for p in commands(app)[name].params if not p.required}
     own = {p.name: p.default for p in inspect.signature(getattr(shouldknow, name)).parameters.values()}
+    elsewhere = {
+        *inspect.signature(shouldknow.read_data).parameters,
+        *inspect.signature(shouldknow.load_model).parameters,
+    }
+    elsewhere |= {*shouldknow.AnalysisOptions.model_fields, *inspect.signature(shouldknow.get_explainer).parameters}
+    assert not flags.keys() - own.keys() - elsewhere - OTHERWISE
     shared = [key for key in own.keys() & flags.keys() if own[key] != ()]
     assert shared and {key: own[key] for key in shared} == {key: flags[key] for key in shared}
 

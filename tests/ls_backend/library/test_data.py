@@ -81,6 +81,10 @@ def test_highlights_may_be_a_list_of_phrases():
         assert read_data(data).judgments[0].highlights == {0, 2}
 
 
+def test_a_series_of_strings_is_texts():
+    assert [i.text for i in read_data(pd.Series(["Good.", "Cold."], name="body")).instances] == ["Good.", "Cold."]
+
+
 def test_judgments_join_from_a_frame():
     judgments = pd.DataFrame({"id": [2, 2], "worker": ["kim", "lee"], "label": "bad", "highlights": ["Cold", None]})
     data = read_data(pd.DataFrame(ROWS), judgments=judgments)
@@ -88,8 +92,7 @@ def test_judgments_join_from_a_frame():
 
 
 def test_a_hugging_face_data_set_keeps_its_order_and_its_classes_names():
-    import datasets
-
+    datasets = pytest.importorskip("datasets", reason="the run on the lowest versions leaves it out")
     rows = {"sentence": ["Good.", "Cold.", "Soup."], "stars": [1, 0, -1]}
     data = datasets.Dataset.from_dict(rows).cast_column("stars", datasets.ClassLabel(names=["bad", "good"]))
     for chosen in (data.select([2, 0]), data.select([2, 0]).with_format("numpy")):
@@ -110,7 +113,7 @@ def test_a_hugging_face_data_set_keeps_its_order_and_its_classes_names():
         (pd.DataFrame({"text": []}), "is empty"),
         ([{"text": "a"}, {"text": "half \ud83d"}], "list, row 2"),
         (["data.jsonl"], "row 1: is of type str"),
-        (pd.Series(["Good."]), "row 1: is of type str"),
+        (pd.Series([1]), "row 1: is of type int"),
         ({"text": ["Good."]}, "one dictionary"),
         (io.StringIO("text\nGood."), "Give a path, a DataFrame"),
         (Dataset(()), "Give a path, a DataFrame"),

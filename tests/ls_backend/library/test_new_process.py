@@ -42,6 +42,7 @@ def test_auditing_a_scikit_learn_model_or_an_endpoint_never_imports_torch(tmp_pa
         done = subprocess.run([sys.executable, "-c", AUDIT], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.endswith("heavy: []\n"), done.stderr
     assert server.requests
+    assert done.stderr.count("DataFrame: read as") >= 2 and "Estimate: " in done.stderr
 
 
 @pytest.mark.slow

@@ -46,6 +46,8 @@ def in_memory(data: Any) -> TextFile:
     pandas, datasets = sys.modules.get("pandas"), sys.modules.get("datasets")
     if pandas and isinstance(data, pandas.DataFrame):
         return _frame(data, name)
+    if pandas and isinstance(data, pandas.Series) and all(isinstance(value, str) for value in data):
+        return _frame(data.to_frame("text"), name)
     if datasets and isinstance(data, datasets.Dataset):
         table = data.with_format("arrow")[:]
         return _arrow(table.replace_schema_metadata(data.features.arrow_schema.metadata), name)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from shouldknow.analysis.core import records
-from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.errors import unknown_name
 from shouldknow.analysis.core.records import Explanation
 from shouldknow.analysis.core.wording import counted, shortened
 from shouldknow.analysis.crowd import agreement
@@ -21,7 +21,6 @@ from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.learning.curve import records as curves
-from shouldknow.analysis.repair.summary import RepairSummary
 from shouldknow.analysis.report import inline
 from shouldknow.analysis.report.page import number
 from shouldknow.analysis.report.tables import FLAG_COLUMNS, flag_rows, item_rows
@@ -175,23 +174,6 @@ class Curve(Result, curves.LearningCurve):
             cells = (_spread(name, value) if isinstance(value, Estimate) else {name: value} for name, value in point)
             rows.append({name: value for cell in cells for name, value in cell.items()})
         return frame(rows)
-
-
-class Repaired(Result, RepairSummary):
-    """It stands for the new model wherever a model is taken."""
-
-    def __fspath__(self) -> str:
-        if self.model is None:
-            raise InputError("This repair only wrote its examples. Give it `out` to get a model.")
-        return self.model
-
-    def _gist(self) -> str:
-        examples = counted(sum(self.examples.values()), "example")
-        return f"{self.model}, version {self.version}, from {examples}" if self.model else examples
-
-    def to_pandas(self) -> "DataFrame":
-        """Return a row for each source of examples, with their number."""
-        return frame({"source": source, "examples": count} for source, count in self.examples.items())
 
 
 def _spread(name: str, estimate: Estimate) -> dict[str, float | None]:

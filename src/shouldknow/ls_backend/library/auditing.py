@@ -1,7 +1,6 @@
 """Finding what a model does not know, and holding it against another model or a suite."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,7 +27,7 @@ from shouldknow.ls_backend.library.data import AnySuite, Data, dataset_of, name_
 from shouldknow.ls_backend.library.explaining import explainer_of
 from shouldknow.ls_backend.library.models import AnyModel, loaded, matched
 from shouldknow.ls_backend.library.spelling import public
-from shouldknow.ls_backend.training.comparison import SAMPLE, compare_models, shared_explainer
+from shouldknow.ls_backend.training.comparison import SAMPLE, compare_models
 
 
 @public
@@ -61,7 +60,8 @@ def diagnose(
         raise ArgumentError("diagnose() needs a model, as in diagnose(data, model=model), or explanations.")
     if explanations is not None and explainer is not None:
         raise ArgumentError("The explanations are already made. Leave out explainer, or leave them out.")
-    name, dataset, taught = name_of(dataset, "dataset"), dataset_of(dataset), optional(training)
+    name, title = name_of(dataset, "dataset"), name_of(dataset).name
+    dataset, taught = dataset_of(dataset), optional(training)
     shared: dict[str, Any] = {"evaluation": evaluation, "extra_flags": given.flags(extra_flags), "rules": rules}
     if explanations is None:
         options, pool = options_for(dataset, options), optional(unseen)
@@ -100,7 +100,7 @@ def diagnose(
             **shared,
         )
     if out is not None:
-        report.write_report(found, out, title=name.name)
+        report.write_report(found, out, title=title)
     return Diagnosis.of(found)
 
 
@@ -134,10 +134,11 @@ def compare(
     dataset, suites = dataset_of(data, negatives=True), [] if suite is None else [suite_of(suite)]
     options = options_for(dataset, options)
     first, second = (matched(model, label_counts(dataset), options.negative_label) for model in (before, after))
-    method = method or replace(shared_explainer(first, second), seed=seed)
-    found = compare_models(first, second, dataset, analysis=options, explainer=method, sample=sample, suites=suites)
+    found = compare_models(
+        first, second, dataset, analysis=options, explainer=method, sample=sample, seed=seed, suites=suites
+    )
     if out is not None:
-        write_comparison(found, Path(out), title=name_of(data, "").name)
+        write_comparison(found, Path(out), title=name_of(data).name)
     return Comparison.of(found)
 
 

@@ -1,9 +1,10 @@
 """Reading and writing data, and what the annotators' judgments alone can say."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from shouldknow.analysis.core import records
 from shouldknow.analysis.core.errors import ArgumentError
@@ -84,7 +85,7 @@ def dataset_of(data: Data, *, negatives: bool = False) -> records.Dataset:
     if isinstance(data, records.Dataset):
         return data
     data = list(data) if isinstance(data, Iterator) and not hasattr(data, "read") else data
-    if isinstance(data, Sequence) and data and all(isinstance(item, records.Instance) for item in data):
+    if _are_instances(data) and data:
         seen = SeenIds()
         for number, instance in enumerate(data, 1):
             seen.add(instance.id, f"item {number}")
@@ -93,12 +94,18 @@ def dataset_of(data: Data, *, negatives: bool = False) -> records.Dataset:
 
 
 def optional(data: Data | None, *, negatives: bool = False) -> records.Dataset:
-    """Return further data as a data set, which may be empty. Its instances' ids need not differ."""
+    """Return further data as a data set, which may be empty. Instances of several sources may share ids."""
     if data is None:
         return records.Dataset(())
-    if isinstance(data, list | tuple) and all(isinstance(item, records.Instance) for item in data):
-        return records.Dataset(tuple(data))
-    return dataset_of(data, negatives=negatives)
+    if not _are_instances(data):
+        return dataset_of(data, negatives=negatives)
+    if len({instance.id for instance in data}) < len(data):
+        data = [replace(instance, id=f"{number}:{instance.id}") for number, instance in enumerate(data, 1)]
+    return records.Dataset(tuple(data))
+
+
+def _are_instances(data: object) -> TypeGuard[Sequence[records.Instance]]:
+    return isinstance(data, list | tuple) and all(isinstance(item, records.Instance) for item in data)
 
 
 def suite_of(suite: AnySuite) -> Suite:
@@ -117,6 +124,6 @@ def options_for(dataset: records.Dataset, options: AnalysisOptions | None) -> An
     return options
 
 
-def name_of(data: Any, otherwise: str) -> Path:
+def name_of(data: Any, otherwise: str = "") -> Path:
     """Return what messages and titles call the data: its path, or else the argument's name."""
     return Path(data if isinstance(data, str | Path) else otherwise)

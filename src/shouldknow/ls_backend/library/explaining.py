@@ -48,7 +48,8 @@ def explain_all(model: AnyModel, explainer: Any, instances: Iterable[Instance] |
     instances = instances.instances if isinstance(instances, Dataset) else instances
     if not isinstance(instances, Iterable):
         raise _not_instances(instances)
-    return explainers.explain_all(loaded(model), method, _only_instances(instances))
+    lazily = _only_instances(instances)
+    return explainers.explain_all(loaded(model), method, lazily if isinstance(instances, Iterator) else list(lazily))
 
 
 def explainer_of(explainer: Any, seed: int) -> Explainer:

@@ -117,9 +117,8 @@ def _check(instance: Instance, explanation: Explanation) -> None:
 
 def _warn_of_another_model(model: Model, explanations: Mapping[str, Explanation], dataset: Dataset) -> None:
     """Findings would be proposed from one model's weights and tested on another."""
-    foreign = list(
-        islice((dataset.by_id[id] for id, e in explanations.items() if e.model != model.version), _RECHECKED)
-    )
+    version = getattr(model, "version", None)
+    foreign = list(islice((dataset.by_id[id] for id, e in explanations.items() if e.model != version), _RECHECKED))
     if differing := sum(now.label != explanations[instance.id].label for instance, now in unexplained(model, foreign)):
         message = "The model predicts another label than its explanations on %d of %d items. Are they another model's?"
         log.warning(message, differing, len(foreign))

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeGuard
 from weakref import WeakKeyDictionary
 
+from shouldknow.analysis.core.answers import is_metered
 from shouldknow.analysis.core.errors import ArgumentError, InputError
 from shouldknow.analysis.core.renaming import RenamedModel, Renaming
 from shouldknow.analysis.io.label_matching import match_labels
 from shouldknow.ls_backend import models
 from shouldknow.ls_backend.library.arguments import Names
 from shouldknow.ls_backend.library.spelling import public
+from shouldknow.ls_backend.library.written import Written
 from shouldknow.ls_backend.models import Markers, Model, ModelSpec
 from shouldknow.ls_backend.models.sources import in_memory
 
@@ -55,7 +57,7 @@ def load_model(
 
 def loaded(model: AnyModel, **settings: Any) -> Model:
     """Return the model, ready to predict, with these fields of its spec changed."""
-    if is_loaded(model) and not settings and not _function_behind(model):
+    if _is_reusable(model) and not settings:
         return model
     spec = spec_of(model)
     spec = spec.model_copy(update=settings | {"rename": _composed(spec, settings.get("rename", {}))})
@@ -64,7 +66,7 @@ def loaded(model: AnyModel, **settings: Any) -> Model:
     return found
 
 
-def is_loaded(model: object) -> bool:
+def is_loaded(model: object) -> TypeGuard[Model]:
     """Return whether `model` already answers as our models do."""
     return hasattr(model, "predict_masked") and hasattr(model, "labels") and not isinstance(model, type)
 
@@ -77,18 +79,18 @@ def spec_of(model: AnyModel) -> ModelSpec:
         if not os.fspath(model).strip():
             raise ArgumentError("The model's name is empty. Give a model's folder or name.")
         return ModelSpec(source=os.fspath(model)).resolved()
+    if isinstance(model, Written):
+        if model._spec is None:
+            raise ArgumentError("This repair wrote only examples. Give it out, a folder for the model.")
+        return _unchanged(model._spec, model.version)
     if not is_loaded(model):
         return in_memory.spec_of_object(model)
     if (origin := _origin(model)) is None:
         raise ArgumentError("This model did not come from load_model. Give one that did, or a path or a name.")
-    if origin.function:
+    if origin.function is not None:
         settings = {"markers": origin.spec.markers, "rename": origin.spec.rename}
         return in_memory.spec_of_object(origin.function).model_copy(update=settings)
-    if models.describe_model(origin.spec).version != model.version:
-        raise InputError(
-            f"has changed since version {model.version} was loaded. Load it again.", path=origin.spec.source
-        )
-    return origin.spec
+    return _unchanged(origin.spec, model.version)
 
 
 def stored_spec(model: AnyModel) -> ModelSpec:
@@ -107,7 +109,7 @@ def matched(
     model: AnyModel, labels: Mapping[str, int], negative_label: str | None, rename: Mapping[str, str] | None = None
 ) -> Model:
     """Return the model, loaded, under the data's `labels`. One that is loaded and has them is used as it is."""
-    if not is_loaded(model) or _function_behind(model):
+    if not _is_reusable(model):
         spec = spec_of(model)
         spec = spec.model_copy(update={"rename": _composed(spec, rename or {})})
         return models.load_model(models.match_model(spec, labels, negative_label=negative_label))
@@ -119,6 +121,18 @@ def matched(
     if tuple(names.get(label, label) for label in own) == model.labels:
         return model
     return models.load_model(spec_of(model).model_copy(update={"rename": names}))
+
+
+def _is_reusable(model: object) -> TypeGuard[Model]:
+    """A function may have changed since it was loaded, and an LLM's `max_calls` counts afresh in each run."""
+    return is_loaded(model) and not ((origin := _origin(model)) and (origin.function is not None or is_metered(model)))
+
+
+def _unchanged(spec: ModelSpec, version: str) -> ModelSpec:
+    if (now := models.describe_model(spec).version) != version:
+        cause = f"has changed since version {version}, and now holds {now}. To use that one, give its path."
+        raise InputError(cause, path=spec.source)
+    return spec
 
 
 def _origin(model: Model) -> _Origin | None:

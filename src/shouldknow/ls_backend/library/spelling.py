@@ -1,9 +1,11 @@
 """Messages are written for the command line. In Python, their flags are spelt as the arguments that do the same."""
 
 import inspect
+import logging
 import re
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import wraps
 
 from shouldknow.analysis.core.errors import ShouldKnowError
@@ -25,18 +27,42 @@ _ELSEWHERE = {
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Check the function's arguments, and have its errors name arguments where a command's would name flags."""
+    """Check the function's arguments, and have its messages name arguments where a command's would name flags."""
     own, inner = inspect.signature(function).parameters, checked(function)
 
     @wraps(function)
     def call(*arguments: P.args, **keywords: P.kwargs) -> R:
         try:
-            return inner(*arguments, **keywords)
+            with _notices(own):
+                return inner(*arguments, **keywords)
         except ShouldKnowError as error:
             error.args = (in_python(str(error), own),)
             raise
 
     return call
+
+
+@contextmanager
+def _notices(own: Collection[str]) -> Iterator[None]:
+    """Say on stderr what a command would, such as which columns were read, unless the program has set up logging."""
+    logger = logging.getLogger("shouldknow")
+    if logger.hasHandlers():
+        yield
+        return
+
+    class Formatter(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return in_python(super().format(record), own)
+
+    handler, level = logging.StreamHandler(), logger.level
+    handler.setFormatter(Formatter())
+    logger.addHandler(handler)
+    logger.setLevel(level or logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def in_python(message: str, own: Collection[str]) -> str:

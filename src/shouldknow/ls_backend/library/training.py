@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,40 +11,24 @@ from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.analysis.report.curve import write_curve
-from shouldknow.analysis.report.results import Curve, Repaired, Result, frame
+from shouldknow.analysis.report.results import Curve
 from shouldknow.ls_backend.library.arguments import Count, Seed
 from shouldknow.ls_backend.library.data import AnySuite, Data, dataset_of, name_of, optional, options_for, suite_of
-from shouldknow.ls_backend.library.models import AnyModel, matched_spec
+from shouldknow.ls_backend.library.models import AnyModel, matched_spec, spec_of
 from shouldknow.ls_backend.library.spelling import public
+from shouldknow.ls_backend.library.written import Repaired, RepairedPrompt, Trained
+from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training import from_files
 from shouldknow.ls_backend.training import repair as retraining
 from shouldknow.ls_backend.training.curve import curve_of
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from shouldknow.ls_backend.training.prompt_repair import PromptRepair, repair_or_retrain
+from shouldknow.ls_backend.training.teaching import taught_split
 
 Kind = Literal["encoder", "pa-lstm", "lei", "pipeline", "linear"]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Several = Annotated[int, Field(ge=2)]
-
-
-class Trained(Result, from_files.Trained):
-    """It stands for its folder wherever a model is taken."""
-
-    def __fspath__(self) -> str:
-        return self.model
-
-    def _gist(self) -> str:
-        return ", ".join(
-            [self.model, f"version {self.version}", *(f"{n} F1 {s.f1:.3f}" for n, s in self.scores.items())]
-        )
-
-    def to_pandas(self) -> "DataFrame":
-        """Return a row of scores for each of `dev` and `test` that was given."""
-        rows = ({"split": name} | vars(scores) for name, scores in self.scores.items())
-        return frame(rows, ("split", "items", "precision", "recall", "f1"))
 
 
 @public
@@ -57,6 +41,7 @@ def train(
     options: AnalysisOptions | None = None,
     architecture: Kind = "encoder",
     rationales: bool | None = None,
+    teacher: AnyModel = None,
     encoder: str | Path = DEFAULT_ENCODER,
     vectors: Path | str | None = None,
     share: float | None = None,
@@ -70,7 +55,8 @@ def train(
     """Train a classifier into the folder `out`. The result has its scores, and can be given wherever a model is taken.
 
     `dev` chooses the epoch, and `test` is scored once. With `rationales` it learns from highlights too.
-    The architecture `linear` takes seconds. The other arguments are the command's flags.
+    A `teacher` labels the items that nobody has. The architecture `linear` takes seconds.
+    The other arguments are the command's flags.
     """
     dataset = dataset_of(data, negatives=True)
     analysis = options_for(dataset, options)
@@ -87,9 +73,10 @@ def train(
         allow_pickle=allow_pickle,
         allow_remote_code=allow_remote_code,
     )
-    split = from_files.split_of(dataset, name_of(data, "data"), analysis)
     held_out = {name: _split(part, name, analysis) for name, part in (("dev", dev), ("test", test)) if part is not None}
-    return Trained.of(from_files.train_and_score(split, held_out, Path(out), settings, rationales=rationales))
+    split = taught_split(dataset, name_of(data, "data"), None if teacher is None else spec_of(teacher), analysis)
+    trained = from_files.train_and_score(split, held_out, Path(out), settings, rationales=rationales)
+    return Trained.at(ModelSpec(source=trained.model, allow_remote_code=allow_remote_code), trained)
 
 
 @public
@@ -115,12 +102,14 @@ def repair(
     epochs: Count | None = None,
     max_steps: Count | None = None,
     learning_rate: Positive | None = None,
+    rationale_weight: Positive = 1.0,
     seed: Seed = 0,
-) -> Repaired:
+) -> Repaired | RepairedPrompt:
     """Retrain `model` from people's labels, highlights and verdicts, into `out`. The result stands for the new model.
 
     `training` holds more labelled items, such as those that the model learnt from, and `pool` unlabelled ones.
-    No text in `evaluation` or in the `suite` is learnt. The other arguments are the command's flags.
+    No text in `evaluation` or in the `suite` is learnt. `examples` is a file for a trainer of your own.
+    An LLM gets a new model file, with examples in its prompt. The other arguments are the command's flags.
     """
     settings = RepairOptions(
         corrections=corrections,
@@ -134,6 +123,7 @@ def repair(
         epochs=epochs,
         max_steps=max_steps,
         learning_rate=learning_rate,
+        rationale_weight=rationale_weight,
         seed=seed,
     )
     more, unlabelled, held_out = (optional(other, negatives=True) for other in (training, pool, evaluation))
@@ -141,17 +131,20 @@ def repair(
     cases = [] if suite is None else [replace(case.instance, group="") for case in suite_of(suite).cases]
     dataset = retraining.with_training(dataset_of(data, negatives=True), [more], options or AnalysisOptions())
     analysis = options_for(dataset, options)
-    summary = retraining.repair(
+    earlier = None if model is None else matched_spec(model, label_counts(dataset), analysis.negative_label)
+    summary = repair_or_retrain(
         dataset,
         None if out is None else Path(out),
         examples_file=None if examples is None else Path(examples),
-        earlier=None if model is None else matched_spec(model, label_counts(dataset), analysis.negative_label),
+        earlier=earlier,
         evaluation=[*held_out.instances, *cases],
         pool=unlabelled.instances,
         options=settings,
         analysis=analysis,
     )
-    return Repaired.of(summary)
+    if isinstance(summary, PromptRepair):
+        return RepairedPrompt.at(earlier and earlier.model_copy(update={"source": summary.model}), summary)
+    return Repaired.at(None if out is None else retraining.repaired_spec(Path(out), earlier), summary)
 
 
 @public
@@ -183,7 +176,7 @@ def curve(
     tested = None if test is None else _split(test, "test", analysis)
     found = curve_of(dataset, name, tested, settings, analysis, sizes=items, seeds=seeds, seed=seed)
     if out is not None:
-        write_curve(found, Path(out), title=name.name)
+        write_curve(found, Path(out), title=name_of(data).name)
     return Curve.of(found)
 
 

@@ -93,7 +93,7 @@ class DataReader:
         if not isinstance(path, str | os.PathLike):
             return in_memory(path)
         if files := sorted(file for kind in ("jsonl", "parquet") for file in Path(path).glob(f"*.{kind}")):
-            raise InputError(f"is a folder. Name one file, such as {files[-1]}.", path=path)
+            raise InputError(f"is a folder. Name one file, such as {files[-1]}.", path=Path(path))
         return TextFile.read(Path(path), self.options.encoding)
 
 

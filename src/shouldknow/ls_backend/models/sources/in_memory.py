@@ -113,8 +113,11 @@ def _saved(pipeline: Any, name: str) -> TemporaryCopy:
     from shouldknow.ls_backend.models.neural.loading import loading
 
     folder = _Folder()
-    # Its code, if it has its own, is already running.
-    spec = TemporaryCopy(source=folder.path, folder=folder, allow_remote_code=True)
+    # Code that came with it from the hub is already running.
+    remote = any(
+        type(part).__module__.startswith("transformers_modules.") for part in (pipeline.model, pipeline.tokenizer)
+    )
+    spec = TemporaryCopy(source=folder.path, folder=folder, allow_remote_code=remote)
     try:
         with loading(name, remedy=_WRAP):
             pipeline.model.save_pretrained(folder.path)
