@@ -57,6 +57,10 @@ def explain(
     tuned: Annotated[
         bool, typer.Option(help="Off runs only the original model and the libraries' own estimators.")
     ] = True,
+    entity_words: Annotated[
+        bool, typer.Option("--entity-words", help="Draw a name's words one by one, and hide it all with any of them.")
+    ] = False,
+    hide_types: Annotated[bool, typer.Option("--hide-types", help="Take a hidden entity's type away too.")] = False,
     to: Annotated[Output, typer.Option(help="eraser writes the results that `score` reads.")] = Output.JSONL,
     share: Annotated[
         float | None,
@@ -76,7 +80,15 @@ def explain(
     reader: DataReader,
 ) -> None:
     """Predict each item, and weigh each of its words."""
-    named = partial(get_explainer, seed=seed, samples=samples, accuracy=accuracy, tuned=tuned)
+    named = partial(
+        get_explainer,
+        seed=seed,
+        samples=samples,
+        accuracy=accuracy,
+        tuned=tuned,
+        entity_words=entity_words,
+        hide_types=hide_types,
+    )
     method = None if explainer is None else named(explainer)
     spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
     dataset = reader.read(data, negatives=negatives, patch=patch)

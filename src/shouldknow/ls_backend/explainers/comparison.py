@@ -72,7 +72,7 @@ class _SharedCalls:
 
     def __init__(self, model: Model, instance: Instance) -> None:
         self.labels, self.version, self.training_texts = model.labels, model.version, training_texts_of(model)
-        self._model = model
+        self._model, self._instance = model, instance
         probabilities = model.predict([instance])[0]
         self._label = probabilities.argmax()
         self._masker = masker_for(model, instance, probabilities, tuned=True)
@@ -89,7 +89,7 @@ class _SharedCalls:
         return self._model.unread(instance)
 
     def masker(self, instance: Instance, probabilities: np.ndarray, *, least_bits: int = 8) -> Masker:
-        if least_bits > self._masker.bits:
+        if least_bits > self._masker.bits or instance != self._instance:
             return masker_for(self._model, instance, probabilities, tuned=True, least_bits=least_bits)
         return Masker(self._recall, self._masker.bits)
 

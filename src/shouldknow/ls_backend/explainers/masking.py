@@ -3,20 +3,24 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import Unit, units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
+from shouldknow.ls_backend.explainers.entity_hiding import hiding_types, hiding_whole_names
 from shouldknow.ls_backend.explainers.value_function import ValueFunction, masker_for
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import SupportsQuotes, log_odds
+from shouldknow.ls_backend.models.base import Masker, SupportsQuotes, log_odds
 
 _LONG_TEXT = 128
 """Units. Beyond this, passages are weighed first, and only the weightiest word by word."""
 _REFINED = 64
 _LONGEST_PASSAGE = 32
+_OPTIONAL = ("entity_words", "hide_types")
 _SENTENCE_ENDS = frozenset(".!?。！？")
 
 
@@ -24,6 +28,15 @@ _SENTENCE_ENDS = frozenset(".!?。！？")
 class MaskingExplainer(Explainer):
     tuned: bool = True
     """Use a faster copy of the model where one agrees with it, and our estimators over the libraries'."""
+    entity_words: bool = False
+    """Each word of an entity is a unit of its own, and the whole name is hidden when any of them is."""
+    hide_types: bool = False
+    """A hidden entity loses its type too."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        # Stored explanations are keyed by their settings, so these two appear only when they are on.
+        return {name: value for name, value in super().settings.items() if value or name not in _OPTIONAL}
 
     @property
     def least_bits(self) -> int:
@@ -39,8 +52,9 @@ class MaskingExplainer(Explainer):
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
         label, words = int(probabilities.argmax()), len(instance.words)
-        masker = masker_for(model, instance, probabilities, tuned=self.tuned, least_bits=self.least_bits)
-        units = units_of(instance, unread=model.unread(instance))
+        masker, units = self._masker(model, instance, probabilities), units_of(instance, unread=model.unread(instance))
+        if self.entity_words:
+            units = [(position,) for position in _joined(units)]
         weights, calls = np.zeros(words), 0
         if len(units) > _LONG_TEXT:
             passages = _passages(instance, units)
@@ -59,6 +73,13 @@ class MaskingExplainer(Explainer):
             "bits": masker.bits,
         }
         return Attribution(weights, diagnostics)
+
+    def _masker(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Masker:
+        running = partial(masker_for, model, tuned=self.tuned, least_bits=self.least_bits)
+        masker = running(instance, probabilities)
+        if self.hide_types:
+            masker = hiding_types(instance, masker, lambda untyped: running(untyped, model.predict([untyped])[0]))
+        return hiding_whole_names(instance, masker) if self.entity_words else masker
 
 
 def _passages(instance: Instance, units: Sequence[Unit]) -> list[list[Unit]]:

@@ -40,16 +40,33 @@ DEFAULT_EXPLAINER = IntegratedGradients.name
 
 
 def get_explainer(
-    name: str, *, seed: int = 0, samples: int | None = None, accuracy: float | None = None, tuned: bool = True
+    name: str,
+    *,
+    seed: int = 0,
+    samples: int | None = None,
+    accuracy: float | None = None,
+    tuned: bool = True,
+    entity_words: bool = False,
+    hide_types: bool = False,
 ) -> Explainer:
-    """Return the named explainer. `samples` and `accuracy` buy precision; `tuned` allows faster copies."""
+    """Return the named explainer. `samples` and `accuracy` buy precision; `tuned` allows faster copies.
+
+    With `entity_words`, a name's words are drawn one by one. With `hide_types`, a hidden entity loses its type.
+    """
     if name not in _KINDS:
         raise unknown_name("explainer", name, EXPLAINERS)
     settings: dict[str, Any] = {"tuned": tuned} if _has(name, "tuned") else {}
-    for setting, value in (("samples", samples), ("accuracy", accuracy)):
+    given = {
+        "samples": samples,
+        "accuracy": accuracy,
+        "entity_words": entity_words or None,
+        "hide_types": hide_types or None,
+    }
+    for setting, value in given.items():
         if value is not None and not _has(name, setting):
             takers = ", ".join(other for other in EXPLAINERS if _has(other, setting))
-            raise InputError(f"{name} takes no {setting}. Leave out --{setting}, or choose from: {takers}.")
+            flag = setting.replace("_", "-")
+            raise InputError(f"{name} takes no {flag}. Leave out --{flag}, or choose from: {takers}.")
         if value is not None:
             settings[setting] = value
     if accuracy is not None and not 0 < accuracy <= 1:
