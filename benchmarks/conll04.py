@@ -19,11 +19,13 @@ CACHE = Path(__file__).parent / "cache"
 _FOLDERS = {Architecture.ENCODER: "conll04-default", Architecture.PA_LSTM: "conll04-pa-lstm"}
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, *, steps: bool = False) -> argparse.ArgumentParser:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("shouldknow").setLevel(logging.INFO)
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("data", type=Path, help="the folder that holds conll04/ and xcrowd/")
+    if steps:
+        arguments.add_argument("--steps", type=int, help="train the CoNLL04 encoder for only so many steps")
     return arguments
 
 
@@ -50,11 +52,11 @@ def judged(data: Path, items: int | None = None) -> Dataset:
     return replace(dataset, instances=tuple(instances[:items]), judgments=judgments)
 
 
-def model(data: Path, architecture: Architecture = Architecture.ENCODER) -> Model:
-    folder = CACHE / _FOLDERS[architecture]
+def model(data: Path, architecture: Architecture = Architecture.ENCODER, steps: int | None = None) -> Model:
+    """With `steps`, a model that is trained for only so long, and never sees dev."""
+    folder = CACHE / (f"conll04-{architecture}-{steps}" if steps else _FOLDERS[architecture])
     if not folder.exists():
-        instances, dev = (split(data, name, negatives=True) for name in ("train", "dev"))
-        train(
-            instances, folder, dev=dev, options=TrainingOptions(negative_label=NO_RELATION, architecture=architecture)
-        )
+        options = TrainingOptions(negative_label=NO_RELATION, architecture=architecture, max_steps=steps)
+        dev = () if steps else split(data, "dev", negatives=True)
+        train(split(data, "train", negatives=True), folder, dev=dev, options=options)
     return load_model(ModelSpec(source=str(folder)))

@@ -56,10 +56,10 @@ def print_part(title: str, part: RiskPart) -> None:
 
 
 def main() -> None:
-    parser = conll04.parser(__doc__)
+    parser = conll04.parser(__doc__, steps=True)
     parser.add_argument("--dev", action="store_true", help="cross-validate on dev, and leave test alone")
     arguments = parser.parse_args()
-    with remembered(arguments.data) as model:
+    with remembered(arguments.data, arguments.steps) as model:
         known = dev_outcomes(model, arguments.data)
         unseen = [] if arguments.dev else explained(model, conll04.split(arguments.data, "test", negatives=True))
         inputs = RiskInputs(

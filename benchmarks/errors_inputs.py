@@ -15,19 +15,20 @@ from shouldknow.ls_backend.explainers import default_explainer, explain_all, get
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.embedder import load_embedder
 
-_FILE = conll04.CACHE / "errors.pickle"
-
 
 class Remembered:
-    """The default CoNLL04 model, its explanations and the embedder. Nothing is computed twice."""
+    """The CoNLL04 encoder, its explanations and the embedder. Nothing is computed twice."""
 
-    def __init__(self, data: Path, answers: dict[Hashable, Any]) -> None:
-        self._data, self._answers = data, answers
-        self.labels: tuple[str, ...] = self._recall(["labels"], [None], lambda _: [self._model.labels])[0]
+    def __init__(self, data: Path, steps: int | None, answers: dict[Hashable, Any]) -> None:
+        self._data, self._steps, self._answers = data, steps, answers
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._recall(["labels"], [None], lambda _: [self._model.labels])[0]
 
     @cached_property
     def _model(self) -> Model:
-        return conll04.model(self._data)
+        return conll04.model(self._data, steps=self._steps)
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
         return np.array(
@@ -53,11 +54,13 @@ class Remembered:
 
 
 @contextmanager
-def remembered(data: Path) -> Iterator[Remembered]:
-    answers = pickle.loads(_FILE.read_bytes()) if _FILE.exists() else {}
+def remembered(data: Path, steps: int | None) -> Iterator[Remembered]:
+    file = conll04.CACHE / f"errors-{steps}.pickle"
+    answers = pickle.loads(file.read_bytes()) if file.exists() else {}
     held = len(answers)
     try:
-        yield Remembered(data, answers)
+        yield Remembered(data, steps, answers)
     finally:
         if len(answers) > held:
-            _FILE.write_bytes(pickle.dumps(answers))
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(pickle.dumps(answers))
