@@ -117,5 +117,5 @@ def encoder(data: Path, network: Remembered, seed: int) -> Setting:
 
 def settings(seeds: int) -> Iterator[tuple[Callable[[Path, Remembered, int], Setting], int]]:
     """Yield each way to make a setting, with each of its seeds. There is only one encoder."""
-    yield from ((make, seed) for make in (posts, targets, films, relations) for seed in range(seeds))
+    yield from ((make, seed) for seed in range(seeds) for make in (posts, targets, films, relations))
     yield encoder, 0
