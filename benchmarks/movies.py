@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from benchmarks.conll04 import CACHE, parser
 from benchmarks.printing import print_table
 from shouldknow.analysis.core.identity import digest, stable_fraction
-from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
 from shouldknow.analysis.io.files import writing
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.analysis.metrics.eraser.erasing import evidence_share, result_of
 from shouldknow.analysis.metrics.eraser.results import Result, write_results
 from shouldknow.analysis.metrics.eraser.scoring import score_results
@@ -24,110 +26,110 @@ from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
 
 _FOLDER = CACHE / "movies"
-_SHARE = 0.2
-
-
-@dataclass(frozen=True)
-class Recipe:
-    documents: int
-    """How many it learns from, shortest first."""
-    options: TrainingOptions
-    rationales: bool = False
-
-
-_LEI = TrainingOptions(negative_label=NO_RELATION, architecture=Architecture.LEI, epochs=2, batch_size=8, share=_SHARE)
-_RECIPES = {
-    "lei": Recipe(1000, _LEI),
-    "lei-supervised": Recipe(1000, _LEI, rationales=True),
-    "pipeline": Recipe(
-        400,
-        TrainingOptions(negative_label=NO_RELATION, architecture=Architecture.PIPELINE, max_steps=150, share=_SHARE),
-        True,
-    ),
-}
-_WHOLE = "encoder"
-"""The pipeline's classifier on its own, reading whole documents."""
-_POST_HOC = {"random": None, "attention": None, "gradient": None, "integrated-gradients": None, "lime": 64, "shap": 64}
-"""With their samples."""
+_EXPLANATION = TypeAdapter(Explanation)
 _read = cache(read_data)
 
 
-def _sample(dataset: Dataset, count: int) -> list[Instance]:
-    return sorted(dataset.instances, key=lambda instance: stable_fraction("movies", instance.id))[:count]
+@dataclass(frozen=True)
+class Entry:
+    reviews: int
+    """How many random training reviews it learns from."""
+    options: TrainingOptions
+    explainers: Sequence[str]
+    highlights: bool = False
 
 
-def _shortest(dataset: Dataset, count: int) -> list[Instance]:
-    return sorted(dataset.instances, key=lambda instance: (len(instance.offsets), instance.id))[:count]
+def _options(architecture: Architecture, **settings: Any) -> TrainingOptions:
+    return TrainingOptions(negative_label=NO_RELATION, architecture=architecture, **settings)
+
+
+_LINEAR = Entry(1600, _options(Architecture.LINEAR), ("random", "coefficients"))
+_ENCODER = Entry(100, _options(Architecture.ENCODER, epochs=1), ("attention",))
+_LEI = Entry(1000, _options(Architecture.LEI, epochs=2, batch_size=8, share=0.2), ("selection",))
+_ENTRIES = {
+    "linear": _LINEAR,
+    "linear-highlights": replace(_LINEAR, explainers=("coefficients",), highlights=True),
+    "encoder": _ENCODER,
+    "encoder-highlights": replace(_ENCODER, highlights=True),
+    "lei": _LEI,
+    "lei-highlights": replace(_LEI, highlights=True),
+    "pipeline": Entry(400, _options(Architecture.PIPELINE, max_steps=150, share=0.2), ("selection",), highlights=True),
+}
+
+
+def _shuffled(dataset: Dataset) -> list[Instance]:
+    return sorted(dataset.instances, key=lambda instance: stable_fraction("movies", instance.id))
 
 
 def _model(movies: Path, name: str) -> Model:
-    if name == _WHOLE:
-        _model(movies, "pipeline")
-        return load_model(ModelSpec(source=str(_FOLDER / "pipeline" / "classifier")))
-    folder, recipe = _FOLDER / name, _RECIPES[name]
+    folder, entry = _FOLDER / name, _ENTRIES[name]
     if not folder.exists():
         dataset, started = _read(movies / "train.jsonl"), time.process_time()
-        marked = {judgment.instance_id: judgment.highlights for judgment in dataset.judgments if recipe.rationales}
-        train(_shortest(dataset, recipe.documents), folder, options=recipe.options, rationales=marked)
+        marked = {judgment.instance_id: judgment.highlights for judgment in dataset.judgments if entry.highlights}
+        train(_shuffled(dataset)[: entry.reviews], folder, options=entry.options, rationales=marked)
         print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
     return load_model(ModelSpec(source=str(folder)))
 
 
-def _accuracy(model: Model, instances: Sequence[Instance]) -> float:
-    file = _FOLDER / "results" / model.version / f"accuracy-{digest([i.id for i in instances])[:12]}"
+def _explanation(model: Model, explainer: Explainer, instance: Instance) -> Explanation:
+    file = _FOLDER / "explanations" / model.version / digest(explainer.key, instance.id)[:20]
     if not file.exists():
-        said = most_probable(model.labels, model.predict(instances))
         with writing(file) as stream:
-            stream.write(str(micro_scores([i.label for i in instances], said, negative_label=NO_RELATION).f1))
-    return float(file.read_text())
+            stream.write(_EXPLANATION.dump_json(explainer.explain(model, instance)).decode())
+    return _EXPLANATION.validate_json(file.read_bytes())
 
 
-def _result(model: Model, explainer: Explainer, instance: Instance, share: float) -> Result:
-    file = _FOLDER / "results" / model.version / digest(explainer.key, instance.id, share)[:20]
+def _result(model: Model, explainer: Explainer, instance: Instance, share: float, *, erase: bool) -> Result:
+    file = _FOLDER / "results" / model.version / digest(explainer.key, instance.id, share, erase)[:20]
     if not file.exists():
-        explanation = explainer.explain(model, instance)
-        result = result_of(model, instance, explanation, share=share, rationale=selected_words(explanation))
+        found = _explanation(model, explainer, instance)
+        result = result_of(model if erase else None, instance, found, share=share, rationale=selected_words(found))
         with writing(file) as stream:
             stream.write(result.model_dump_json())
     return Result.model_validate_json(file.read_bytes())
 
 
-def _figures(movies: Path, split: str, results: list[Result]) -> list[float]:
+def _scores(movies: Path, split: str, results: list[Result]) -> dict[str, Any]:
     write_results(_FOLDER / "results.jsonl", results)
-    scores = score_results(movies, split, _FOLDER / "results.jsonl", subset=True)
-    soft, erased = scores["token_soft_metrics"], scores["classification_scores"]
+    return score_results(movies, split, _FOLDER / "results.jsonl", subset=True)
+
+
+def _figures(movies: Path, split: str, model: Model, explainer: Explainer, erased: int | None) -> list[object]:
+    dataset = _read(movies / f"{split}.jsonl")
+    reviews, share = _shuffled(dataset), evidence_share(dataset)
+    whole = _scores(movies, split, [_result(model, explainer, review, share, erase=False) for review in reviews])
+    results = [_result(model, explainer, review, share, erase=True) for review in reviews[:erased]]
+    falls = _scores(movies, split, results)["classification_scores"] if results else {}
     return [
-        scores["token_prf"]["instance_macro"]["f1"],
-        scores["iou_scores"][0]["macro"]["f1"],
-        soft["auprc"],
-        soft["average_precision"],
-        erased["comprehensiveness_aopc"],
-        erased["sufficiency_aopc"],
+        len(reviews),
+        whole["classification_scores"]["accuracy"],
+        whole["token_prf"]["instance_macro"]["f1"],
+        whole["iou_scores"][0]["macro"]["f1"],
+        whole["token_soft_metrics"]["auprc"],
+        whole["token_soft_metrics"]["average_precision"],
+        len(results),
+        falls.get("comprehensiveness_aopc"),
+        falls.get("sufficiency_aopc"),
     ]
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--models", nargs="+", choices=[_WHOLE, *_RECIPES], default=[_WHOLE, *_RECIPES])
+    arguments.add_argument("--models", nargs="+", choices=list(_ENTRIES), default=list(_ENTRIES))
+    arguments.add_argument("--explainers", nargs="+", help="in place of each model's own")
     arguments.add_argument("--split", default="test")
-    arguments.add_argument("--documents", type=int, default=12, help="how many are explained, shortest first")
-    arguments.add_argument("--classified", type=int, default=50, help="how many the accuracy is taken on, at random")
+    arguments.add_argument("--erased", type=int, help="measure faithfulness on only so many random reviews")
     args = arguments.parse_args()
     movies = args.data / "eraser" / "movies"
-    dataset = read_data(movies / f"{args.split}.jsonl")
-    share, rows = evidence_share(dataset), []
-    print(f"People marked {share:.3f} of a document.")
-    for name in args.models:
-        model = _model(movies, name)
-        accuracy = _accuracy(model, _sample(dataset, args.classified))
-        print(f"{name}: accuracy {accuracy:.3f}", flush=True)
-        for method, samples in (_POST_HOC if name == _WHOLE else {"selection": None}).items():
-            explainer, started = get_explainer(method, samples=samples), time.process_time()
-            results = [_result(model, explainer, instance, share) for instance in _shortest(dataset, args.documents)]
-            rows.append([name, method, accuracy, *_figures(movies, args.split, results)])
-            print(rows[-1], f"{time.process_time() - started:.0f} CPU seconds", flush=True)
-    header = ["Model", "Explainer", "Accuracy", "Token F1", "IOU F1", "AUPRC", "AP", "Comprehensiveness", "Sufficiency"]
-    print_table(header, rows)
+    print(f"People marked {evidence_share(_read(movies / f'{args.split}.jsonl')):.3f} of a document.")
+    rows = (
+        [f"`{name}`", f"`{method}`", *_figures(movies, args.split, model, get_explainer(method), args.erased)]
+        for name in args.models
+        for model in [_model(movies, name)]
+        for method in args.explainers or _ENTRIES[name].explainers
+    )
+    plausibility = ["Reviews", "Accuracy", "Token F1", "IOU F1", "AUPRC", "AP"]
+    print_table(["Model", "Explainer", *plausibility, "Erased", "Comprehensiveness", "Sufficiency"], rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """SemEval-2010 Task 8 from NExT's 203 explanations and the unlabelled training text.
 
-Every arm trains the same encoder at the same rate. The baseline and the soft rules each try two settings on dev
-with the first seed. Each model's cut for answering "Other" is fitted on dev too. Results are cached.
+The words that a rule matches serve as highlights. Each model's cut for answering "Other" is fitted on dev.
+Results are cached.
 """
 
 import argparse
@@ -13,15 +13,19 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
 from benchmarks.conll04 import CACHE
 from benchmarks.printing import print_table
-from benchmarks.semeval_data import Splits, cached_embed, official_f1, relation_splits
+from benchmarks.semeval_data import Splits, cached_embed, official_f1, official_f1_draws, relation_splits
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import NO_RELATION, Instance
+from shouldknow.analysis.learning.curve.draws import paired_difference
+from shouldknow.analysis.learning.curve.records import in_points
+from shouldknow.analysis.learning.items import TrainingItem
 from shouldknow.analysis.rules import label_instances
+from shouldknow.analysis.stats.bootstrap import Estimate
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
+from shouldknow.ls_backend.models.card import Architecture, Card
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
 
@@ -34,20 +38,26 @@ _CUTS = np.arange(0, 0.96, 0.05)
 
 @dataclass(frozen=True)
 class Setting:
-    threshold: float | None
+    architecture: Architecture
+    threshold: float | None = None
     """None uses no rules, and 1 runs them strictly."""
-    steps: int = 250
+    highlights: bool = False
+    steps: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.threshold}-{self.steps}"
+        return f"{self.architecture}-{self.threshold}-{self.highlights}-{self.steps}"
 
 
-_BASELINE, _STRICT = "The explained sentences alone", "With strict rule labels"
-ARMS = {
-    "With soft rule labels": (Setting(0.7), Setting(0.6)),
-    _BASELINE: (Setting(None, 125), Setting(None)),
-    _STRICT: (Setting(1.0),),
-}
+def arms(architecture: Architecture) -> dict[str, Setting]:
+    """Return each arm's setting, the baseline first. The steps and the threshold were chosen on dev."""
+    few, many = (None, None) if architecture is Architecture.LINEAR else (125, 250)
+    return {
+        "alone": Setting(architecture, steps=few),
+        "highlights": Setting(architecture, highlights=True, steps=few),
+        "strict": Setting(architecture, 1.0, steps=many),
+        "soft": Setting(architecture, 0.7, steps=many),
+        "soft-and-highlights": Setting(architecture, 0.7, highlights=True, steps=many),
+    }
 
 
 class Experiment:
@@ -55,49 +65,69 @@ class Experiment:
         self.splits = splits
         self.ruled = cache(self._ruled)
 
-    def _ruled(self, threshold: float) -> dict[str, tuple[str, float]]:
-        """The label and confidence of each item of the pool that a rule covers."""
-        path = FOLDER / f"labels-{threshold}.json"
+    def _ruled(self, threshold: float) -> list[TrainingItem]:
+        """The items of the pool that a rule covers, with its label, its words and its confidence."""
+        path = FOLDER / f"ruled-{threshold}.json"
         if not path.exists():
             hidden = [replace(instance, label=None) for instance in self.splits.pool]
             labels = label_instances(
                 self.splits.rules, hidden, embed=_embed(threshold), threshold=threshold, negative_label=NO_RELATION
             )
-            path.write_text(json.dumps({x.instance_id: (x.label, x.confidence) for x in labels if x.rule}))
-        return json.loads(path.read_text())
+            path.write_text(json.dumps({x.instance_id: (x.label, [*x.words], x.confidence) for x in labels if x.rule}))
+        found = json.loads(path.read_text())
+        return [
+            TrainingItem(replace(instance, label=label), frozenset(words), confidence)
+            for instance in self.splits.pool
+            if instance.id in found
+            for label, words, confidence in [found[instance.id]]
+        ]
 
-    def score(self, setting: Setting, seed: int, split: str) -> float:
+    def explained(self) -> list[TrainingItem]:
+        """The explained sentences, each with the words that a rule for its label matches in it."""
+        sentences = self.splits.explained
+        labels = label_instances(self.splits.rules, sentences, negative_label=NO_RELATION)
+        return [
+            TrainingItem(instance, given.words if given.label == instance.label else frozenset())
+            for instance, given in zip(sentences, labels, strict=True)
+        ]
+
+    def answers(self, setting: Setting, seed: int, split: str) -> list[str]:
         path, folder = FOLDER / f"{setting}-{seed}.json", FOLDER / f"{setting}-{seed}"
-        scores = json.loads(path.read_text()) if path.exists() else {}
-        if split not in scores:
+        kept = json.loads(path.read_text()) if path.exists() else {}
+        if split not in kept:
             model = self._model(setting, seed, folder)
-            if "dev" not in scores:
-                f1s = _f1_by_cut(model, self.splits.dev, _CUTS)
-                scores = {"dev": max(f1s), "cut": float(_CUTS[np.argmax(f1s)])}
+            if "dev" not in kept:
+                tried = _answers(model, self.splits.dev, _CUTS)
+                best = int(np.argmax([official_f1([i.label for i in self.splits.dev], said) for said in tried]))
+                kept = {"dev": tried[best], "cut": float(_CUTS[best])}
+                print(setting, seed, Card.read(folder).recipe, flush=True)
             if split == "test":
-                scores["test"] = _f1_by_cut(model, self.splits.test, [scores["cut"]])[0]
+                (kept["test"],) = _answers(model, self.splits.test, [kept["cut"]])
                 shutil.rmtree(folder)
-            path.write_text(json.dumps(scores))
-            print(setting, seed, scores, flush=True)
-        return scores[split]
+            path.write_text(json.dumps(kept))
+        return kept[split]
 
     def _model(self, setting: Setting, seed: int, folder: Path) -> Model:
         if not folder.exists():
-            ruled = self.ruled(setting.threshold) if setting.threshold else {}
-            more = [replace(i, label=ruled[i.id][0]) for i in self.splits.pool if i.id in ruled]
-            options = TrainingOptions(
-                negative_label=NO_RELATION, epochs=100, max_steps=setting.steps, learning_rate=_RATE, seed=seed
+            more = self.ruled(setting.threshold) if setting.threshold else []
+            items = [*self.explained() * (_REPEATS if more else 1), *more]
+            options = TrainingOptions(negative_label=NO_RELATION, architecture=setting.architecture, seed=seed)
+            if setting.steps:
+                options = replace(options, epochs=100, max_steps=setting.steps, learning_rate=_RATE)
+            train(
+                [item.instance for item in items],
+                folder,
+                options=options,
+                weights={item.instance.id: item.weight for item in items},
+                rationales={item.instance.id: item.rationale for item in items if setting.highlights},
             )
-            weights = {id: confidence for id, (_, confidence) in ruled.items()}
-            train([*self.splits.explained * (_REPEATS if more else 1), *more], folder, options=options, weights=weights)
         return load_model(ModelSpec(source=str(folder)))
 
 
-def _f1_by_cut(model: Model, instances: Sequence[Instance], cuts: Sequence[float]) -> list[float]:
+def _answers(model: Model, instances: Sequence[Instance], cuts: Sequence[float]) -> list[list[str]]:
     probabilities = model.predict(instances)
     best, sure = np.array(model.labels)[probabilities.argmax(axis=1)], probabilities.max(axis=1)
-    gold = [instance.label for instance in instances]
-    return [official_f1(gold, list(np.where(sure >= cut, best, NO_RELATION))) for cut in cuts]
+    return [np.where(sure >= cut, best, NO_RELATION).tolist() for cut in cuts]
 
 
 def _print_rules_alone(splits: Splits) -> None:
@@ -115,35 +145,33 @@ def _embed(threshold: float) -> Embed | None:
     return cached_embed if threshold < 1 else None
 
 
-def _interval(values: np.ndarray) -> str:
-    if len(values) < 2:
-        return f"{values.mean():.1f}"
-    return f"{values.mean():.1f} ± {stats.sem(values) * stats.t.ppf(0.975, len(values) - 1):.1f}"
+def _gain(draws: np.ndarray) -> str:
+    """With one seed, the interval is over the sentences alone."""
+    return in_points(paired_difference(draws, same_test=True) if len(draws) > 1 else Estimate.of(draws[0]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds next/ and semeval2010/")
-    parser.add_argument("--seeds", type=int, default=3, help="0 trains nothing")
-    parser.add_argument("--strict", action="store_true", help="also train on the strict rules' labels")
+    parser.add_argument("--architecture", type=Architecture, default=Architecture.ENCODER)
+    parser.add_argument("--arms", nargs="+", choices=list(arms(Architecture.LINEAR))[1:], help="beside the baseline")
+    parser.add_argument("--seeds", type=int, default=3, help="0 trains nothing, and scores the rules alone")
+    parser.add_argument("--dev", action="store_true", help="leave test alone")
     arguments = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
     experiment = Experiment(relation_splits(arguments.data))
-    arms = {arm: settings for arm, settings in ARMS.items() if arguments.strict or arm != _STRICT}
-    _print_rules_alone(experiment.splits)
     if not arguments.seeds:
+        _print_rules_alone(experiment.splits)
         return
-    chosen = {arm: max(arms[arm], key=lambda setting: experiment.score(setting, 0, "dev")) for arm in arms}
-    by_seed = [[experiment.score(chosen[arm], seed, "test") for arm in arms] for seed in range(arguments.seeds)]
-    scores = dict(zip(arms, np.array(by_seed).T, strict=True))
-    baseline = scores[_BASELINE]
-    print_table(
-        ("Training data", "Threshold and steps", "Macro-F1", "Seeds", "Gain"),
-        (
-            (arm, chosen[arm], _interval(f1), f1.round(1).tolist(), _interval(f1 - baseline))
-            for arm, f1 in scores.items()
-        ),
-    )
+    settings = arms(arguments.architecture)
+    for split in ("dev",) if arguments.dev else ("dev", "test"):
+        instances, seeds = getattr(experiment.splits, split), range(arguments.seeds)
+        draws = {
+            arm: np.array([official_f1_draws(instances, experiment.answers(settings[arm], s, split)) for s in seeds])
+            for arm in ("alone", *(arguments.arms or list(settings)[1:]))
+        }
+        rows = ((arm, f"{100 * own[:, 0].mean():.1f}", _gain(own - draws["alone"])) for arm, own in draws.items())
+        print_table(("Training data", f"Macro-F1 on {split}", "Gain"), rows)
 
 
 if __name__ == "__main__":

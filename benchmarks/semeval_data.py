@@ -14,6 +14,7 @@ from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.rules import Rule, collect_rules, measure_rules
 from shouldknow.analysis.rules.rule import sentence_key, sentence_keys
+from shouldknow.analysis.stats.bootstrap import resample
 from shouldknow.ls_backend.models.embedder import load_embedder
 
 _DEV_ITEMS = 600
@@ -51,14 +52,22 @@ def relation_splits(data: Path) -> Splits:
 
 def official_f1(gold: Sequence[str | None], predicted: Sequence[str | None]) -> float:
     """The task's own measure: the mean F1 of the nine relations, in percent. A wrong direction is an error."""
+    return 100 * float(_macro_f1(gold, predicted, np.ones((1, len(gold))))[0])
 
+
+def official_f1_draws(instances: Sequence[Instance], predicted: Sequence[str | None]) -> np.ndarray:
+    """The same from 0 to 1, on the sentences and then on each resample of them."""
+    return _macro_f1([i.label for i in instances], predicted, resample([i.group_key for i in instances]))
+
+
+def _macro_f1(gold: Sequence[str | None], predicted: Sequence[str | None], weights: np.ndarray) -> np.ndarray:
     def undirected(labels: Sequence[str | None]) -> np.ndarray:
-        return np.array([(label or NO_RELATION).partition("(")[0] for label in labels])
+        return np.array([(label or NO_RELATION).partition("(")[0] for label in labels])[:, None]
 
-    present, claimed, same = undirected(gold), undirected(predicted), np.array(gold) == np.array(predicted)
-    relations = sorted(set(present) - {NO_RELATION})
-    f1s = [2 * (same & (present == r)).sum() / ((present == r).sum() + (claimed == r).sum()) for r in relations]
-    return 100 * float(np.mean(f1s))
+    relations = sorted(set(undirected(gold)[:, 0]) - {NO_RELATION})
+    present, claimed = (undirected(labels) == relations for labels in (gold, predicted))
+    hits = present & (np.array(gold) == np.array(predicted))[:, None]
+    return (2 * (weights @ hits) / (weights @ present + weights @ claimed)).mean(axis=1)
 
 
 def cached_embed(words: Sequence[str]) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Set
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def check_fit(dataset: Dataset) -> None:
 
 
 def result_of(
-    model: Classifier,
+    model: Classifier | None,
     instance: Instance,
     explanation: Explanation,
     *,
@@ -42,12 +43,22 @@ def result_of(
     random_orders: int = 0,
     seed: int = 0,
 ) -> Result:
-    """Return one item's result. Its hard rationale is `rationale`, or else the weightiest `share` of words."""
+    """Return one item's result. Its hard rationale is `rationale`, or else the weightiest `share` of words.
+
+    Without a `model`, nothing is erased, so the result can be scored only for plausibility and accuracy.
+    """
     generator = np.random.default_rng([seed, int(instance.content_key[:8], 16)])
     weights = np.array(explanation.weights)
     # Ties fall at random, or a method with many would be judged by word order.
     ranks = np.argsort(np.lexsort((generator.random(len(weights)), -weights)))
     hard = _top(ranks, share) if rationale is None else np.isin(np.arange(len(weights)), list(rationale))
+    said: dict[str, Any] = {
+        "annotation_id": annotation_id(instance),
+        "rationales": [_rationale(instance, weights, hard)],
+        "classification": explanation.label,
+    }
+    if model is None:
+        return Result.model_validate(said)
     orders = [ranks, *(generator.permutation(len(weights)) for _ in range(random_orders))]
     chosen = np.array([hard, *(_top(order, part) for order in orders for part in SHARES)])
     masks, rows = np.unique(np.vstack([np.ones_like(hard), ~chosen, chosen]), axis=0, return_inverse=True)
@@ -71,9 +82,7 @@ def result_of(
         ]
 
     return Result(
-        annotation_id=annotation_id(instance),
-        rationales=[_rationale(instance, weights, hard)],
-        classification=explanation.label,
+        **said,
         classification_scores=named(found[0]),
         comprehensiveness_classification_scores=named(without[0]),
         sufficiency_classification_scores=named(only[0]),
