@@ -25,7 +25,7 @@ def parser(description: str | None, *, steps: bool = False) -> argparse.Argument
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("data", type=Path, help="the folder that holds conll04/ and xcrowd/")
     if steps:
-        arguments.add_argument("--steps", type=int, help="train the CoNLL04 encoder for only so many steps")
+        arguments.add_argument("--steps", type=int, help="train the CoNLL04 model for only so many steps")
     return arguments
 
 
