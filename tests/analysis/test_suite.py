@@ -20,6 +20,7 @@ from shouldknow.analysis.io.formats.suites import read_suite, write_suite
 from shouldknow.analysis.repair.counter_examples import with_counter_examples
 from shouldknow.analysis.repair.feedback import from_people
 from shouldknow.analysis.report.junit import write_junit
+from shouldknow.analysis.suite.building import build_suite
 from shouldknow.analysis.suite.run import run_suite
 from tests.records import at, instances
 from tests.studies import SHORTCUT, SOUND, Lexicon, study
@@ -49,6 +50,13 @@ def test_the_diagnosed_model_fails_every_test_of_its_suite_and_a_sound_one_passe
     assert any("meanwhile" in test.about for test in suite.tests)
     assert not any(test.passed for test in run_suite(suite, SHORTCUT).tests)
     assert run_suite(suite, SOUND).passed
+
+
+def test_a_finding_whose_edits_flip_nothing_is_tested_on_copies_of_its_errors(diagnosis):
+    findings = [finding.model_copy(update={"trials": ()}) for finding in diagnosis.summary.findings.ranked]
+    suite = build_suite(diagnosis.items, findings, doubtful={"item1"})
+    assert suite.tests and "item1" not in {case.source for case in suite.cases}
+    assert not any(test.passed for test in run_suite(suite, SHORTCUT).tests) and run_suite(suite, SOUND).passed
 
 
 def test_no_case_is_an_item_or_a_counter_example(diagnosis):

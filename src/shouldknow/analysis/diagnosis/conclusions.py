@@ -102,12 +102,12 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
     costly = [_finding(n, finding) for n, finding in standing if not finding.note]
     yield from costly[:_LEADING_FINDINGS]
     confusions = _confusions(summary)
-    yield from islice(confusions, 1)
-    yield from _about_the_data(summary)
     for weak in summary.weak_slices[:1]:
         problem = f"On {weak.name} the model is wrong {weak.errors.value:.0%} of the time"
         problem += f", against {weak.expected:.0%} on the other items of their classes."
         yield Fix(problem, "Train on more items of that kind.", "weak-slices")
+    yield from islice(confusions, 1)
+    yield from _about_the_data(summary)
     yield from costly[_LEADING_FINDINGS:]
     if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
         problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."

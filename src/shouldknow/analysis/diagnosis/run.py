@@ -136,7 +136,7 @@ def diagnose(
         doubtful=label_issues.doubtful,
         negative_label=options.negative_label,
     )
-    suite, doubts = build_suite(items, summary.findings.ranked), label_issues.doubts
+    suite, doubts = build_suite(items, summary.findings.ranked, doubtful=label_issues.doubtful), label_issues.doubts
     return Diagnosis(tuple(explained), tuple(others), flagged, risks, doubts, summary, to_highlight, suite)
 
 

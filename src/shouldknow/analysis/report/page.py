@@ -86,7 +86,11 @@ def _surest_errors(diagnosis: Diagnosis) -> list[tuple[Assessment, Markup]]:
     wrong = [i for i in map(as_reviewed, diagnosis.items) if i.correct is False and not why_unscored(i)]
     wrong.sort(key=lambda item: (-((item.explanation and item.explanation.confidence) or 0), item.instance.id))
     shown = [item for item in wrong if item.instance.id not in doubtful][:_ERRORS_SHOWN]
-    return [(i, render_excerpt(i.instance, i.shown_statuses, around=min(i.evidence, default=0))) for i in shown]
+    return [(item, render_excerpt(item.instance, item.shown_statuses, around=_weightiest(item))) for item in shown]
+
+
+def _weightiest(item: Assessment) -> int:
+    return max(item.evidence, key=item.explanation.weights.__getitem__, default=0) if item.explanation else 0
 
 
 def _excerpt(item: Assessment, finding: Finding) -> Markup:

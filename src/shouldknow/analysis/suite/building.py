@@ -1,6 +1,6 @@
 """A test for each confirmed finding and each upheld flag."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdict
@@ -10,13 +10,18 @@ from shouldknow.analysis.findings import Finding, FindingStatus
 from shouldknow.analysis.flags.policy import upholds
 
 _MOST_TOLERATED = 0.25
+_MOST_ERRORS = 20
 _ENDINGS = ("...", "--")
 """Marks that say nothing. `repair` adds none, so no text that ends in one is among its counter-examples."""
 
 
-def build_suite(items: Sequence[Assessment], findings: Sequence[Finding]) -> Suite:
-    """Return the tests that a model passes once these faults are fixed. No case is an item of the data."""
-    tests = [_of_finding(finding) for finding in filter(_is_caught, findings)]
+def build_suite(items: Sequence[Assessment], findings: Sequence[Finding], *, doubtful: Collection[str] = ()) -> Suite:
+    """Return the tests that a model passes once these faults are fixed.
+
+    No case is an item of the data, or rests on one of the `doubtful` labels.
+    """
+    by_id = {item.instance.id: item for item in items}
+    tests = [_of_finding(f, by_id, doubtful) for f in findings if f.status is FindingStatus.CONFIRMED]
     if upheld := [(item, verdict) for item in items if (verdict := _upheld(item))]:
         names = Names(item.instance for item in items)
         tests += [_of_flag(item, verdict, names) for item, verdict in upheld]
@@ -27,16 +32,18 @@ def build_suite(items: Sequence[Assessment], findings: Sequence[Finding]) -> Sui
     return Suite(tuple(tests), tuple(sorted(filter(None, labels))))
 
 
-def _is_caught(finding: Finding) -> bool:
-    """Return whether the finding is confirmed and fails a trial. A test that the faulty model passes guards nothing."""
-    return finding.status is FindingStatus.CONFIRMED and not all(trial.held for trial in finding.trials)
-
-
-def _of_finding(finding: Finding) -> SuiteTest:
-    cases = (SuiteCase(t.instance, t.label, t.expected, t.original_id) for t in finding.trials)
-    failing = sum(not trial.held for trial in finding.trials) / max(len(finding.trials), 1)
-    tolerance = min(round(failing / 2, 2), _MOST_TOLERATED)
-    return SuiteTest(f"{finding.kind}-{finding.id}", tuple(cases), finding.claim, tolerance)
+def _of_finding(finding: Finding, items: Mapping[str, Assessment], doubtful: Collection[str]) -> SuiteTest:
+    """Return a test that the diagnosed model fails: of the finding's edits or, if it got those right, of its errors."""
+    name, trials = f"{finding.kind}-{finding.id}", [t for t in finding.trials if t.original_id not in doubtful]
+    if failing := sum(not trial.held for trial in trials):
+        cases = tuple(SuiteCase(trial.instance, trial.label, trial.expected, trial.original_id) for trial in trials)
+        return SuiteTest(name, cases, finding.claim, min(round(failing / len(trials) / 2, 2), _MOST_TOLERATED))
+    errors = [items[id] for id in finding.instance_ids if id not in doubtful and items[id].correct is False]
+    copies = (
+        SuiteCase(_ended(item.instance, _ENDINGS[0]), str(item.reference.label), True, item.instance.id)
+        for item in errors[:_MOST_ERRORS]
+    )
+    return SuiteTest(name, tuple(copies), finding.claim, _MOST_TOLERATED)
 
 
 def _upheld(item: Assessment) -> Verdict | None:
@@ -66,4 +73,8 @@ def _copies(bases: Iterable[Instance], names: Names) -> Iterator[Instance]:
         # A target's name is part of what is judged, while a relation holds whoever is named.
         swapped = swap_entities(base, names) if base.object else None
         for text, ending in zip((base, swapped.instance if swapped else base), _ENDINGS, strict=True):
-            yield insert_word(text, ending, len(text.words)).instance
+            yield _ended(text, ending)
+
+
+def _ended(instance: Instance, ending: str) -> Instance:
+    return insert_word(instance, ending, len(instance.words)).instance
