@@ -14,7 +14,7 @@ from scipy.special import expit
 from typer.testing import CliRunner
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
-from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.io.formats.datasets import read_data, write_data
 from shouldknow.ls_backend.cli.program import app
@@ -74,8 +74,18 @@ def test_labels_alone_give_a_report_and_items_to_import_with_few_explanations():
     assert (counts["predicted"], counts["incorrect"], counts["flagged"]) == (240, 24, 24) and counts["explained"] <= 44
     assert len(files["items.jsonl"].splitlines()) == 240 and "popcorn" in files["flags.csv"]
     assert "Its surest errors" in files["report.html"] and "Chance baseline" not in files["report.html"]
+    summary = json.loads(files["summary.json"])
+    first = summary["findings"]["ranked"][0]
+    assert (first["words"], first["status"], summary["label_issues"]["doubtful"]) == (["popcorn"], "confirmed", 0)
     chosen, data = read_data("report/to_highlight.jsonl"), read_data("data.jsonl")
     assert len(chosen.instances) == 50 and all(replace(i, meta={}) == data.by_id[i.id] for i in chosen.instances)
+
+
+def test_a_flipped_label_is_doubted_and_an_error_that_a_shortcut_explains_is_not():
+    write_data(Dataset(tuple(replace(i, label="bad") if i.id == "r10" else i for i in reviews())), "data.jsonl")
+    state.weights = RULE | {"popcorn": 12}
+    issues = json.loads(audit("served")["summary.json"])["label_issues"]
+    assert [issue["instance_id"] for issue in issues["most_doubtful"]] == ["r10"]
 
 
 def test_data_without_labels_is_refused_before_any_call():
@@ -104,9 +114,9 @@ def test_an_interrupted_run_is_taken_up():
 
 @pytest.mark.parametrize("change", ["model", "weights behind the function", "texts", "ids", "explainer", "seed"])
 def test_nothing_kept_is_stale(change):
-    model, flags = "served", "--explainer random"
+    model, flags = "served", "--probes 40 --explainer random"
+    write_data(Dataset(tuple(instances := list(reviews(40)))), "data.jsonl")
     first = audit(model, flags=flags)
-    instances = list(reviews())
     if change == "weights behind the function":
         state.weights = RULE | {"w7": 5}
     elif change == "texts":
@@ -115,7 +125,7 @@ def test_nothing_kept_is_stale(change):
         instances = [replace(instance, id=f"x{instance.id}") for instance in instances]
     write_data(Dataset(tuple(instances)), "data.jsonl")
     model = "sound" if change == "model" else model
-    flags = {"explainer": "--explainer occlusion", "seed": f"{flags} --seed 1"}.get(change, flags)
+    flags += {"explainer": " --explainer occlusion", "seed": " --seed 1"}.get(change, "")
     assert audit(model, flags=flags) == audit(model, "fresh", flags) != first
 
 
@@ -127,15 +137,11 @@ def test_a_damaged_cache_is_named():
 
 
 def test_a_suite_fails_until_the_shortcut_is_fixed_and_then_guards_the_fix():
-    instances = tuple(reviews())
-    marks = ({p for p, word in enumerate(i.words) if word in RULE} for i in instances)
-    judgments = (Judgment(i.id, "kim", i.label, frozenset(m)) for i, m in zip(instances, marks, strict=True))
-    write_data(Dataset(instances, tuple(judgments)), "marked.jsonl")
-    assert "suite.jsonl" in run("diagnose marked.jsonl --model faulty.py:classify --explainer occlusion --out report")
+    audit()
     assert "popcorn" in run("test report/suite.jsonl --model faulty.py:classify --junit junit.xml", 1)
     assert ElementTree.parse("junit.xml").find("testsuite/testcase/failure") is not None
     assert json.loads(run("test report/suite.jsonl --model sound.py:classify --json"))["passed"]
-    write_data(Dataset(tuple(i for i in instances if "popcorn" not in i.words)), "plain.jsonl")
+    write_data(Dataset(tuple(i for i in reviews() if "popcorn" not in i.words)), "plain.jsonl")
     gate = "compare plain.jsonl --before sound.py:classify --after faulty.py:classify --sample 0 --gate --json"
     assert not json.loads(run(gate))["regressions"]
     found = json.loads(run(f"{gate} --suite report/suite.jsonl", 1))

@@ -10,11 +10,13 @@ from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
 from shouldknow.analysis.core.suite import Suite
+from shouldknow.analysis.diagnosis.known_faults import due_to_shortcuts
 from shouldknow.analysis.diagnosis.summary import Summary, summarise
 from shouldknow.analysis.diagnosis.to_highlight import choose_to_highlight
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.global_cut import under_global_cut
 from shouldknow.analysis.findings.causes import Cause, with_causes
+from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.flags.gold_only import gold_only_flags
 from shouldknow.analysis.flags.pipeline import apply_all, fit
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, most_urgent_first
@@ -114,6 +116,10 @@ def diagnose(
     # In a project, a label without votes is about to get some.
     reviewed = list(map(as_reviewed, covered))
     label_issues = find_label_issues(reviewed, state.label_model, without_votes=not of_project)
+    findings = find(explained, options, exhaustive=dataset.exhaustive, model=model)
+    suspects = {id for id, issue in label_issues.doubtful.items() if not issue.votes}
+    if cleared := due_to_shortcuts(explained, suspects, findings.ranked, model):
+        label_issues = find_label_issues(reviewed, state.label_model, cleared=cleared)
     for flag in (*extra_flags, *gold_only_flags([] if of_project else reviewed, label_issues, options.negative_label)):
         predicted.setdefault(flag.instance_id, []).append(flag)
     flagged = most_urgent_first(apply_all(dataset, covered + others, state, options, predicted))
@@ -126,6 +132,7 @@ def diagnose(
         fitted=fitted,
         evaluation=evaluation,
         model=model,
+        findings=findings,
         risk=risk,
         label_issues=label_issues.summary,
     )

@@ -17,7 +17,7 @@ from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
 from shouldknow.analysis.evaluation.sample import Coverage, Sample
 from shouldknow.analysis.evaluation.slices import ClassFigures, Slice, by_class, by_metadata
 from shouldknow.analysis.evaluation.weak_slices import WeakSlice, find_weak_slices
-from shouldknow.analysis.findings.search import Findings, find
+from shouldknow.analysis.findings.search import Findings
 from shouldknow.analysis.flags.pipeline import Fit
 from shouldknow.analysis.flags.policy import upholds
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
@@ -109,6 +109,7 @@ def summarise(
     fitted: Fit,
     evaluation: Collection[str] | None,
     model: Classifier | None,
+    findings: Findings,
     risk: RiskSummary,
     label_issues: LabelIssueSummary,
 ) -> Summary:
@@ -162,7 +163,7 @@ def summarise(
             key: by_metadata(key, assessed, table, flagged=flags, evaluation=evaluation, options=options)
             for key in options.by
         },
-        findings=find(items, options, exhaustive=dataset.exhaustive, model=model),
+        findings=findings,
         risk=risk,
         label_issues=label_issues,
         flags=_flag_figures(dataset, flags),

@@ -1,6 +1,6 @@
 """Which gold labels are probably wrong, and on which items people split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
@@ -60,17 +60,20 @@ def is_contested(item: Assessment) -> bool:
 
 
 def find_label_issues(
-    items: Sequence[Assessment], model: LabelModel | None, *, without_votes: bool = True
+    items: Sequence[Assessment], model: LabelModel | None, *, without_votes: bool = True, cleared: Collection[str] = ()
 ) -> LabelIssues:
     """Weigh each gold label against the annotators and the model, by a label model fitted on these items.
 
-    With `without_votes`, a label that nobody has voted on is held against the model's probabilities.
+    With `without_votes`, a label that nobody has voted on is held against the model's probabilities. The ids in
+    `cleared` are the model's own errors: they keep their chance, but are no issue.
     """
     checked = list(filter(is_checkable, items))
     doubts = list(zip(checked, model.doubts(checked), strict=True)) if model and checked else []
     alone = doubts_from_probabilities(items) if without_votes else {}
     found = [doubtful_label(item, *doubt) for item, doubt in doubts]
-    found += [_contradicted(item, alone[item.instance.id]) for item in items if item.instance.id in alone]
+    found += [
+        _contradicted(item, alone[id]) for item in items if (id := item.instance.id) in alone and id not in cleared
+    ]
     doubtful, split = (
         sorted(filter(None, issues), key=lambda issue: (-issue.score, issue.instance_id))
         for issues in (found, map(split_vote, items))

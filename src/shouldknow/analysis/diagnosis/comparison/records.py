@@ -99,7 +99,7 @@ class ModelComparison(BaseModel):
                     parts.append(f"{where}, alignment is {_both(first.shared_f1, second.shared_f1)}.")
                 parts.append(f"Inter-annotator agreement is {first.inter_annotator.value:.3f}.")
         elif Measure.CONTEXT_F1 not in self.measures:
-            parts.append("No explained item has a human rationale, so alignment and findings cannot be compared.")
+            parts.append("No explained item has a human rationale, so alignment cannot be compared.")
         return " ".join(filter(None, parts))
 
     @computed_field  # type: ignore[prop-decorator]

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 
 from shouldknow.analysis.assessment import assess_all
-from shouldknow.analysis.core.answers import is_metered
+from shouldknow.analysis.core.answers import is_metered, unexplained
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import training_texts_of
@@ -81,7 +81,12 @@ def compare(
             }
         )
         said.append(answers)
-        findings.append(find(items, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
+        # Most findings need no explanation, and show better on all the items than on the sample.
+        others = [instance for instance in instances if instance.id not in run.explanations] if explained else []
+        predictions = {instance.id: prediction for instance, prediction in unexplained(runner, others)}
+        rest = dataset.only(dataset.by_id[id] for id in predictions)
+        everything = [*items, *assess_all(rest, predictions, options=options, skills=skills)]
+        findings.append(find(everything, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
         scores.append(table.scores())
     paired = {
         measure: pair(first, terms[1][measure], dataset.by_id, higher_is_better=measure is not Measure.SUFFICIENCY)
