@@ -169,3 +169,20 @@ def test_a_transformers_pipeline_is_its_folder_with_gradients_and_all(tmp_path):
 def test_what_is_no_model_is_named(model, message):
     with pytest.raises(ShouldKnowError, match=message):
         load_model(model)
+
+
+@pytest.mark.slow
+def test_a_transformers_pipeline_is_repaired_into_a_folder_that_keeps_its_renaming(tmp_path):
+    import transformers
+
+    folder = tiny_classifier(tmp_path / "first", " ".join(TEXTS).split(), labels=("LABEL_0", "LABEL_1"))
+    pipeline = transformers.pipeline("text-classification", str(folder))
+    before = pipeline(TEXTS)
+    model = load_model(pipeline, rename={"LABEL_0": "good", "LABEL_1": "bad"})
+    parts = {"rationales": False, "counter_examples": False, "rules": False}
+    repaired = shouldknow.repair(ITEMS, tmp_path / "second", model=model, epochs=40, learning_rate=0.003, **parts)
+    del model
+    gc.collect()
+    assert list(shouldknow.explain(ITEMS, repaired, explainer="random").to_pandas()["label"]) == LABELS
+    own = [answer["label"] for answer in transformers.pipeline("text-classification", repaired.model)(TEXTS)]
+    assert own == [f"LABEL_{int(label == 'bad')}" for label in LABELS] and pipeline(TEXTS) == before

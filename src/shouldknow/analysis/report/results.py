@@ -117,14 +117,16 @@ class Diagnosis(Result, run.Diagnosis):
     def _gist(self) -> str:
         counts = self.summary.counts
         findings = counted(len(self.summary.findings.ranked), "finding")
-        right = f"right on {counts.correct:,} of {counts.correct + counts.incorrect:,} scored"
+        scored, unanswered = counts.correct + counts.incorrect, counts.instances - len(self.items)
+        right = f"right on {counts.correct:,} of {scored:,} scored" if scored else "none scored"
+        right += f", {unanswered:,} more without a prediction" * (unanswered > 0)
         return f"{counted(len(self.everything), 'item')}, {right}, {findings}, {counts.flagged:,} flagged"
 
     def _repr_html_(self) -> str:
         return inline.render(self, conclude(self.summary))
 
     def to_pandas(self, table: Literal["items", "flags", "findings"] = "items") -> "DataFrame":
-        """Return a row for each item, as in `items.jsonl` and with its text; or for each open flag, or finding."""
+        """Return a row for each predicted item, as in `items.jsonl` and with its text; or for each flag, or finding."""
         if table == "items":
             texts = {item.instance.id: item.instance.text for item in self.everything}
             return frame({"id": row["id"], "text": texts[row["id"]]} | row for row in item_rows(self))
