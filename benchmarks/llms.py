@@ -25,6 +25,7 @@ from shouldknow.ls_backend.explainers import explain_by_id, get_explainer
 from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.models.first_model import write_zero_shot
+from shouldknow.ls_backend.models.llm.prompt import request_of
 from shouldknow.ls_backend.models.model_file import LlmFile, write_model_file
 from shouldknow.ls_backend.training.from_files import split_of, train_and_score
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -35,7 +36,7 @@ from tests.llama_server import MODEL, llama_server
 CACHE = conll04.CACHE / "llms"
 PORT = 18431
 """Fixed, since the address is part of the cache's key."""
-LABELLED, CLAIMS = 50, 20
+LABELLED, REPAIRED_FROM, CLAIMS = 50, 30, 12
 SENTIMENTS = {
     "positive": "The writer likes {subject}.",
     "negative": "The writer dislikes {subject}.",
@@ -59,10 +60,11 @@ def task(data: Path, name: str) -> tuple[Dataset, Dataset, ProjectFile]:
 def answers(model: Model, items: Sequence[Instance], kept: Path | None = None) -> dict[str, str]:
     """Return the label for each item, and "" for no prediction. `kept` saves asking a slow model again."""
     found = json.loads(kept.read_text()) if kept and kept.exists() else {}
-    said = {i.id: e.label for i, e in unexplained(model, [i for i in items if i.id not in found])}
-    found = {i.id: "" for i in items} | found | said
-    if kept:
-        kept.write_text(json.dumps(found))
+    new = [i for i in items if i.id not in found]
+    for batch in (new[start : start + 20] for start in range(0, len(new), 20)):
+        found |= {i.id: "" for i in batch} | {i.id: e.label for i, e in unexplained(model, batch)}
+        if kept:
+            kept.write_text(json.dumps(found))
     return found
 
 
@@ -86,11 +88,15 @@ def llm_rows(train: Dataset, items: Sequence[Instance], project: ProjectFile, fo
         labels = {n: label.question for n, label in project.labels.items()} | {NO_RELATION: "None of these."}
     rows, before, after = {}, folder / "llm.yaml", folder / "repaired.yaml"
     with llama_server(CACHE, port=PORT) as url:
-        settings = {"max_quotes": 1, "concurrency": 1, "probe_calls": 20, "cache": ".", "timeout": 600}
-        file = LlmFile(url=url, model=MODEL, labels=labels, parameters={"max_tokens": 150}, **settings)
+        settings = {"max_quotes": 1, "concurrency": 1, "probe_calls": 0, "cache": ".", "timeout": 600}
+        file = LlmFile(url=url, model=MODEL, labels=labels, **settings)
+        # Left to itself, so small a model runs on inside its quote until it is cut off.
+        form = request_of(file)["response_format"]
+        form["json_schema"]["schema"]["properties"]["evidence"]["items"]["maxLength"] = 30
+        file = file.model_copy(update={"parameters": {"response_format": form}})
         write_model_file(file, before, comment="")
         if not after.exists():
-            given, spec = sample(train, LABELLED, 0), ModelSpec(source=str(before))
+            given, spec = sample(train, REPAIRED_FROM, 0), ModelSpec(source=str(before))
             repair_prompt(given, after, earlier=spec, options=RepairOptions(), analysis=AnalysisOptions())
         print(*(line for line in after.read_text().splitlines() if line.startswith("#")), sep="\n")
         for name, path in (("LLM", before), ("LLM, repaired", after)):
