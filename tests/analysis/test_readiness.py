@@ -243,7 +243,7 @@ def test_every_score_leaves_out_the_same_items_and_says_so(tmp_path):
     assert summary["performance"]["f1"] == part["performance"]["f1"] == 0.25
     assert summary["confusion"] == {"a": {"a": 1, "b": 1}, "b": {"a": 2}}
     assert sum(row["performance"]["recall"]["items"] for row in summary["classes"].values()) == 4
-    note = "Left out: 6 seen in training, 1 not yet predicted, 1 tied, 1 unlabelled."
+    note = "Left out: 6 seen in training, 1 with no prediction, 1 tied, 1 unlabelled."
     assert summary["conclusions"]["verdict"][0] == f"The model is right on 1 of 4 items (25%). {note}"
     page = (tmp_path / "report.html").read_text()
     assert note in page and page.count('"seen in training"') == 6

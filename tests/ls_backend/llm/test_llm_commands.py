@@ -163,6 +163,7 @@ def test_the_prompts_of_a_repair_share_one_max_calls(server, run, tmp_path):
     [
         ("repair data.jsonl --model llm.yaml --out folder", "end --out in .yaml"),
         ("repair data.jsonl --model llm.yaml --out llm.yaml", "llm.yaml"),
+        ("repair data.jsonl --model llm.yaml --architecture linear --out new.yaml", "name a folder"),
         ("repair few.jsonl --model llm.yaml --out new.yaml", "10 or more labelled items"),
         ("train data.jsonl --teacher llm.yaml --out small", "no unlabelled item"),
         ("diagnose data.jsonl --model llm.yaml --explainer quotes,shap --out report", "Name one"),
@@ -187,6 +188,14 @@ def test_its_labels_and_evidence_train_a_local_model_that_is_marked_as_model_lab
     assert origin.teacher == describe_model(ModelSpec(source="llm.yaml")).version
     compared = json.loads(run("compare test.jsonl --before llm.yaml --after small --json").stdout)
     assert (compared["explainer"], compared["measures"]["task_f1"]["after"]["value"]) == ("coefficients, quotes", 1)
+
+
+def test_a_repair_into_a_local_model_learns_the_pool_with_its_evidence(run):
+    write_data(STUDY.only(STUDY.instances[:9]), "data.jsonl")
+    write_data(Dataset(STUDY.instances[9:21]), "pool.jsonl")
+    run("repair data.jsonl --model llm.yaml --pool pool.jsonl --architecture linear --no-counter-examples --out small")
+    origin = Card.read(Path("small")).model_labelled
+    assert (origin.items, origin.with_evidence) == (12, 8)
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ TRAINED_ON, NOT_PREDICTED = "trained_on", "not_predicted"
 _UNRESOLVED = (Missing.TIED, Missing.DISPUTED, Missing.CANT_TELL)
 REASONS = {
     TRAINED_ON: "seen in training",
-    NOT_PREDICTED: "not yet predicted",
+    NOT_PREDICTED: "with no prediction",
     Missing.TIED.value: "tied",
     Missing.DISPUTED.value: "disputed in review",
     Missing.CANT_TELL.value: "marked “can't tell”",

@@ -91,6 +91,8 @@ def repair_or_retrain(
         if any(training.values()):
             log.warning("A prompt is repaired from labelled items only, so what is meant for training plays no part.")
         return repair_prompt(dataset, Path(out), earlier=earlier, **shared)
+    if out and is_model_file(out):
+        raise InputError("Only an LLM's prompt is repaired into a file. To train a model, name a folder.", path=out)
     return repair(dataset, out, earlier=earlier, **shared, **training)
 
 

@@ -28,12 +28,14 @@ from shouldknow.analysis.repair.pool import from_model, from_rules
 from shouldknow.analysis.repair.summary import RepairSummary
 from shouldknow.ls_backend.explainers import default_explainer, explain_by_id, get_explainer
 from shouldknow.ls_backend.models import Markers, Model, ModelSpec, describe_model, load_model
+from shouldknow.ls_backend.models.base import announce_predictions
 from shouldknow.ls_backend.models.card import Architecture, Card
 from shouldknow.ls_backend.models.embedder import load_embedder
 from shouldknow.ls_backend.models.sources import trained
 from shouldknow.ls_backend.models.sources.registry import is_hugging_face
 from shouldknow.ls_backend.training.example_file import write_examples
 from shouldknow.ls_backend.training.options import DEFAULT_ENCODER, TrainingOptions
+from shouldknow.ls_backend.training.teaching import model_labelled, with_quotes
 from shouldknow.ls_backend.training.trainer import train
 
 SUMMARY = "repair.json"
@@ -84,6 +86,7 @@ def repair(
     unlabelled = {i.content_key: i for i in (*dataset.instances, *pool) if i.content_key not in known}
     free = [instance for instance in unlabelled.values() if not held_out.holds(instance)]
     examples += _from_pool(dataset, free, model, options, analysis, embedding=not linear)
+    origin = model_labelled(model, examples)
     findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
     learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
     examples = with_counter_examples(examples, findings, negative_label=analysis.negative_label, seed=options.seed)
@@ -95,7 +98,7 @@ def repair(
         log.warning(message, counted(lacking, "text"))
     recipe = None
     if out:
-        _learn(examples, out, training, learnt, rationales=options.rationales)
+        _learn(examples, out, replace(training, model_labelled=origin), learnt, rationales=options.rationales)
         recipe = Card.read(Path(out)).recipe
     counts = Counter(example.source for example in examples)
     if recipe and recipe.recipe is HighlightRecipe.LABELS:
@@ -156,7 +159,9 @@ def _from_pool(
         examples += from_rules(dataset, pool, embed=load_embedder() if embedding else None, options=analysis)
     if options.rehearsal and model:
         covered = {example.instance.content_key for example in examples}
-        examples += from_model(model, [instance for instance in pool if instance.content_key not in covered])
+        rest = [instance for instance in pool if instance.content_key not in covered]
+        announce_predictions(model, rest)
+        examples += with_quotes(model, from_model(model, rest), analysis.negative_label)
     return examples
 
 
