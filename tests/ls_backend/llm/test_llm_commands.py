@@ -177,6 +177,7 @@ def test_a_mistake_costs_no_call(server, run, command, cause):
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_its_labels_and_evidence_train_a_local_model_that_is_marked_as_model_labelled(server, run):
     pool = [replace(i, label=None) for i in STUDY.instances[:45]]
     write_data(Dataset((as_evaluation(pool[0]), STUDY.instances[1], *pool[2:])), "pool.jsonl")
@@ -190,10 +191,12 @@ def test_its_labels_and_evidence_train_a_local_model_that_is_marked_as_model_lab
     assert (compared["explainer"], compared["measures"]["task_f1"]["after"]["value"]) == ("coefficients, quotes", 1)
 
 
+@pytest.mark.slow
 def test_a_repair_into_a_local_model_learns_the_pool_with_its_evidence(run):
     write_data(STUDY.only(STUDY.instances[:9]), "data.jsonl")
     write_data(Dataset(STUDY.instances[9:21]), "pool.jsonl")
-    run("repair data.jsonl --model llm.yaml --pool pool.jsonl --architecture linear --no-counter-examples --out small")
+    only_pool = "--pool pool.jsonl --no-rules --no-counter-examples"
+    run(f"repair data.jsonl --model llm.yaml {only_pool} --architecture linear --out small")
     origin = Card.read(Path("small")).model_labelled
     assert (origin.items, origin.with_evidence) == (12, 8)
 
