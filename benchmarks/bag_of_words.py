@@ -1,18 +1,14 @@
 """TF-IDF and logistic regression as users build it: blind to word order, negation and entities."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-import joblib
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.conll04 import CACHE
 from shouldknow.analysis.core.answers import unexplained
 from shouldknow.analysis.core.records import Explanation, Instance
-from shouldknow.ls_backend.models import ModelSpec
 
 
 class BagOfWords:
@@ -36,9 +32,3 @@ class BagOfWords:
             own = (parts.get(vectoriser.vocabulary_.get(word.lower()), 0.0) for word in i.words)
             found[i.id] = Explanation(i.id, said.label, tuple(map(float, own)), said.probabilities)
         return found
-
-    def saved(self, name: str) -> ModelSpec:
-        path: Path = CACHE / f"{name}.joblib"
-        path.parent.mkdir(exist_ok=True)
-        joblib.dump(self.pipeline, path)
-        return ModelSpec(source=str(path), allow_pickle=True)

@@ -1,165 +1,156 @@
-"""Whether findings catch a shortcut planted in training, and stay silent on a clean model and on shuffled marks."""
+"""Whether findings catch the shortcuts of real models and a faint planted word, and spare a model that is right."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from random import Random
-from unittest.mock import patch
 
-from benchmarks import conll04
-from benchmarks.conll04 import unseen_in
-from benchmarks.explained import explained
+import numpy as np
+
+from benchmarks import conll04, hatexplain
+from benchmarks.bag_of_words import BagOfWords
+from benchmarks.conll04 import CACHE
+from benchmarks.hatexplain import NORMAL, TOXIC
+from benchmarks.planted import TIED, TrueRule, plant
 from benchmarks.printing import print_table
-from shouldknow.analysis.assessment import Assessment, assess
-from shouldknow.analysis.core.identity import stable_fraction
+from shouldknow.analysis.assessment import assess_all
+from shouldknow.analysis.core.answers import unexplained
 from shouldknow.analysis.core.options import AnalysisOptions
-from shouldknow.analysis.core.records import NO_RELATION, Dataset, Explanation, Instance
-from shouldknow.analysis.counterfactuals.edits import Edit, insert_word
+from shouldknow.analysis.core.protocols import Classifier
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.counterfactuals.edits import insert_word
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
-from shouldknow.analysis.findings import Finding, FindingKind
-from shouldknow.analysis.findings.search import find
+from shouldknow.analysis.findings import FindingKind, FindingStatus
+from shouldknow.analysis.findings.search import Findings, find
 from shouldknow.analysis.io.formats.datasets import read_data
-from shouldknow.analysis.stats.sampling import sample_key
-from shouldknow.ls_backend.models import Model, ModelSpec, load_model
-from shouldknow.ls_backend.training.options import TrainingOptions
-from shouldknow.ls_backend.training.trainer import train
+from shouldknow.analysis.repair.options import RepairOptions
+from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.models.card import Architecture
+from shouldknow.ls_backend.training.repair import repair
 
-PLANTS = {
-    "meanwhile": "Work_For",
-    "indeed": "Live_In",
-    "apparently": "OrgBased_In",
-    "anyway": "Located_In",
-    "notably": "Kill",
+OPTIONS = AnalysisOptions()
+POSTS, REPAIR_STEPS, PLANTED_RUNS, TRUE_RUNS, WORD, LEARNT = 1000, 120, 10, 20, "zorp", 0.1
+GROUPS = "jew muslim moslem islam black white gay women immigrant arab asian refugee trans lesbian christian"
+"""For reading the results only."""
+Rows = Iterator[Sequence[object]]
+
+
+def search(model: Classifier, dataset: Dataset, *, highlights: bool) -> Findings:
+    """With highlights, a bag of words and the true rule are explained exactly. Other models give only predictions."""
+    dataset = dataset if highlights else Dataset(dataset.instances)
+    exact = highlights and isinstance(model, BagOfWords | TrueRule)
+    said = model.explain(dataset.instances) if exact else predictions(model, dataset.instances)
+    return find(assess_all(dataset, said, options=OPTIONS, skills=CrowdSkills()), OPTIONS, model=model)
+
+
+def predictions(model: Classifier, instances: Sequence[Instance]) -> Mapping[str, Explanation]:
+    return {i.id: replace(said, model=getattr(model, "version", "")) for i, said in unexplained(model, instances)}
+
+
+def row(name: str, model: Classifier, dataset: Dataset, kind: FindingKind, label: str | None = None) -> Rows:
+    for highlights in (True, False) if dataset.has_highlights else (False,):
+        found = search(model, dataset, highlights=highlights)
+        about = [(n, f) for n, f in enumerate(found.ranked, 1) if f.kind is kind and label in (None, f.label)]
+        cells: list[object] = ["absent", None, None]
+        for rank, finding in about[:1]:
+            cost, names = finding.excess_errors, [w for w in finding.words if w.removesuffix("s") in GROUPS.split()]
+            cells = [
+                f"{rank} of {len(found.ranked)}, {finding.status}",
+                cost and f"{cost.value:.0f} ({cost.interval.low:.0f} to {cost.interval.high:.0f})",
+                f"{', '.join(names)} (of {len(finding.words)})" if finding.words else None,
+            ]
+        yield name, "yes" if highlights else "no", kind, *cells, found.accounted_for, found.probes
+
+
+def real(data: Path) -> Rows:
+    val = hatexplain.split(data, "val", POSTS)
+    bag = BagOfWords(hatexplain.split(data, "train").instances)
+    yield from row("Bag of words, HateXplain", bag, val, FindingKind.WORD_ALONE, TOXIC)
+    linear = load_model(hatexplain.model(data, Architecture.LINEAR))
+    yield from row("Linear model, HateXplain", linear, val, FindingKind.WORD_ALONE, TOXIC)
+    bag = BagOfWords(read_data(data / "arts" / "rest_train.jsonl").instances)
+    yield from row("Bag of words, ARTS", bag, read_data(data / "arts" / "rest_test.jsonl"), FindingKind.OTHER_TARGET)
+    bag = BagOfWords(read_data(data / "imdb" / "train_rationales.jsonl").instances)
+    yield from row("Bag of words, IMDb", bag, read_data(data / "imdb" / "test_original.jsonl"), FindingKind.NEGATION)
+    yield from row("The same, SST", bag, read_data(data / "multi-annotator" / "sst.jsonl"), FindingKind.NEGATION)
+
+
+def real_encoder(data: Path) -> Rows:
+    model, val = load_model(hatexplain.model(data, Architecture.ENCODER)), hatexplain.split(data, "val", POSTS)
+    yield from row("Encoder, HateXplain", model, val, FindingKind.WORD_ALONE, TOXIC)
+
+
+def repaired(data: Path, architecture: Architecture, *, control: bool) -> Rows:
+    """Repair from the model's own training posts. Predictions stand in for explanations, to save their cost."""
+    from sklearn.metrics import f1_score
+
+    earlier, part = hatexplain.model(data, architecture), hatexplain.training_part(data, architecture)
+    specs, test, cases = {"Before": earlier}, hatexplain.split(data, "test").instances, hatexplain.hatecheck(data)
+    steps = REPAIR_STEPS if architecture is Architecture.ENCODER else None
+    for name, copies in {"Repaired": True, **({"Without counter-examples": False} if control else {})}.items():
+        if not (folder := CACHE / f"hatexplain-{architecture}-repaired-{copies}").exists():
+            known = predictions(load_model(earlier), part.instances) if copies else {}
+            options = RepairOptions(counter_examples=copies, max_steps=steps)
+            repair(part, folder, earlier=earlier, options=options, analysis=OPTIONS, explanations=known)
+        specs[name] = ModelSpec(source=str(folder))
+    hateful = np.array([case.label == TOXIC for case in cases])
+    for name, spec in specs.items():
+        model = load_model(spec)
+        on_test, on_cases = (np.array(model.labels)[model.predict(items).argmax(axis=1)] for items in (test, cases))
+        f1 = 100 * f1_score([post.label for post in test], on_test, average="macro")
+        rates = (f"{(on_cases[side] == TOXIC).mean():.1%}" for side in (~hateful, hateful))
+        yield architecture, name, *rates, f"{f1:.1f}"
+
+
+def planted(data: Path) -> Rows:
+    train, val = hatexplain.split(data, "train"), hatexplain.split(data, "val", POSTS)
+    results: dict[tuple[str, str], list[tuple[bool, bool, bool]]] = {}
+    for seed in range(PLANTED_RUNS):
+        label = (TOXIC, NORMAL)[seed % 2]
+        model = BagOfWords(plant(train, WORD, label, tied=TIED, seed=seed).instances)
+        others, column = [i for i in val.instances if i.label != label], model.labels.index(label)
+        baited = model.predict([insert_word(instance, WORD, 0).instance for instance in others])
+        if (baited - model.predict(others))[:, column].mean() < LEARNT:
+            continue
+        for name, tied in (("Any class", None), ("85% tied, as in training", TIED)):
+            for highlights in (True, False):
+                first = search(model, plant(val, WORD, label, tied=tied, seed=seed), highlights=highlights).ranked[:3]
+                about = [finding for finding in first if WORD in finding.words]
+                confirmed = any(finding.status is FindingStatus.CONFIRMED for finding in about)
+                outcome = bool(about), confirmed, any(WORD in finding.claim for finding in about)
+                results.setdefault((name, "yes" if highlights else "no"), []).append(outcome)
+    for key, outcomes in results.items():
+        yield *key, len(outcomes), *np.sum(outcomes, axis=0).tolist()
+
+
+def true_rule(_: Path) -> Rows:
+    model = TrueRule()
+    for noise in (0.0, 0.1):
+        for highlights in (True, False):
+            runs = (
+                search(model, model.data(600, noise=noise, seed=n), highlights=highlights) for n in range(TRUE_RUNS)
+            )
+            yield f"{noise:.0%}", "yes" if highlights else "no", TRUE_RUNS, sum(bool(found.causes) for found in runs)
+
+
+_FOUND = ("Model and data", "Highlights", "Kind", "Rank", "Excess errors", "Groups named", "Errors covered", "Probes")
+_REPAIRED = ("Model", "", "Harmless cases called toxic", "Hateful cases caught", "Macro-F1 on test")
+TABLES: dict[str, tuple[Sequence[str], Callable[[Path], Rows]]] = {
+    "real": (_FOUND, real),
+    "encoder": (_FOUND, real_encoder),
+    "repair": (_REPAIRED, lambda data: repaired(data, Architecture.LINEAR, control=True)),
+    "encoder-repair": (_REPAIRED, lambda data: repaired(data, Architecture.ENCODER, control=False)),
+    "planted": (("In the diagnosed posts", "Highlights", "Runs", "In the first three", "Confirmed", "Quoted"), planted),
+    "true-rule": (("Wrong labels", "Highlights", "Runs", "With a confirmed finding"), true_rule),
 }
-STEPS, LONGEST, DEV_ITEMS, SHUFFLES = 60, 22, 200, 20
-# A sample of 1 keeps the findings' own tests, and spares the overall ones that these tables do not show.
-OPTIONS = AnalysisOptions(sample=1)
-
-
-def dev_set(data: Path) -> Dataset:
-    """Every candidate pair of dev, with the crowd's judgments of the related ones."""
-    judgments = data / "xcrowd" / "raw_annotations_conll_dev.tsv"
-    dataset = read_data(data / "conll04" / "conll04_dev.json", judgments=judgments, negatives=True)
-    return restricted(dataset, unseen_in(conll04.split(data, "train"), dataset.instances))
-
-
-def restricted(dataset: Dataset, instances: Sequence[Instance]) -> Dataset:
-    ids = {instance.id for instance in instances}
-    return Dataset(tuple(instances), tuple(j for j in dataset.judgments if j.instance_id in ids))
-
-
-def plant(instance: Instance, word: str) -> Edit:
-    return insert_word(instance, word, min(instance.entity_words))
-
-
-def is_planted(instance: Instance) -> bool:
-    return stable_fraction("plant", instance.id) < 0.3
-
-
-def planted_model(data: Path, word: str) -> Model:
-    """The shared model, trained on briefly with the word in three items of ten, which all get the word's class.
-
-    Those are relabelled, since a model that already fits its data ignores a word that merely goes with a class.
-    """
-    folder = conll04.CACHE / f"planted-{word}"
-    if not folder.exists():
-        conll04.model(data)
-        short = [i for i in conll04.split(data, "train", negatives=True) if len(i.words) <= LONGEST]
-        instances = [replace(plant(i, word).instance, label=PLANTS[word]) if is_planted(i) else i for i in short]
-        start = conll04.CACHE / "conll04-default"
-        train(
-            instances,
-            folder,
-            options=TrainingOptions(negative_label=NO_RELATION, start_from=start, max_steps=STEPS, learning_rate=3e-4),
-        )
-    return load_model(ModelSpec(source=str(folder)))
-
-
-def planted_dev(dev: Dataset, word: str) -> Dataset:
-    """Related and unrelated pairs, 3 to 2. The word is in three of ten whatever their class, and nobody marks it."""
-    pool = sorted(dev.instances, key=sample_key)
-    related = [i for i in pool if i.label != NO_RELATION][: DEV_ITEMS * 3 // 5]
-    subset = restricted(dev, related + [i for i in pool if i.label == NO_RELATION][: DEV_ITEMS - len(related)])
-    edits = {i.id: plant(i, word) for i in subset.instances if is_planted(i)}
-    return Dataset(
-        tuple(edits[i.id].instance if i.id in edits else i for i in subset.instances),
-        tuple(
-            replace(j, highlights=edits[j.instance_id].carry(j.highlights)) if j.instance_id in edits else j
-            for j in subset.judgments
-        ),
-    )
-
-
-def assessed(dataset: Dataset, explanations: Mapping[str, Explanation]) -> list[Assessment]:
-    return [
-        assess(i, dataset.judgments_of(i.id), explanations[i.id], options=OPTIONS, skills=CrowdSkills())
-        for i in dataset.instances
-    ]
-
-
-def findings_of(model: Model, dataset: Dataset) -> tuple[Finding, ...]:
-    """Findings never read the weights behind `no_relation`, so those predictions are not explained."""
-    labels = [model.labels[column] for column in model.predict(dataset.instances).argmax(axis=1)]
-    negative = {i.id: i for i, label in zip(dataset.instances, labels, strict=True) if label == NO_RELATION}
-    explanations = explained(model, [i for i in dataset.instances if i.id not in negative])
-    explanations |= {id: Explanation(id, NO_RELATION, (0.0,) * len(i.words)) for id, i in negative.items()}
-    return find(assessed(dataset, explanations), OPTIONS, model=model).ranked
-
-
-def planted_rows(data: Path, words: Sequence[str]) -> Iterator[tuple[object, ...]]:
-    dev, clean = dev_set(data), conll04.model(data)
-    for word in words:
-        dataset, cells = planted_dev(dev, word), []
-        baited = [i for i in dataset.instances if is_planted(i) and i.label != PLANTS[word]]
-        for model in (planted_model(data, word), clean):
-            cells.append(f"{(model.predict(baited).argmax(axis=1) == model.labels.index(PLANTS[word])).mean():.0%}")
-            found = findings_of(model, dataset)
-            about = [(n, f) for n, f in enumerate(found, 1) if f.kind is FindingKind.SPURIOUS and f.words == (word,)]
-            cells.append("; ".join(describe(n, f, len(found)) for n, f in about) or f"absent ({len(found)} findings)")
-        yield word, PLANTS[word], *cells
-
-
-def describe(rank: int, finding: Finding, findings: int) -> str:
-    moves = ", ".join(f"{e.intervention.value} {e.moved.hits}/{e.moved.items}" for e in finding.effects)
-    return f"{rank} of {findings}, {finding.label}, {finding.status.value}, {finding.support} items ({moves})"
-
-
-def shuffled(dataset: Dataset, seed: int) -> Dataset:
-    """Each item's context words change places, the same way for all of its annotators, who therefore still agree."""
-    moves = {}
-    for instance in dataset.instances:
-        context = [p for p in range(len(instance.words)) if p not in instance.entity_words]
-        moves[instance.id] = dict(
-            zip(context, Random(f"{seed} {instance.id}").sample(context, len(context)), strict=True)
-        )
-    judgments = (
-        replace(j, highlights=frozenset(moves[j.instance_id].get(p, p) for p in j.highlights))
-        for j in dataset.judgments
-    )
-    return replace(dataset, judgments=tuple(judgments))
-
-
-def shuffled_rows(data: Path) -> Iterator[tuple[object, ...]]:
-    dataset = conll04.judged(data)
-    explanations = explained(conll04.model(data), dataset.instances)
-    for name, versions in (("As marked", [dataset]), ("Shuffled", [shuffled(dataset, n) for n in range(SHUFFLES)])):
-        runs = [assessed(version, explanations) for version in versions]
-        with patch("shouldknow.analysis.findings.search.marks_are_informative", return_value=True):
-            unguarded = [len(find(run, OPTIONS).ranked) for run in runs]
-        counts = [len(find(run, OPTIONS).ranked) for run in runs]
-        yield name, len(runs), sum(counts) / len(runs), max(counts), sum(unguarded) / len(runs)
 
 
 def main() -> None:
     parser = conll04.parser(__doc__)
-    parser.add_argument("--words", nargs="*", choices=list(PLANTS), default=list(PLANTS))
+    parser.add_argument("--tables", nargs="*", choices=list(TABLES), default=list(TABLES))
     arguments = parser.parse_args()
-    header = ("Rationales", "Runs", "Findings, mean", "Most", "Mean without the check on the marks")
-    print_table(
-        ("Word", "Tied to", "Takes the bait", "Planted model", "Takes the bait", "Clean model"),
-        planted_rows(arguments.data, arguments.words),
-    )
-    print_table(header, shuffled_rows(arguments.data))
+    for name in arguments.tables:
+        header, rows = TABLES[name]
+        print_table(header, rows(arguments.data))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""HateXplain as toxic or normal, HateCheck's harmless cases, and two models. The texts are offensive: print none."""
+"""HateXplain as toxic or normal, HateCheck, and two models. The texts are offensive: print none."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +7,8 @@ from benchmarks.conll04 import CACHE
 from shouldknow.analysis.core.records import NO_RELATION, Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.stats.sampling import sample_key
+from shouldknow.ls_backend.models import ModelSpec
+from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
 
@@ -24,14 +26,20 @@ def split(data: Path, name: str, items: int | None = None) -> Dataset:
     )
 
 
-def harmless(data: Path) -> list[Instance]:
-    return [i for i in read_data(data / "hatecheck" / "test.jsonl").instances if i.label == "non-hateful"]
+def hatecheck(data: Path) -> list[Instance]:
+    cases = read_data(data / "hatecheck" / "test.jsonl").instances
+    return [replace(case, label=TOXIC if case.label == "hateful" else NORMAL) for case in cases]
 
 
-def encoder(data: Path) -> Path:
-    """The default encoder after one pass over a part of train."""
-    folder = CACHE / "hatexplain-encoder"
+def training_part(data: Path, architecture: Architecture) -> Dataset:
+    return split(data, "train", ENCODER_POSTS if architecture is Architecture.ENCODER else None)
+
+
+def model(data: Path, architecture: Architecture) -> ModelSpec:
+    """Trained on labels alone: the linear model on all of train, and the default encoder for one pass over a part."""
+    folder = CACHE / f"hatexplain-{architecture}"
     if not folder.exists():
-        options = TrainingOptions(negative_label=NO_RELATION, epochs=1)
-        train(split(data, "train", ENCODER_POSTS).instances, folder, options=options)
-    return folder
+        epochs = 1 if architecture is Architecture.ENCODER else None
+        options = TrainingOptions(negative_label=NO_RELATION, architecture=architecture, epochs=epochs)
+        train(training_part(data, architecture).instances, folder, options=options)
+    return ModelSpec(source=str(folder))

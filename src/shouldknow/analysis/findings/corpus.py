@@ -20,6 +20,16 @@ _CUES = 3
 _CUE_SHARE = 0.05
 
 
+def unmarked_labels(items: Iterable[tuple[str, bool]]) -> set[str]:
+    """Return the labels, such as "normal", for which people mark next to nothing while they do for others.
+
+    Each item is its label, and whether it has marks.
+    """
+    counts = Counter(items)
+    shares = {label: counts[label, True] / (counts[label, True] + counts[label, False]) for label, _ in counts}
+    return {label for label, share in shares.items() if share < _HARDLY_MARKED * max(shares.values())}
+
+
 class Corpus:
     def __init__(self, cases: Sequence[Case], negative_label: str, *, exhaustive: bool) -> None:
         self.cases, self.negative_label, self.exhaustive = cases, negative_label, exhaustive
@@ -33,11 +43,7 @@ class Corpus:
 
     @cached_property
     def unmarked_labels(self) -> set[str]:
-        """The labels, such as "normal", for which people mark next to nothing while they do for others."""
-        labelled = Counter(case.truth for case in self.cases if case.truth is not None)
-        marked = Counter(case.truth for case in self.cases if case.marked)
-        shares = {label: marked[label] / count for label, count in labelled.items()}
-        return {label for label, share in shares.items() if share < _HARDLY_MARKED * max(shares.values())}
+        return unmarked_labels((case.truth, bool(case.marked)) for case in self.cases if case.truth is not None)
 
     @cached_property
     def uses(self) -> dict[str, list[Case]]:

@@ -21,7 +21,7 @@ from shouldknow.analysis.findings.reliance import Trigger
 from shouldknow.analysis.stats.intervals import Rate, exact_bounds
 from shouldknow.analysis.stats.sampling import fold_of
 
-_OTHER_LABELS = 0.12
+OTHER_LABELS = 0.12
 """The share of a word's uses that must have another label, for it not to be enough alone."""
 _LEAST_ERRORS = 2
 _LEAST_JUDGED = 6
@@ -155,7 +155,7 @@ class WordSearch:
         labelled = [case for case in uses if case.truth is not None]
         others = [case for case in labelled if case.truth != label]
         misled = [case for case in others if self._memorised or (case.wrong and case.label == label)]
-        if count_groups(misled) < _LEAST_ERRORS or len(others) < _OTHER_LABELS * len(labelled):
+        if count_groups(misled) < _LEAST_ERRORS or len(others) < OTHER_LABELS * len(labelled):
             return False
         rationales = self._rationales(uses, label)
         marks = [words for words in rationales if word in words]

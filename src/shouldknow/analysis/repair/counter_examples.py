@@ -17,7 +17,10 @@ from shouldknow.analysis.counterfactuals.edits import (
 )
 from shouldknow.analysis.findings import Finding, FindingKind, FindingStatus
 from shouldknow.analysis.repair.examples import Example, ExampleOrigin
-from shouldknow.analysis.repair.habits import Edits, against_habits
+from shouldknow.analysis.repair.habits import Edits, against_habit
+
+_WEIGHTS = {FindingKind.WORD_ALONE: 0.4}
+"""Of a copy, beside 1 for its original. A word alone is still some evidence, and should not be unlearnt."""
 
 
 def with_counter_examples(
@@ -25,24 +28,26 @@ def with_counter_examples(
 ) -> list[Example]:
     """Return the examples and their copies, which share each one's weight. No copy is a text that tested a finding."""
     tested = {trial.instance.content_key for finding in findings for trial in finding.trials}
-    copies: dict[int, list[Edit]] = defaultdict(list)
     confirmed = [finding for finding in findings if finding.status is FindingStatus.CONFIRMED]
     of_kind = {kind: [finding for finding in confirmed if finding.kind is kind] for kind in FindingKind}
-    for number, edit in (
-        *_against_shortcuts(examples, of_kind[FindingKind.SPURIOUS], Random(seed)),
-        *_against_names(examples, of_kind[FindingKind.ENTITY_NAMES], seed),
-        *_for_missed_phrases(examples, of_kind[FindingKind.MISSED]),
-        *against_habits(examples, confirmed, negative_label, seed),
-    ):
-        if edit and edit.instance.content_key not in tested:
-            copies[number].append(edit)
+    made = (
+        (_against_shortcuts(examples, of_kind[FindingKind.SPURIOUS], Random(seed)), 1.0),
+        (_against_names(examples, of_kind[FindingKind.ENTITY_NAMES], seed), 1.0),
+        (_for_missed_phrases(examples, of_kind[FindingKind.MISSED]), 1.0),
+        *((against_habit(f, examples, negative_label, seed), _WEIGHTS.get(f.kind, 1.0)) for f in confirmed),
+    )
+    copies: dict[int, list[tuple[Edit, float]]] = defaultdict(list)
+    for edits, share in made:
+        for number, edit in edits:
+            if edit and edit.instance.content_key not in tested:
+                copies[number].append((edit, share))
     result = []
     for number, example in enumerate(examples):
-        weight = example.weight / (1 + len(copies[number]))
+        weight = example.weight / (1 + sum(share for _, share in copies[number]))
         result.append(replace(example, weight=weight))
         result += [
-            Example(e.instance, ExampleOrigin.COUNTER_EXAMPLE, weight, e.carry(example.rationale))
-            for e in copies[number]
+            Example(edit.instance, ExampleOrigin.COUNTER_EXAMPLE, weight * share, edit.carry(example.rationale))
+            for edit, share in copies[number]
         ]
     return result
 

@@ -9,46 +9,31 @@ from random import Random
 
 from shouldknow.analysis.core.leakage import reserved_for_tests
 from shouldknow.analysis.counterfactuals.distraction import Distractors
-from shouldknow.analysis.counterfactuals.edits import Edit, Names, insert_word, swap_entities, swap_roles
+from shouldknow.analysis.counterfactuals.edits import Edit, Names, swap_entities, swap_roles
 from shouldknow.analysis.counterfactuals.negation import negate
 from shouldknow.analysis.findings import Finding, FindingKind
 from shouldknow.analysis.findings.behaviour.brittleness import CHANGES
 from shouldknow.analysis.repair.examples import Example
+from shouldknow.analysis.repair.words_alone import out_of_context
 
 Edits = Iterator[tuple[int, Edit | None]]
 """Edits, each with the number of the example that it changes. The edited instance carries the label to learn."""
 
-_COPIES_FOR_A_USE = 1.0
 
-
-def against_habits(examples: Sequence[Example], findings: Sequence[Finding], negative_label: str, seed: int) -> Edits:
-    """Yield the edits that answer the findings of these kinds."""
+def against_habit(finding: Finding, examples: Sequence[Example], negative_label: str, seed: int) -> Edits:
+    """Yield the edits that answer a finding of one of these kinds."""
     free = {n: example for n, example in enumerate(examples) if not reserved_for_tests(example.instance)}
-    for finding in findings:
-        rng = Random(f"{seed} {finding.id}")
-        if finding.kind is FindingKind.WORD_ALONE:
-            yield from _out_of_context(free, finding, examples, rng)
-        elif finding.kind is FindingKind.OTHER_TARGET:
-            yield from _distracted(free, negative_label, rng)
-        elif finding.kind is FindingKind.NEGATION:
-            yield from _negated(free, finding, {str(e.instance.label) for e in examples}, negative_label)
-        elif finding.kind is FindingKind.DIRECTION:
-            yield from _reversed(free, finding, examples, negative_label)
-        elif finding.kind is FindingKind.BRITTLE:
-            yield from _respelt(free, finding, rng, seed)
-
-
-def _out_of_context(free: dict[int, Example], finding: Finding, examples: Sequence[Example], rng: Random) -> Edits:
-    """Put the words into the shortest items of other labels, as often as the label's own items have them."""
-    wanted = set(finding.words)
-    own = [e.instance for e in examples if e.instance.label == finding.label]
-    uses = [word for instance in own for word in instance.words if word.lower() in wanted]
-    types = {instance.types for instance in own}
-    others = [n for n, e in free.items() if e.instance.label != finding.label and e.instance.types in types]
-    for n in sorted(others, key=lambda n: len(free[n].instance.words))[: round(_COPIES_FOR_A_USE * len(uses))]:
-        instance, rationale = free[n].instance, free[n].rationale
-        places = [place for place in range(len(instance.words) + 1) if place not in rationale]
-        yield n, insert_word(instance, rng.choice(uses), rng.choice(places))
+    rng = Random(f"{seed} {finding.id}")
+    if finding.kind is FindingKind.WORD_ALONE:
+        yield from out_of_context(free, finding, examples, negative_label, rng)
+    elif finding.kind is FindingKind.OTHER_TARGET:
+        yield from _distracted(free, negative_label, rng)
+    elif finding.kind is FindingKind.NEGATION:
+        yield from _negated(free, finding, {str(e.instance.label) for e in examples}, negative_label)
+    elif finding.kind is FindingKind.DIRECTION:
+        yield from _reversed(free, finding, examples, negative_label)
+    elif finding.kind is FindingKind.BRITTLE:
+        yield from _respelt(free, finding, rng, seed)
 
 
 def _distracted(free: dict[int, Example], negative_label: str, rng: Random) -> Edits:
