@@ -180,9 +180,10 @@ class WordSearch:
         too_few = count_groups(case for case in scored if case.truth == label != case.label)
         if not too_many or bdtrc(too_many - 1, too_many + too_few, 0.5) > RISK:
             return False
-        usual = self._shares.get(label, 0) * len(scored)
+        share = self._shares.get(label, 0)
         by_people, by_model = sum(c.truth == label for c in scored), sum(c.label == label for c in scored)
-        return by_people - usual <= (by_model - usual) / 3
+        usual, could_be_luck = share * len(scored), bdtrc(by_people - 1, len(scored), share) > 2 * RISK
+        return bool(could_be_luck) and by_people - usual <= (by_model - usual) / 3
 
     def _has_no_marks(self, label: str) -> bool:
         return self._informative and label in self._corpus.unmarked_labels
