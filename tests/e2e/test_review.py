@@ -1,9 +1,14 @@
 """Verdicts, and what follows from them."""
 
 import json
+from random import Random
+
+import pytest
+from playwright.sync_api import expect
 
 from shouldknow.analysis.core.records import FlagKind, Judgment
 from tests.e2e.harness import MODELS, choice, eventually, exported, pair
+from tests.studies import FILLER
 
 
 def flagged_project(site, texts, label="works_for"):
@@ -80,3 +85,32 @@ def test_a_reviewed_item_becomes_a_training_task_and_a_honeypot(site):
     site.api("PATCH", f"annotations/{verdict['id']}", {"result": result[:1]})
     eventually(lambda: (p := project.status().progress).training_tasks == p.honeypots == 0)
     assert len(site.tasks(project.id)) == 1
+
+
+@pytest.mark.slow
+def test_flags_of_one_cause_name_it_and_share_a_card_until_the_model_changes(site, person):
+    rng, instances, judgments = Random(0), [], []
+    for n in range(105):
+        label, cue = (("founded", "founded"), ("no_relation", "met"), ("no_relation", "saw"))[n % 3]
+        ending = " ".join(rng.sample(FILLER, 4))
+        instances.append(pair(f"item{n}", f"Ada {cue} Acme{' reportedly' * (n % 5 == 0)} {ending}."))
+        judgments.append(Judgment(f"item{n}", "kim", label, frozenset({0, 1, 2} if label == "founded" else ())))
+    project = site.project(instances, judgments=judgments)
+    project.sync()
+    errors = [row for row in project.flags() if row["kind"] == "model_disagrees"]
+    finding = project.diagnose().summary.findings.ranked[0]
+    assert finding.words == ("reportedly",)
+    assert [(row["finding"], row["cause"]) for row in errors] == [(finding.id, finding.claim)] * 14
+
+    review = project.status().review_project
+    (card,) = (card for card in site.tasks(review) if card["data"]["flag"] == "Model disagrees")
+    assert card["data"]["similar"] == 13 and finding.id in card["data"]["reason"]
+    manager = person("maria")
+    manager.start_labeling(review)
+    expect(manager.page.get_by_text("these 13 items with the same cause")).to_be_visible()
+    site.submit(card, [choice("verdict", "model_wrong")])
+    eventually(lambda: all(row["kind"] != "model_disagrees" for row in project.flags()))
+
+    site.cli("project", "create", "--project", project.id, "--model", f"{MODELS}:relations")
+    project.sync()
+    assert not any(row["finding"] for row in project.flags())

@@ -101,7 +101,7 @@ def explained_by_label(cases: Iterable[Case], negative_label: str) -> dict[str, 
     found = defaultdict(list)
     for case in cases:
         consensus = case.item.consensus
-        if case.weights and case.label != negative_label and (consensus.rationales or not consensus.votes):
+        if any(case.weights) and case.label != negative_label and (consensus.rationales or not consensus.votes):
             found[case.label].append(case)
     return dict(sorted(found.items()))
 

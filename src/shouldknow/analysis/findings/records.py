@@ -184,9 +184,10 @@ class Finding(BaseModel):
     @property
     def claim(self) -> str:
         label, words, changes = self.label, self._quoted, self._changes
+        unlike = "people" if self.judged else "the labels"
         return {
             FindingKind.MISSED: f"When it says {label}, the model overlooks {words}, which people mark.",
-            FindingKind.SPURIOUS: f"The model leans on {words} for {label}, and people do not.",
+            FindingKind.SPURIOUS: f"The model leans on {words} for {label}, and {unlike} do not.",
             FindingKind.ENTITY_NAMES: f"The model says {label} from the entity names alone.",
             FindingKind.WORD_ALONE: f"The model says {label} on one word, where people need its context: {words}.",
             FindingKind.OTHER_TARGET: "The model's answer follows what the text says about something else.",
