@@ -5,7 +5,6 @@ import logging
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -40,7 +39,7 @@ UNUSABLE = {
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     slept = []
-    monkeypatch.setattr(endpoint, "time", SimpleNamespace(sleep=slept.append, time=endpoint.time.time))
+    monkeypatch.setattr(endpoint.Endpoint, "_pause", lambda _, seconds: slept.append(seconds))
     return slept
 
 
@@ -176,6 +175,23 @@ def test_a_server_that_is_not_running_is_named(server, llm):
     server.socket.shutdown(0)
     with pytest.raises(ServiceError, match="that the server is running"):
         llm(timeout=1).predict(ITEMS)
+
+
+def test_an_interruption_ends_the_waits_for_a_retry(server, llm, monkeypatch):
+    monkeypatch.undo()
+    model, asked = llm(), threading.Event()
+    server.respond = lambda _: (asked.set(), error(429, retry_after="20"))[1]
+
+    def work(instance):
+        if instance is ITEMS[0] and asked.wait():
+            raise KeyboardInterrupt
+        model.answer(instance)
+
+    with pytest.raises(KeyboardInterrupt):
+        list(model.concurrently(work, ITEMS[:2]))
+    assert len(server.requests) == 1
+    server.respond = by_cues()
+    assert answered(model.predict(ITEMS[:2])).all()
 
 
 def test_max_calls_counts_retries_and_the_next_run_goes_on(server, llm):

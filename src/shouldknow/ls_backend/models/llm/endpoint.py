@@ -37,6 +37,8 @@ class Endpoint:
 
     def __init__(self, file: LlmFile, source: str) -> None:
         self.calls = 0
+        self.interrupted = threading.Event()
+        """While it is set, no call waits for a retry."""
         self._file, self._source, self._key = file, source, _key_of(file, source)
         self._slots, self._counting = threading.Semaphore(file.concurrency), threading.Lock()
         self._probing, self._probed, self._reached = threading.Lock(), False, False
@@ -100,8 +102,12 @@ class Endpoint:
                 if attempt >= retries:
                     raise UnavailableError(reason)
                 backoff = min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT) * random.uniform(0.75, 1)
-                time.sleep(backoff if wait is None else wait)
+                self._pause(backoff if wait is None else wait)
                 attempt += 1
+
+    def _pause(self, seconds: float) -> None:
+        if self.interrupted.wait(seconds):
+            raise self._stop("the run was interrupted.")
 
     def _count(self) -> None:
         with self._counting:

@@ -102,8 +102,13 @@ class Llm:
         pool = ThreadPoolExecutor(self.file.concurrency)
         try:
             yield from pool.map(guarded, items)
+        except KeyboardInterrupt:
+            self.endpoint.interrupted.set()
+            raise
         finally:
+            # The calls under way are paid for, and so are let finish and kept.
             pool.shutdown(cancel_futures=True)
+            self.endpoint.interrupted.clear()
         self._report_failures()
 
     def _row(self, reply: Reply) -> np.ndarray:
