@@ -132,6 +132,12 @@ def test_a_result_never_stands_for_a_later_model():
         shouldknow.load_model(only)
 
 
+def test_a_repair_writes_over_no_input():
+    with pytest.raises(ShouldKnowError, match="is an input"):
+        shouldknow.repair(NEW, examples="old.csv", training="old.csv")
+    assert pd.read_csv("old.csv").equals(OLD)
+
+
 def test_an_llm_is_repaired_compared_and_learnt_from_as_by_the_commands(tmp_path):
     data = study(18, padding=1)
     shouldknow.write_data(data, "study.jsonl")

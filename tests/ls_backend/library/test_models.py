@@ -7,6 +7,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -54,6 +55,11 @@ def test_a_pipeline_answers_as_it_does_itself_and_from_a_file(tmp_path):
     for model in (load_model(pipeline), load_model(file, allow_pickle=True), load_model(str(file), allow_pickle=True)):
         assert model.labels == ("bad", "good")
         np.testing.assert_allclose(model.predict(ITEMS), pipeline.predict_proba(TEXTS))
+    model = load_model(pipeline.predict_proba)
+    for given in (TEXTS, pd.Series(TEXTS), shouldknow.read_data(pd.DataFrame({"text": TEXTS}))):
+        np.testing.assert_allclose(model.predict(given), pipeline.predict_proba(TEXTS))
+    with pytest.raises(ShouldKnowError, match="is of type int"):
+        model.predict([1])
     with pytest.raises(ShouldKnowError, match="add allow_pickle=True"):
         load_model(file)
     with pytest.raises(ShouldKnowError, match=r"add load_model\(…, allow_pickle=True\)"):

@@ -55,9 +55,13 @@ def _valid(value: Any, parameter: inspect.Parameter, function: str) -> Any:
             return _adapter(kind).validate_python(value)
         except ValidationError as error:
             first = error.errors()[0]
-            inside = [str(part) for part in first["loc"] if isinstance(value, Mapping) and part in value]
-            problem = "".join(f"{part}: " for part in inside) + first["msg"]
-    shown = shortened(repr(value), 60) if isinstance(value, str | int | float | None) else type(value).__name__
+            if isinstance(value, Mapping) and first["loc"] and first["loc"][0] in value:
+                key = ".".join(map(str, first["loc"]))
+                raise ArgumentError(f"{function}(): in {parameter.name}, {key}: {first['msg']}.") from None
+            problem = first["msg"]
+    shown = (
+        shortened(repr(value), 60) if isinstance(value, str | int | float | None) else f"of type {type(value).__name__}"
+    )
     raise ArgumentError(f"{function}(): {parameter.name} cannot be {shown}. {problem}.")
 
 

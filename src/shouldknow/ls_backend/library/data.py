@@ -85,7 +85,7 @@ def dataset_of(data: Data, *, negatives: bool = False) -> records.Dataset:
     if isinstance(data, records.Dataset):
         return data
     data = list(data) if isinstance(data, Iterator) and not hasattr(data, "read") else data
-    if _are_instances(data) and data:
+    if are_instances(data) and data:
         seen = SeenIds()
         for number, instance in enumerate(data, 1):
             seen.add(instance.id, f"item {number}")
@@ -97,14 +97,15 @@ def optional(data: Data | None, *, negatives: bool = False) -> records.Dataset:
     """Return further data as a data set, which may be empty. Instances of several sources may share ids."""
     if data is None:
         return records.Dataset(())
-    if not _are_instances(data):
+    if not are_instances(data):
         return dataset_of(data, negatives=negatives)
     if len({instance.id for instance in data}) < len(data):
         data = [replace(instance, id=f"{number}:{instance.id}") for number, instance in enumerate(data, 1)]
     return records.Dataset(tuple(data))
 
 
-def _are_instances(data: object) -> TypeGuard[Sequence[records.Instance]]:
+def are_instances(data: object) -> TypeGuard[Sequence[records.Instance]]:
+    """Return whether `data` is a list of our own records, which needs no reading."""
     return isinstance(data, list | tuple) and all(isinstance(item, records.Instance) for item in data)
 
 

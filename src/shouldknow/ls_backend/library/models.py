@@ -1,17 +1,22 @@
 """Whatever a user calls a model, as one of ours under the data's labels."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, TypeAlias, TypeGuard
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from shouldknow.analysis.core.answers import is_metered
 from shouldknow.analysis.core.errors import ArgumentError, InputError
+from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.renaming import RenamedModel, Renaming
 from shouldknow.analysis.io.label_matching import match_labels
 from shouldknow.ls_backend import models
 from shouldknow.ls_backend.library.arguments import Names
+from shouldknow.ls_backend.library.data import are_instances, dataset_of
 from shouldknow.ls_backend.library.spelling import public
 from shouldknow.ls_backend.library.written import Written
 from shouldknow.ls_backend.models import Markers, Model, ModelSpec
@@ -40,7 +45,7 @@ def load_model(
     allow_pickle: bool | None = None,
     allow_remote_code: bool | None = None,
 ) -> Model:
-    """Return a model, with `labels`, `version` and `predict(instances)`.
+    """Return a model, with `labels`, `version` and `predict`, from data or a list of texts to probabilities.
 
     `spec` is a path or a name as for `--model`, a `ModelSpec`, a fitted scikit-learn pipeline, a transformers
     text-classification pipeline, or a function from a list of texts to a {label: probability} for each.
@@ -62,6 +67,8 @@ def loaded(model: AnyModel, **settings: Any) -> Model:
     spec = spec_of(model)
     spec = spec.model_copy(update=settings | {"rename": _composed(spec, settings.get("rename", {}))})
     found = models.load_model(spec)
+    # On the object, and not in a wrapper, which would hide what else the model offers.
+    found.predict = partial(_predict, found.predict)  # type: ignore[method-assign]
     _origins[found] = _Origin(spec, _function_behind(model))
     return found
 
@@ -121,6 +128,13 @@ def matched(
     if tuple(names.get(label, label) for label in own) == model.labels:
         return model
     return models.load_model(spec_of(model).model_copy(update={"rename": names}))
+
+
+def _predict(predict: Callable[[Sequence[Instance]], np.ndarray], instances: Any) -> np.ndarray:
+    """Predict instances, a list of texts, or any other data."""
+    if isinstance(instances, list | tuple) and instances and all(isinstance(text, str) for text in instances):
+        instances = [{"text": text} for text in instances]
+    return predict(instances if are_instances(instances) else dataset_of(instances).instances)
 
 
 def _is_reusable(model: object) -> TypeGuard[Model]:

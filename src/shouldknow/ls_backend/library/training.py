@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.io.inputs import check_outputs, protecting
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.repair.options import RepairOptions
 from shouldknow.analysis.report.curve import write_curve
@@ -126,6 +127,8 @@ def repair(
         rationale_weight=rationale_weight,
         seed=seed,
     )
+    with protecting(Path(path) for path in (data, training, pool, evaluation, suite) if isinstance(path, str | Path)):
+        check_outputs(Path(path) for path in (out, examples) if path is not None and not Path(path).is_dir())
     more, unlabelled, held_out = (optional(other, negatives=True) for other in (training, pool, evaluation))
     # As in its file, a case has no group: the item that it was made from may be learnt.
     cases = [] if suite is None else [replace(case.instance, group="") for case in suite_of(suite).cases]

@@ -134,7 +134,7 @@ def with_training(dataset: Dataset, more: Sequence[Dataset], analysis: AnalysisO
     """Return the data set with further labelled items. Where both hold an item, only what `dataset` says counts."""
     given = {instance.content_key for instance in dataset.instances}
     labelled = enumerate(instance for other in more for instance in relabelled(other, analysis))
-    added = (replace(i, id=f"--train {n}") for n, i in labelled if i.content_key not in given)
+    added = (replace(i, id=f"train:{n}") for n, i in labelled if i.content_key not in given)
     return replace(dataset, instances=(*dataset.instances, *added))
 
 

@@ -67,6 +67,9 @@ def spec_of_object(model: Any) -> ModelSpec:
     """Return a spec that loads what `model` computes now. The object itself is left as it is."""
     from shouldknow.ls_backend.models.object_hash import object_hash, variables_of
 
+    if getattr(model, "__name__", "") == "predict_proba" and _is_estimator(getattr(model, "__self__", None)):
+        # As LIME and SHAP take it.
+        model = model.__self__
     named = ModelSpec(source=getattr(model, "__name__", "") or type(model).__name__)
     if function.is_pipeline(model):
         return _saved(model, named.source)

@@ -41,7 +41,8 @@ def adapted(pipeline: Any, spec: ModelSpec) -> tuple[list[Any], Classify, list[s
     """Return a pipeline's labels, its probabilities as a function, and the settings of it that this changed."""
     labels = np.asarray(pipeline.classes_).tolist()
     changed = _score_each_class(pipeline) if len(labels) > 2 else []
-    with blaming(spec.source, failure="cannot classify a text", remedy="Include the vectoriser in the pipeline."):
+    remedy = "Include the vectoriser in the pipeline. If it reads a table's columns, wrap it in a function of texts."
+    with blaming(spec.source, failure="cannot classify a text", remedy=remedy):
         several = np.ndim(pipeline.predict(["A short text."])) > 1
     if several:
         raise InputError("does not choose one label for a text. Give a single-label classifier.", path=spec.source)
