@@ -24,9 +24,19 @@ def get_explainer(
     samples: Annotated[int, Field(ge=2)] | None = None,
     accuracy: float | None = None,
     tuned: bool = True,
+    entity_words: bool = False,
+    hide_types: bool = False,
 ) -> Explainer:
-    """Return the named explainer. `samples` and `accuracy` buy precision; `tuned` allows faster copies."""
-    return explainers.get_explainer(name, seed=seed, samples=samples, accuracy=accuracy, tuned=tuned)
+    """Return the named explainer. `samples` and `accuracy` buy precision. All are flags of `explain`."""
+    return explainers.get_explainer(
+        name,
+        seed=seed,
+        samples=samples,
+        accuracy=accuracy,
+        tuned=tuned,
+        entity_words=entity_words,
+        hide_types=hide_types,
+    )
 
 
 @public
