@@ -1,5 +1,6 @@
 """Running a suite on a model, and what came of it."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
@@ -29,7 +30,9 @@ class CaseFailure(BaseModel):
     def __str__(self) -> str:
         said = "no answer" if self.answer is None else self.answer
         wanted = f"must not be {self.must_not_be}" if self.must_be is None else f"must be {self.must_be}"
-        return f"{self.place}: {said}, but {wanted}: {shortened(' '.join(self.text.split()), _QUOTED_CHARACTERS)}"
+        # On one line, and without the codes that a terminal would act on.
+        text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", shortened(self.text, _QUOTED_CHARACTERS))
+        return f"{self.place}: {said}, but {wanted}: {text}"
 
 
 class SuiteTestResult(BaseModel):

@@ -14,7 +14,6 @@ from shouldknow.analysis.core.leakage import as_evaluation
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.core.suite import Suite, SuiteCase, SuiteTest
 from shouldknow.analysis.core.text import split_words
-from shouldknow.analysis.io.decoding import AUTO
 from shouldknow.analysis.io.files import TextFile, write_json_lines, writing
 from shouldknow.analysis.io.formats.base import Format, Name, ReadOptions, Record
 from shouldknow.analysis.io.formats.jsonl.reading import dataset_of
@@ -59,9 +58,9 @@ class _Case(_Strict):
     source: Name = Field(default="", alias="from")
 
 
-def read_suite(path: Path | str, *, encoding: str | None = None) -> Suite:
+def read_suite(path: Path | str) -> Suite:
     """Read a suite, or raise `InputError` with the line that is wrong."""
-    return _read(TextFile.read(path, encoding or AUTO))[0]
+    return _read(TextFile.read(path))[0]
 
 
 def _read(source: TextFile) -> tuple[Suite, str]:
