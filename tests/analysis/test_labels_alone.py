@@ -12,6 +12,7 @@ from shouldknow.analysis.core.leakage import as_evaluation
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, FlagKind, Instance
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
+from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import diagnose
 from shouldknow.analysis.diagnosis.to_highlight import choose_to_highlight
 from shouldknow.analysis.evaluation.weak_slices import find_weak_slices
@@ -91,3 +92,15 @@ def test_the_items_to_highlight_favour_errors_cover_the_classes_and_spare_the_ev
     assert Counter(i.label for i in chosen) == {"yes": 25, "no": 25} and not any(int(i.id) % 2 for i in chosen)
     share, usual = (np.mean([i.label != said[i.id].label for i in part]) for part in (chosen, instances))
     assert share > 2 * usual
+
+
+def test_swapped_labels_and_a_constant_answer_are_named_before_anything_else():
+    instances, said = sample(items=60, skill=5)
+
+    def first_fix(label_of):
+        answers = {id: replace(e, label=label_of(e.label), probabilities={}) for id, e in said.items()}
+        return conclude(diagnose(Dataset(tuple(instances)), answers, OPTIONS).summary).fixes[0].problem
+
+    assert "less often than chance" in first_fix({"yes": "no", "no": "yes"}.get)
+    assert first_fix(lambda _: "yes") == "The model says yes for every item."
+    assert "where the answer is" in first_fix(str)

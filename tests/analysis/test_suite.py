@@ -48,8 +48,9 @@ def test_the_diagnosed_model_fails_every_test_of_its_suite_and_a_sound_one_passe
     write_suite(diagnosis.suite, tmp_path / "suite.jsonl")
     suite = read_suite(tmp_path / "suite.jsonl")
     assert any("meanwhile" in test.about for test in suite.tests)
-    assert not any(test.passed for test in run_suite(suite, SHORTCUT).tests)
+    assert [test.name for test in run_suite(suite, SHORTCUT).tests if test.passed] == ["controls"]
     assert run_suite(suite, SOUND).passed
+    assert "controls" in [test.name for test in run_suite(suite, Lexicon()).tests if not test.passed]
 
 
 def test_a_finding_whose_edits_flip_nothing_is_tested_on_copies_of_its_errors(diagnosis):
@@ -150,16 +151,21 @@ def test_a_case_that_the_model_learnt_is_counted(saved):
     assert "learnt the text of 1 case" in run_suite(suite, model).headline
 
 
-def test_a_rerun_replaces_its_own_suite_but_keeps_an_edited_one(diagnosis, tmp_path):
-    path, other = tmp_path / "suite.jsonl", Suite((replace(diagnosis.suite.tests[0], name="new"),), SOUND.labels)
-    write_suite(diagnosis.suite, path)
+def test_a_rerun_keeps_earlier_tests_and_renews_them_until_someone_edits_the_file(diagnosis, tmp_path):
+    path, first = tmp_path / "suite.jsonl", diagnosis.suite.tests[0]
+
+    def rerun(*tests, labels=SOUND.labels):
+        write_suite(Suite(tests, labels), path, earlier=path)
+        return [(test.name, test.about) for test in read_suite(path).tests]
+
+    rerun(SuiteTest("other task", (replace(first.cases[0], label="spam"),)), labels=("ham", "spam"))
+    assert rerun(replace(first, name="a", about="old")) == rerun() == [("a", "old")]
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    write_suite(other, path, earlier=path)
-    assert [test.name for test in read_suite(path).tests] == ["new"]
-    path.write_text(path.read_text() + json.dumps(CASE) + "\n")
+    assert rerun(replace(first, name="a", about="new")) == [("a", "new")]
+    path.write_text(path.read_text().replace('"new"', '"mine"') + json.dumps(CASE) + "\n")
     for _ in range(2):
-        write_suite(diagnosis.suite, path, earlier=path)
-    assert [test.name for test in read_suite(path).tests] == ["new", "t", *(t.name for t in diagnosis.suite.tests)]
+        kept = rerun(replace(first, name="a"), replace(first, name="b", about=""))
+        assert kept == [("a", "mine"), ("t", ""), ("b", "")]
 
 
 def test_as_data_a_suite_has_no_labels_and_is_held_out(saved):
@@ -189,5 +195,5 @@ def test_models_that_are_equally_good_seldom_regress():
 
 def test_a_suite_regresses_when_a_fix_is_undone_and_not_while_a_fault_stays(diagnosis):
     faulty, fixed = (run_suite(diagnosis.suite, model) for model in (SHORTCUT, SOUND))
-    assert [r.name for r in suite_regressions(fixed, faulty)] == [test.name for test in diagnosis.suite.tests]
+    assert [r.name for r in suite_regressions(fixed, faulty)] == [t.name for t in diagnosis.suite.tests[:-1]]
     assert not [*suite_regressions(faulty, fixed), *suite_regressions(faulty, faulty)]

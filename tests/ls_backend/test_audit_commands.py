@@ -126,6 +126,7 @@ def test_nothing_kept_is_stale(change):
     write_data(Dataset(tuple(instances)), "data.jsonl")
     model = "sound" if change == "model" else model
     flags += {"explainer": " --explainer occlusion", "seed": " --seed 1"}.get(change, "")
+    Path("report/suite.jsonl").unlink()
     assert audit(model, flags=flags) == audit(model, "fresh", flags) != first
 
 
@@ -138,6 +139,7 @@ def test_a_damaged_cache_is_named():
 
 def test_a_suite_fails_until_the_shortcut_is_fixed_and_then_guards_the_fix():
     audit()
+    audit("sound")
     assert "popcorn" in run("test report/suite.jsonl --model faulty.py:classify --junit junit.xml", 1)
     assert ElementTree.parse("junit.xml").find("testsuite/testcase/failure") is not None
     assert json.loads(run("test report/suite.jsonl --model sound.py:classify --json"))["passed"]

@@ -11,10 +11,12 @@ from shouldknow.analysis.diagnosis.summary import Summary
 from shouldknow.analysis.evaluation.readiness import State
 from shouldknow.analysis.evaluation.sample import TRAINED_ON
 from shouldknow.analysis.findings import Finding, FindingStatus
+from shouldknow.analysis.stats.intervals import exact_bounds
 
 _FIXES = 5
 _LEADING_FINDINGS = 3
 _SWAYED = 0.1
+_FEWEST_TO_SUSPECT = 20
 _UNMARKED = "No item has a human rationale to compare with yet, so the model is judged by its answers alone."
 
 
@@ -36,7 +38,7 @@ def conclude(summary: Summary) -> Conclusions:
     """Return the verdict in sentences, and up to five things to fix."""
     reasons = (alignment_sentence(summary), _trust(summary)) if summary.counts.highlighted else (_UNMARKED,)
     quotes = summary.quotes.sentence if summary.quotes else ""
-    sentences = (_accuracy(summary), *reasons, quotes, _confidence(summary), _gaps(summary))
+    sentences = (_accuracy(summary), *reasons, quotes, _confidence(summary), _gaps(summary), _failures(summary))
     return Conclusions(tuple(filter(None, sentences)), tuple(islice(_fixes(summary), _FIXES)))
 
 
@@ -87,8 +89,29 @@ def _gaps(summary: Summary) -> str:
     return f"{gaps} In all, {flags}" if flags else gaps
 
 
+def _failures(summary: Summary) -> str:
+    failed, asked = summary.findings.failed_probes, summary.findings.probes
+    return f"The model gave no answer on {failed:,} of {counted(asked, 'edited text')}." if failed else ""
+
+
+def _set_up_wrongly(summary: Summary) -> Iterator[Fix]:
+    """Yield what more data would not cure: one answer for everything, or answers that go against the labels."""
+    scores = {label: figures.performance for label, figures in summary.classes.items()}
+    scored, given = summary.coverage.scored, [label for label, own in scores.items() if own.precision.items]
+    if scored < _FEWEST_TO_SUSPECT or sum(bool(own.recall.items) for own in scores.values()) < 2:
+        return
+    by_chance = sum(own.precision.items * own.recall.items for own in scores.values()) / scored**2
+    if len(given) == 1:
+        remedy = "Check that it is the trained model, and gets its texts as it did in training."
+        yield Fix(f"The model says {given[0]} for every item.", remedy, "confusion")
+    elif exact_bounds(summary.counts.correct / scored, scored, risk=0.001).high < by_chance:
+        problem = f"The model is right far less often than chance would be ({by_chance:.0%})."
+        yield Fix(problem, "Check that its labels mean what the data's do, and pair them with --rename.", "confusion")
+
+
 def _fixes(summary: Summary) -> Iterator[Fix]:
     """Yield what to fix: what would void the rest, then what keeps the model from shipping, then the largest causes."""
+    yield from _set_up_wrongly(summary)
     if summary.counts.highlighted and summary.faithfulness and summary.faithfulness.faithful is False:
         remedy = "Compare explainers with --explainer shap,integrated-gradients,occlusion before acting on the rest."
         yield Fix("The explanations do not describe the model.", remedy, "faithfulness")

@@ -11,6 +11,7 @@ from shouldknow.analysis.flags.policy import upholds
 
 _MOST_TOLERATED = 0.25
 _MOST_ERRORS = 20
+_CONTROLS = 10
 _ENDINGS = ("...", "--")
 """Marks that say nothing. `repair` adds none, so no text that ends in one is among its counter-examples."""
 
@@ -25,7 +26,7 @@ def build_suite(items: Sequence[Assessment], findings: Sequence[Finding], *, dou
     if upheld := [(item, verdict) for item in items if (verdict := _upheld(item))]:
         names = Names(item.instance for item in items)
         tests += [_of_flag(item, verdict, names) for item, verdict in upheld]
-    tests = [test for test in tests if test.cases]
+    tests = [test for test in (*tests, _controls(tests, items)) if test.cases]
     said = (item.explanation for item in items if item.explanation)
     labels = {item.reference.label for item in items} | {label for e in said for label in (e.label, *e.probabilities)}
     labels |= {case.label for test in tests for case in test.cases}
@@ -44,6 +45,20 @@ def _of_finding(finding: Finding, items: Mapping[str, Assessment], doubtful: Col
         for item in errors[:_MOST_ERRORS]
     )
     return SuiteTest(name, tuple(copies), finding.claim, _MOST_TOLERATED)
+
+
+def _controls(tests: Sequence[SuiteTest], items: Sequence[Assessment]) -> SuiteTest:
+    """Return easy cases of each label that another case forbids, or a model could pass by never giving it."""
+    forbidden = sorted({case.label for test in tests for case in test.cases if not case.expected})
+    right = [(e, i.instance) for i in items if (e := i.explanation) and i.correct] if forbidden else []
+    right.sort(key=lambda pair: (-(pair[0].confidence or 0), pair[1].id))
+    cases = (
+        SuiteCase(_ended(instance, _ENDINGS[1]), label, True, instance.id)
+        for label in forbidden
+        for instance in [instance for said, instance in right if said.label == label][:_CONTROLS]
+    )
+    about = "Plain cases that the diagnosed model gets right, and that a fix must not lose."
+    return SuiteTest("controls", tuple(cases), about, _MOST_TOLERATED)
 
 
 def _upheld(item: Assessment) -> Verdict | None:

@@ -1,6 +1,5 @@
 """Commands that retrain a model from what people said, and compare two models."""
 
-import logging
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -38,7 +37,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _IDS_SHOWN = 30
-log = logging.getLogger(__name__)
 OneModelsMarkers = Annotated[Markers | None, typer.Option(help="--markers for this model.", rich_help_panel="Model")]
 OneModelsRename = Annotated[
     list[str] | None, typer.Option(metavar="OLD=NEW", help="--rename for this model.", rich_help_panel="Model")
@@ -176,7 +174,6 @@ def compare(
     reader: DataReader,
 ) -> None:
     """Put two models side by side on held-out items, with paired intervals."""
-    from shouldknow.analysis.diagnosis.comparison.records import Measure
     from shouldknow.analysis.io.formats.suites import read_suite
     from shouldknow.analysis.report.comparison import write_comparison
     from shouldknow.ls_backend.training.comparison import compare_models
@@ -212,8 +209,6 @@ def compare(
             print(f"Page: {out / 'comparison.html'}")
     if gate and comparison.regressions:
         raise typer.Exit(1)
-    if gate and comparison.measures[Measure.TASK_F1].difference.interval is None:
-        log.warning("With so few texts or documents, the gate could not have shown an overall regression.")
 
 
 def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:

@@ -11,7 +11,7 @@ from shouldknow.analysis.diagnosis.comparison.regressions import Regression
 from shouldknow.analysis.evaluation.held_out import HeldOutScores
 from shouldknow.analysis.evaluation.sample import Coverage
 from shouldknow.analysis.findings import Finding
-from shouldknow.analysis.stats.bootstrap import Estimate
+from shouldknow.analysis.stats.bootstrap import FEWEST_GROUPS, Estimate
 
 
 class Measure(StrEnum):
@@ -106,13 +106,17 @@ class ModelComparison(BaseModel):
     @property
     def headline(self) -> str:
         def named(change: Change) -> str:
-            chosen = (measure for measure, paired in self.shown.items() if paired.change is change)
-            return "; ".join(measure.heading.partition(" (")[0] for measure in chosen)
+            # Sufficiency rates the explanation, and a better model often scores worse on it.
+            chosen = (m for m, paired in self.shown.items() if paired.change is change and m is not Measure.SUFFICIENCY)
+            return "; ".join(measure.heading for measure in chosen)
 
         clear = [f"{c.capitalize()}: {named(c)}." for c in (Change.BETTER, Change.WORSE) if named(c)]
         if parts := [regression.name for regression in self.regressions if regression.name]:
             clear.append(f"Regressed: {'; '.join(parts)}.")
-        return " ".join(clear) or "These items show no clear difference between the models."
+        clear = clear or ["These items show no clear difference between the models."]
+        if (task_f1 := self.measures.get(Measure.TASK_F1)) and task_f1.difference.interval is None:
+            clear.append(f"It takes {FEWEST_GROUPS} texts or documents to show a difference in task F1.")
+        return " ".join(clear)
 
     def rows(self) -> list[tuple[str, ...]]:
         """Return a table with the columns of `COLUMNS`."""

@@ -105,16 +105,19 @@ def _case(source: TextFile, place: str, record: dict[str, Any]) -> tuple[str, Su
 
 
 def write_suite(suite: Suite, path: Path, *, earlier: Path | None = None) -> None:
-    """Write a suite. If someone has edited the file `earlier`, its tests stay, and only new ones are added."""
-    heading: dict[str, Any] = {"written": _hash(suite)}
+    """Write a suite, and keep the tests of the file `earlier`, since a fault that is gone must stay gone.
+
+    If nobody has edited that file, a test of the same name is replaced, and so is a whole suite for other labels.
+    """
+    edited = False
     if earlier and earlier.is_file() and earlier.stat().st_size:
         old, written = _read(TextFile.read(earlier))
         forget_input(earlier)
-        if written != _hash(old):
-            names = {test.name for test in old.tests}
+        if (edited := written != _hash(old)) or set(old.labels) & set(suite.labels):
+            own, new = ({test.name: test for test in tests} for tests in (old.tests, suite.tests))
             labels = (*old.labels, *suite.labels, *(case.label for case in old.cases))
-            tests = (*old.tests, *(test for test in suite.tests if test.name not in names))
-            suite, heading = Suite(tests, tuple(dict.fromkeys(labels))), {}
+            suite = Suite(tuple((own | new | (own if edited else {})).values()), tuple(dict.fromkeys(labels)))
+    heading = {} if edited else {"written": _hash(suite)}
     with writing(path) as stream:
         write_json_lines(stream, [{_HEADING: VERSION, "labels": suite.labels} | heading, *_records(suite)])
 
