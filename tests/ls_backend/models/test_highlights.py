@@ -114,6 +114,16 @@ def test_scarce_highlights_are_repeated_and_the_loss_is_told():
     assert examples.shares == {"good": (12 + 2 * 8) / 14, "bad": 1}
 
 
+def test_a_chance_majority_is_not_learnt_and_copies_that_share_a_weight_make_none():
+    def odds(items):
+        shares = Examples(items, model_of("trained-bert").network, quick_options()).shares
+        return shares["good"] / shares["bad"]
+
+    good, bad = ITEMS[::2], ITEMS[1::2]
+    assert odds(good + bad[:20]) == 1.5
+    assert odds(good + [replace(item, weight=0.5) for item in bad[:20] * 2]) == 1.5
+
+
 def test_a_long_text_is_mostly_learnt_in_excerpts_and_sometimes_whole():
     examples = Examples(list(map(padded, without_marks(ITEMS))), model_of("trained-bert").network, quick_options())
     lengths = np.array([len(item.instance.words) for batch in examples.epoch() for item, _ in batch])

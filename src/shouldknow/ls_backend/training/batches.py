@@ -1,8 +1,8 @@
 """The batches of each epoch."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 import numpy as np
@@ -56,14 +56,14 @@ class Examples:
             others = self._drawn + len(self._positives) - len(marked)
             repeats = min(others // (_OTHERS_PER_MARKED * len(marked)), _MOST_REPEATS)
             self._positives = np.concatenate([self._positives, *[marked] * (repeats - 1)])
-        drawn = Counter(self._turns[n][0].instance.label for n in self._chosen())
-        wanted_odds = Counter(item.instance.label for item, _ in self._turns)
+        drawn = _weights(self._turns[n][0] for n in self._chosen())
+        wanted_odds = _weights(item for item, _ in self._turns)
         # On little data a chance majority would win most predictions, so it is not learnt.
         if few and max(wanted_odds.values()) < 2 * min(wanted_odds.values()):
-            wanted_odds = Counter(wanted_odds.keys())
+            wanted_odds = dict.fromkeys(wanted_odds, 1.0)
         self.shares = {label: drawn[label] / odds for label, odds in wanted_odds.items()}
         """By label, how much more often an epoch holds it than the model should expect, up to a common factor."""
-        self.steps = math.ceil(drawn.total() / options.batch_size)
+        self.steps = math.ceil(len(self._chosen()) / options.batch_size)
 
     def epoch(self) -> Iterator[list[Example]]:
         examples = [self._example(*self._turns[n]) for n in self._chosen()]
@@ -90,6 +90,13 @@ class Examples:
     def _with_words_hidden(self, item: TrainingItem, window: Pieces) -> Example:
         keep = self._random.random(len(item.instance.words)) >= self._word_dropout
         return item, window.hiding(keep, self._network.unknown)
+
+
+def _weights(items: Iterable[TrainingItem]) -> dict[str | None, float]:
+    totals: dict[str | None, float] = defaultdict(float)
+    for item in items:
+        totals[item.instance.label] += item.weight
+    return totals
 
 
 def _excerpts(item: TrainingItem) -> int:
