@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,15 @@ from benchmarks import conll04
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.models import Model
+from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.models.embedder import load_embedder
 
 
 class Remembered:
-    """The CoNLL04 encoder, its explanations and the embedder. Nothing is computed twice."""
+    """A CoNLL04 model, its explanations and the embedder. Nothing is computed twice."""
 
-    def __init__(self, data: Path, steps: int | None, answers: dict[Hashable, Any]) -> None:
-        self._data, self._steps, self._answers = data, steps, answers
+    def __init__(self, load: Callable[[], Model], answers: dict[Hashable, Any]) -> None:
+        self._load, self._answers = load, answers
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -28,7 +29,7 @@ class Remembered:
 
     @cached_property
     def _model(self) -> Model:
-        return conll04.model(self._data, steps=self._steps)
+        return self._load()
 
     def predict(self, instances: Sequence[Instance]) -> np.ndarray:
         return np.array(
@@ -54,12 +55,14 @@ class Remembered:
 
 
 @contextmanager
-def remembered(data: Path, steps: int | None) -> Iterator[Remembered]:
-    file = conll04.CACHE / f"errors-{steps}.pickle"
+def remembered(
+    data: Path, steps: int | None, architecture: Architecture = Architecture.ENCODER
+) -> Iterator[Remembered]:
+    file = conll04.CACHE / f"errors-{architecture}-{steps}.pickle"
     answers = pickle.loads(file.read_bytes()) if file.exists() else {}
     held = len(answers)
     try:
-        yield Remembered(data, steps, answers)
+        yield Remembered(partial(conll04.model, data, architecture, steps), answers)
     finally:
         if len(answers) > held:
             file.parent.mkdir(exist_ok=True)

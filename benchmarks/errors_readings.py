@@ -3,13 +3,13 @@
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import conll04
-from benchmarks.errors_inputs import remembered
-from benchmarks.errors_settings import Setting, settings
+from benchmarks.errors_settings import SETTINGS, Setting
 from shouldknow.analysis.core.records import NO_RELATION, Instance
 from shouldknow.analysis.risk import RiskModel
 from shouldknow.analysis.risk.combination import Values
@@ -49,14 +49,13 @@ def _cases(setting: Setting) -> Iterator[Case]:
             yield Case(bool(negative), known, learnt.folds, tests)
 
 
-def cases(data: Path, steps: int | None, seeds: int) -> Iterator[tuple[str, Case]]:
+def cases(data: Path, seeds: int) -> Iterator[tuple[str, Case]]:
     """Yield each case under its setting's name."""
-    for make, seed in settings(seeds):
-        file = conll04.CACHE / "readings" / f"{make.__name__}-{seed}-{steps}.pickle"
+    for seed, make in product(range(seeds), SETTINGS):
+        file = conll04.CACHE / "readings" / f"{make.__name__}-{seed}.pickle"
         if not file.exists():
-            with remembered(data, steps) as network:
-                found = list(_cases(make(data, network, seed)))
-            file.parent.mkdir(exist_ok=True)
+            found = list(_cases(make(data, seed)))
+            file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(pickle.dumps(found))
         for case in pickle.loads(file.read_bytes()):
             yield make.__name__ + f", {NO_RELATION}" * case.negative, case
