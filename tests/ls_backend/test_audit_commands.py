@@ -14,7 +14,7 @@ from scipy.special import expit
 from typer.testing import CliRunner
 
 from shouldknow.analysis.core.errors import InputError, ServiceError
-from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.records import Dataset, Judgment
 from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.io.formats.datasets import read_data, write_data
 from shouldknow.ls_backend.cli.program import app
@@ -33,6 +33,8 @@ state = SimpleNamespace()
 def answer(texts, weights):
     if len(state.asked) > state.interrupt_after:
         raise KeyboardInterrupt
+    if any(map(state.fails_on, texts)):
+        raise ValueError("unexpected text")
     state.asked += texts
     chances = (expit(sum((weights or state.weights).get(word, 0) for word in text.split())) for text in texts)
     return [{"bad": 1 - chance, "good": chance} for chance in chances]
@@ -54,6 +56,7 @@ def folder(tmp_path, monkeypatch):
     for name, weights in (("sound", RULE), ("faulty", SHORTCUT), ("served", None)):
         Path(f"{name}.py").write_text(MODEL.format(__name__, weights))
     state.weights, state.interrupt_after = SHORTCUT, float("inf")
+    state.fails_on = lambda text: False
 
 
 def run(command, code=0):
@@ -128,6 +131,19 @@ def test_nothing_kept_is_stale(change):
     flags += {"explainer": " --explainer occlusion", "seed": " --seed 1"}.get(change, "")
     Path("report/suite.jsonl").unlink()
     assert audit(model, flags=flags) == audit(model, "fresh", flags) != first
+
+
+@pytest.mark.parametrize("highlighted", [False, True])
+def test_a_model_that_fails_on_edited_texts_is_counted_and_still_scored(highlighted):
+    instances = tuple(reviews(60))
+    marks = (frozenset(p for p, word in enumerate(i.words) if word in RULE) for i in instances)
+    judgments = tuple(Judgment(i.id, "kim", i.label, m) for i, m in zip(instances, marks, strict=True))
+    write_data(Dataset(instances, judgments * highlighted), "data.jsonl")
+    known = {"A short text.", *(instance.text for instance in instances)}
+    state.fails_on = lambda text: text not in known and ("popcorn" in text or ("w1 " in text and text.count("[UNK]") == 3))
+    summary = json.loads(audit()["summary.json"])
+    assert summary["coverage"]["scored"] == 60 > summary["counts"]["explained"] > 0
+    assert "The model gave no answer on" in summary["conclusions"]["verdict"][-1]
 
 
 def test_a_damaged_cache_is_named():

@@ -103,7 +103,7 @@ def held_out_rows(items: Sequence[Assessment], options: AnalysisOptions, skills:
 
 def _turns(item: Assessment, options: AnalysisOptions, skills: CrowdSkills) -> list[tuple[Scope, float]]:
     """Return each rationale to score the model against, with the F1 of the annotator who was left out of it."""
-    if item.explanation is None or not any(item.consensus.rationales):
+    if item.explanation is None or not item.explanation.weights or not any(item.consensus.rationales):
         return []
     left_out = item.explanation.unread | item.instance.entity_words
     ranking = Ranking.of(item.instance, item.explanation.weights, left_out, item.unit)

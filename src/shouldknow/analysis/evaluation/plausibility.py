@@ -124,7 +124,7 @@ def _cases(
     for instance in sorted((i for i in dataset.instances if i.id in explanations), key=sample_key):
         explanation = explanations[instance.id]
         judgments = in_unit(instance, dataset.judgments_of(instance.id), unit)
-        if not judgments or explanation.label == options.negative_label:
+        if not (judgments and explanation.weights) or explanation.label == options.negative_label:
             continue
         consensus = aggregate(judgments, options=options, skills=skills, verdicts=dataset.verdicts_of(instance.id))
         ranking = Ranking.of_evidence(instance, explanation, unit)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
 
 from shouldknow.analysis.core.answers import is_metered
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.stats.bootstrap import mean_estimate
@@ -92,13 +94,17 @@ def check_faithfulness(
         column = model.labels.index(explanation.label)
         return faithfulness(instance, explanation, lambda keep: model.predict_masked(instance, keep)[:, column])
 
-    explained = [pair for pair in explained if pair[1].label in model.labels]
-    if not explained or is_metered(model):
+    own, chance, measured = [], [], []
+    for instance, e in () if is_metered(model) else (pair for pair in explained if pair[1].label in model.labels):
+        # A model that fails on a masked text loses that item. Equal weights all tie, and ties fall at random.
+        with suppress(InputError):
+            scores = measure(instance, e), measure(instance, replace(e, weights=(0.0,) * len(e.weights)))
+            own.append(scores[0])
+            chance.append(scores[1])
+            measured.append(instance)
+    if not measured:
         return None
-    own = [measure(*pair) for pair in explained]
-    # Equal weights all tie, and ties fall at random.
-    chance = [measure(instance, replace(e, weights=(0.0,) * len(e.weights))) for instance, e in explained]
     leads = [a.lead(b) for a, b in zip(own, chance, strict=True)]
-    lead = mean_estimate(leads, groups_of(instance for instance, _ in explained)).interval
+    lead = mean_estimate(leads, groups_of(measured)).interval
     faithful = lead.low > 0 if lead else None
     return FaithfulnessCheck(len(own), Faithfulness.mean(own), Faithfulness.mean(chance), lead, faithful)

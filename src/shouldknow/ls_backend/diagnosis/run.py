@@ -1,5 +1,6 @@
 """The whole of `diagnose --model`: predict, explain what needs it, and analyse."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -8,24 +9,27 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from shouldknow.analysis.core.answers import is_metered, unexplained
+from shouldknow.analysis.core.answers import NoPredictionError, is_metered, unexplained
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag, Instance
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.reference import rationales_of, relabelled
 from shouldknow.analysis.diagnosis.needs import worth_explaining
 from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
 from shouldknow.analysis.evaluation.explainers import Trial
 from shouldknow.ls_backend.diagnosis.cache import AnswerCache, CachedModel
 from shouldknow.ls_backend.diagnosis.checks import check_labels
-from shouldknow.ls_backend.explainers import Explainer, check_explainer, default_explainer, explain_all, get_explainer
+from shouldknow.ls_backend.explainers import Explainer, check_explainer, default_explainer, get_explainer
+from shouldknow.ls_backend.explainers.bulk import explain_despite
 from shouldknow.ls_backend.explainers.comparison import rank_explainers, trials_of
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.progress import track
 
 _NOTHING = Dataset(())
 _EXPLANATION, _TRIALS = TypeAdapter(Explanation), TypeAdapter(list[Trial])
+log = logging.getLogger(__name__)
 
 
 def diagnose_model(
@@ -80,7 +84,7 @@ def diagnose_model(
         others |= _explain(model, explainer, positive, others, kept, "Explaining the unseen items")
         found = diagnose(
             dataset,
-            {id: replace(said[id], model=model.version) for id in said if not every} | explained,
+            {id: replace(said[id], model=model.version) for id in said} | explained,
             options,
             model=cached,
             embed=embed,
@@ -103,9 +107,13 @@ def _explain(
     doing: str,
 ) -> dict[str, Explanation]:
     def work(new: Sequence[Instance]) -> Iterator[tuple[str, Explanation]]:
-        return ((e.instance_id, e) for e in track(explain_all(model, explainer, new), doing, total=len(new)))
+        made = explain_despite((NoPredictionError, InputError), model, explainer, new)
+        return ((explanation.instance_id, explanation) for explanation in track(made, doing, total=len(new)))
 
-    return {id: _of(said[id], found) for id, found in kept.each(explainer.key, instances, work, _EXPLANATION).items()}
+    found = kept.each(explainer.key, instances, work, _EXPLANATION)
+    if failed := len(instances) - len(found):
+        log.warning("The model failed in the explanation of %s. The predictions still count.", counted(failed, "item"))
+    return {id: _of(said[id], explanation) for id, explanation in found.items()}
 
 
 def _try(model: Model, explainers: Sequence[Explainer], new: Sequence[Instance]) -> Iterator[tuple[str, list[Trial]]]:

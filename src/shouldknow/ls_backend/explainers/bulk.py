@@ -19,14 +19,23 @@ R = TypeVar("R")
 
 def explain_all(model: Model, explainer: Explainer, instances: Iterable[Instance]) -> Iterator[Explanation]:
     """Return each instance's explanation, in order, using every core. One that gets no prediction is left out."""
+    return explain_despite((NoPredictionError,), model, explainer, instances)
+
+
+def explain_despite(
+    failures: tuple[type[Exception], ...], model: Model, explainer: Explainer, instances: Iterable[Instance]
+) -> Iterator[Explanation]:
+    """Return `explain_all`, leaving out each instance on which one of `failures` is raised."""
     check_explainer(explainer, model)
     if is_metered(model):
         explainer.announce(model, instances := list(instances))
-    return filter(None, for_each(model, partial(_explain, model, explainer), instances))
+    return filter(None, for_each(model, partial(_explain, failures, model, explainer), instances))
 
 
-def _explain(model: Model, explainer: Explainer, instance: Instance) -> Explanation | None:
-    with suppress(NoPredictionError):
+def _explain(
+    failures: tuple[type[Exception], ...], model: Model, explainer: Explainer, instance: Instance
+) -> Explanation | None:
+    with suppress(*failures):
         return explainer.explain(model, instance)
     return None
 
