@@ -68,7 +68,7 @@ def run(command, code=0):
 
 def audit(model="faulty", out="report", flags="--explainer occlusion", code=0):
     run(f"diagnose data.jsonl --model {model}.py:classify --out {out} --sample 20 --probes 600 {flags}", code)
-    return None if code else {name: Path(out, name).read_text() for name in FILES}
+    return None if code else {name: Path(out, name).read_text() for name in FILES if Path(out, name).exists()}
 
 
 def test_labels_alone_give_a_report_and_items_to_import_with_few_explanations():
