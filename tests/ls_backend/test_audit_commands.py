@@ -140,7 +140,9 @@ def test_a_model_that_fails_on_edited_texts_is_counted_and_still_scored(highligh
     judgments = tuple(Judgment(i.id, "kim", i.label, m) for i, m in zip(instances, marks, strict=True))
     write_data(Dataset(instances, judgments * highlighted), "data.jsonl")
     known = {"A short text.", *(instance.text for instance in instances)}
-    state.fails_on = lambda text: text not in known and ("popcorn" in text or ("w1 " in text and text.count("[UNK]") == 3))
+    state.fails_on = lambda text: (
+        text not in known and ("popcorn" in text or ("w1 " in text and text.count("[UNK]") == 3))
+    )
     summary = json.loads(audit()["summary.json"])
     assert summary["coverage"]["scored"] == 60 > summary["counts"]["explained"] > 0
     assert "The model gave no answer on" in summary["conclusions"]["verdict"][-1]
