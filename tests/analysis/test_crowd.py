@@ -10,8 +10,8 @@ from sklearn.metrics import cohen_kappa_score
 
 from shouldknow import AnalysisOptions, measure_agreement, read_data
 from shouldknow.analysis.core.options import Aggregation
-from shouldknow.analysis.core.records import Dataset, Judgment, Origin
-from shouldknow.analysis.crowd.aggregation import aggregate, fit_crowd_skills
+from shouldknow.analysis.core.records import Dataset, Decision, Judgment, Origin, Verdict
+from shouldknow.analysis.crowd.aggregation import CrowdSkills, aggregate, fit_crowd_skills
 from shouldknow.analysis.crowd.annotators import Concern, annotator_figures
 from shouldknow.analysis.crowd.qualification import (
     Attempt,
@@ -49,6 +49,18 @@ def test_a_tie_shows_as_a_tie_in_any_order(aggregation):
     a, b = judged(ITEM, "a", "x", "set"), judged(ITEM, "b", "y", "up")
     assert combined(a, b, aggregation=aggregation) == combined(b, a, aggregation=aggregation)
     assert (combined(a, b, aggregation=aggregation).label, combined(b, a).top_labels) == (None, ("x", "y"))
+
+
+def test_a_corrected_label_keeps_only_the_words_that_were_marked_for_it():
+    votes = [Judgment("a", "kim", "x", frozenset({1})), Judgment("a", "lee", "y", frozenset({2}))]
+    reworded = Verdict("a", Decision.RATIONALE_WRONG, highlights=frozenset({3}))
+
+    def words(*verdicts):
+        options = AnalysisOptions()
+        return aggregate(votes, options=options, skills=CrowdSkills(), verdicts=verdicts).marked_by_anyone
+
+    to_y, to_z = (Verdict("a", Decision.LABEL_WRONG, label=label) for label in "yz")
+    assert (words(to_y), words(to_z), words(reworded, to_z), words(to_z, reworded, to_z)) == ({2}, set(), set(), {3})
 
 
 def test_who_votes_and_who_marks():

@@ -1,5 +1,6 @@
 """A person at Label Studio, with a mouse and a keyboard."""
 
+import re
 import secrets
 
 from playwright.sync_api import expect
@@ -27,7 +28,8 @@ class Person:
         context = browser.new_context(base_url=site.url, viewport={"width": 1500, "height": 860})
         context.set_default_timeout(60_000)
         # The tips make the server fetch from the internet, and nothing else may leave this machine either.
-        context.route(lambda url: "heidi-tips" in url or not url.startswith(site.url), lambda route: route.abort())
+        ours = (site.url, site.backend or site.url)
+        context.route(lambda url: "heidi-tips" in url or not url.startswith(ours), lambda route: route.abort())
         self.page = context.new_page()
         self.page.goto(site.api("GET", "invite")["invite_url"])
         self.page.fill("#email", self.email)
@@ -44,16 +46,19 @@ class Person:
     def highlights(self):
         return self.page.locator(f"{SENTENCE} .htx-highlight")
 
-    def start_labeling(self, project_id):
-        """Press "Label All Tasks", and return the instructions that open."""
+    def label_all(self, project_id):
         self.page.goto(f"/projects/{project_id}/data")
         self.page.get_by_role("button", name="Label All Tasks").click()
+
+    def start_labeling(self, project_id):
+        """Press "Label All Tasks", and return the instructions that open."""
+        self.label_all(project_id)
         dialog = self.page.locator(".lsf-modal-ls__content, .ant-modal-content, .lsf-modal__content").first
         expect(dialog).to_contain_text("The rules")
         text = dialog.inner_text()
         self.page.keyboard.press("Escape")
         expect(dialog).to_be_hidden()
-        expect(self.sentence).to_be_visible()
+        expect(self.sentence).to_be_attached()
         return text
 
     def open_tab(self, project_id, title):
@@ -67,6 +72,17 @@ class Person:
 
     def row(self, words):
         return self.page.locator(".lsf-table-row").filter(has_text=words)
+
+    def open_row(self, words):
+        """Click a row of the list. The editor loads its task twice, so wait for the second time."""
+        with self.page.expect_response(re.compile(r"/api/tasks/\d+\?")):
+            self.row(words).get_by_text(words).first.click()
+        expect(self.page.locator(".lsf-label-view__waiting")).to_have_count(0)
+        expect(self.sentence).to_contain_text(words)
+        self.page.wait_for_timeout(1000)
+
+    def sees(self, words):
+        return self.page.locator(".lsf-editor").get_by_text(words).locator("visible=true")
 
     def press(self, key):
         self.page.keyboard.press(key)
@@ -83,8 +99,10 @@ class Person:
 
         eventually(chosen)
 
-    def drag_over(self, phrase):
+    def drag_over(self, phrase, *, to=None):
         first, last = self.page.evaluate(_FIND, [SENTENCE, phrase])
+        if to:
+            phrase, last = to, self.page.evaluate(_FIND, [SENTENCE, to])[1]
         # A little inside the words at both ends, as a hand would land.
         self.page.mouse.move(first["left"] + 2, first["top"] + first["height"] / 2)
         self.page.mouse.down()
@@ -98,7 +116,8 @@ class Person:
         expect(self.highlights.filter(has_text=phrase)).to_have_count(0)
 
     def submit(self):
-        with self.page.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST") as answer:
+        saving = re.compile(r"/annotations(/\d+)?/?(\?|$)")
+        with self.page.expect_response(lambda r: saving.search(r.url) and r.request.method != "GET") as answer:
             self.press("Control+Enter")
         assert answer.value.ok
         return answer.value.json()

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -54,3 +55,18 @@ def person(site, chromium, request):
     for number, someone in enumerate(people):
         someone.page.screenshot(path=f"test-results/{request.node.name}-{number}.png")
         someone.page.context.close()
+
+
+@pytest.fixture(scope="session")
+def _colleagues(site, chromium):
+    return cache(lambda name: Person(site, chromium, name))
+
+
+@pytest.fixture
+def colleague(_colleagues, request):
+    """Like `person`, but a name stays logged in from test to test, which saves signing up."""
+    used = {}
+    yield lambda name: used.setdefault(name, _colleagues(name))
+    for name, someone in used.items():
+        someone.page.screenshot(path=f"test-results/{request.node.name}-{name}.png")
+        someone.page.goto("about:blank")

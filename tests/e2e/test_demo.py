@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from shouldknow import read_data, sample, write_data
+from shouldknow.ls_backend.demo import Demo
 from shouldknow.ls_backend.services.processes import free_port
 from tests.conftest import ROOT
 from tests.e2e.harness import MODELS, Site, eventually, highlighted, started
@@ -53,6 +56,19 @@ def test_the_demo_finds_the_planted_shortcut_and_starts_again_without_redis(home
         task = next(t for t in waiting if t["predictions"] and highlighted(t["predictions"][0]["result"]))
         site.annotate(task, "no_relation")
         eventually(lambda: "Model disagrees" in site.flag(id, task["data"]["text"]))
+
+
+def test_correcting_the_demos_first_sentence_raises_its_flag(site, colleague):
+    """As the README says. The demo's model is trained, and its project is loaded into the shared Label Studio."""
+    workspace, bundled = site.connection._workspace, Demo.bundled()
+    project, newcomer = bundled.load(workspace, bundled.model(workspace.settings)), colleague("ann")
+    newcomer.start_labeling(project.id)
+    expect(newcomer.highlights.filter(has_text="reportedly")).to_be_visible()
+    expect(newcomer.page.get_by_role("radio", name=re.compile("Did .* found"))).to_be_checked()
+    text = newcomer.sentence.inner_text()
+    newcomer.choose("1", "work for")
+    newcomer.submit()
+    eventually(lambda: site.flag(project.id, text) == "Model disagrees")
 
 
 def test_the_demo_on_conll04_ends_with_flags(home, public_data):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from shouldknow.analysis.core.records import Dataset, Judgment
+from shouldknow.analysis.core.records import Judgment
 from tests.e2e.harness import eventually, exported, highlighted, pair
 
 
@@ -16,7 +16,6 @@ def test_an_edited_prefill_comes_back_as_a_flag(site, person, tmp_path):
     expect(annotator.page.get_by_role("radio", name="Did Ada found Acme?")).to_be_checked()
     expect(annotator.page.get_by_text("born in")).to_have_count(0)
     annotator.remove_highlight("reportedly")
-    annotator.press("r")
     annotator.drag_over("set up")
     annotator.submit()
 
@@ -61,55 +60,6 @@ def test_highlighting_follows_a_positive_answer_and_text_stays_text(site, person
     assert items["kept"]["aggregate"]["highlights"] == []
     assert items["markup"]["judgments"][0]["label"] == "no_relation"
     assert items["markup"]["judgments"][0]["highlights"] == []
-
-
-def test_a_trainee_gets_a_hint_passes_and_works(site, person, tmp_path):
-    project = site.project([pair("work", "Acme hired Ada and keeps her on.")], blind_share=1)
-    lessons = [
-        pair(str(n), f"Ada founded Acme, lesson {n}.", label="founded", meta={"hint": "Founding is not just working."})
-        for n in range(3)
-    ]
-    answers = [Judgment(lesson.id, "key", "founded", frozenset({1})) for lesson in lessons]
-    project.import_data(training=Dataset(tuple(lessons), tuple(answers)))
-    training = project.status().training_project
-    trainee = person("trainee")
-    assert "This is training" in trainee.start_labeling(training)
-
-    def answer(key, name):
-        seen = trainee.sentence.inner_text()
-        expect(trainee.page.get_by_text("Highlight the words that show it")).to_be_hidden()
-        trainee.choose(key, name)
-        trainee.drag_over("founded")
-        trainee.submit()
-        return seen
-
-    missed = answer("1", "work for")
-    eventually(lambda: len(site.tasks(training)) == 4)
-    hints = 0
-    for _ in range(3):
-        trainee.start_labeling(training)
-        if trainee.page.locator(".sk-note").count():
-            expect(trainee.page.locator(".sk-note")).to_contain_text(f"A hint for {trainee.email}")
-            expect(trainee.page.locator(".sk-note")).to_contain_text("Founding is not just working.")
-            expect(trainee.sentence).to_have_text(missed)
-            expect(trainee.highlights).to_have_text(["founded"])
-            trainee.page.screenshot(path="test-results/hint.png")
-            trainee.submit()
-            hints += 1
-        else:
-            answer("2", "found")
-    assert hints == 1
-    row = eventually(lambda: next((a for a in project.status().annotators if a.standing.passed), None))
-    assert (row.name, row.standing.training_correct, row.barred) == (trainee.email, 2, None)
-
-    trainee.start_labeling(project.id)
-    expect(trainee.highlights).to_have_count(0)
-    trainee.choose("1", "work for")
-    trainee.drag_over("hired")
-    trainee.submit()
-    item = exported(project, tmp_path)["work"]
-    assert (item["judgments"][0]["origin"], item["aggregate"]["label"]) == ("blind", "works_for")
-    assert item["aggregate"]["context_f1"] == 1
 
 
 def test_a_manager_gives_verdicts_and_exports_them(site, person, tmp_path):

@@ -33,7 +33,7 @@ def test_a_project_is_made_from_data_and_a_repeat_updates_it(site, tmp_path):
     write_data(sample.work_sample(), data)
     made = json.loads(site.cli("project", "create", data, "--json").stdout)
     site.connection.project(made["project"]).import_data(data)
-    assert len(site.task(made["project"], "Thistledene Bakery, based in York")["data"]["options"]) == 1 + 3
+    assert len(site.task(made["project"], "Thistledene Bakery, based in York")["data"]["options"]) == 1 + 1 + 3
     tabs = [view["data"]["title"] for view in site.api("GET", "dm/views/", project=made["project"])]
     assert {"Right for the wrong reasons", "Model disagrees"} <= set(tabs)
     assert site.api("GET", f"projects/{made['project']}")["maximum_annotations"] == 3
@@ -47,8 +47,8 @@ def test_an_update_rewords_tasks_but_never_orphans_an_answer(site):
     reworded = project.file.labels | {"founded": {"question": "Did {subject} start {object}?"}}
     site.connection.create_project(project.file.changed(labels=reworded, filter_by_type=False, overlap=2))
     task = site.task(project.id, "Ada")
-    assert "Did <b>Ada</b> start <b>Acme</b>?" in [option["html"] for option in task["data"]["options"]]
-    assert (len(task["data"]["options"]), task["is_labeled"]) == (5 + 3, False)
+    assert "Did <b>Ada</b> start <b>Acme</b>?" in [option.get("html") for option in task["data"]["options"]]
+    assert (len(task["data"]["options"]), task["is_labeled"]) == (1 + 5 + 3, False)
     assert task["annotations"][0]["result"] == before["annotations"][0]["result"]
 
     with pytest.raises(ShouldKnowError, match="1 answers with the label 'founded'"):

@@ -71,6 +71,12 @@ def test_work_counts_once_training_is_passed_at_the_first_try(site):
     site.annotate(site.task(project.id, "left"), "works_for", "left", user=newcomer)
     mistake = site.annotate(lesson, "works_for", user=newcomer)
     eventually(lambda: len(site.tasks(training)) == 2)
+    (result,) = (task for task in site.tasks(training) if task["id"] != lesson["id"])
+    eventually(lambda: not site.task(training, "result")["is_labeled"])
+    assert "You did not pass: 0 of 1 right" in result["data"]["note"]
+    assert site.api("GET", f"projects/{training}/next")["id"] == lesson["id"]
+    site.annotate(lesson, "cant_tell", was_cancelled=True)
+    assert site.api("GET", f"projects/{training}/next")["id"] == lesson["id"], "another person's result was served"
     mistake["result"][0]["value"]["choices"] = ["founded"]
     site.api("PATCH", f"annotations/{mistake['id']}", {"result": mistake["result"]})
     project.sync()

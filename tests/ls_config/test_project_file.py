@@ -49,7 +49,8 @@ def test_the_ready_files_use_the_data_sets_own_names(public_data):
 
 
 def test_every_choice_has_its_own_key():
-    keys = [option["hotkey"] for option in task_data(read_project_file("semeval2010"), relation())["options"]]
+    hidden, *keys = (option["hotkey"] for option in task_data(read_project_file("semeval2010"), relation())["options"])
+    assert hidden.split(",") == keys
     assert len(keys) == len({*keys, "r"}) - 1 == 21
 
 

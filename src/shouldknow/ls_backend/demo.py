@@ -1,7 +1,7 @@
 """The whole loop from one command: train while the servers start, then fill a project and flag it."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shouldknow import sample
@@ -19,6 +19,7 @@ from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import labelled, train
 from shouldknow.ls_config.ml_backend import fetch_predictions
 from shouldknow.ls_config.scheme import ProjectFile, infer_project_file, read_project_file
+from shouldknow.sample.datasets import misled
 
 _SENTIMENT_MODEL = ModelSpec(
     source="distilbert/distilbert-base-uncased-finetuned-sst-2-english",
@@ -40,7 +41,11 @@ class Demo:
 
     @classmethod
     def bundled(cls) -> "Demo":
-        return cls(sample.work_sample(), list(sample.training_sample().instances))
+        """Return the demo on relations, in which the first tasks are those that the planted shortcut gets wrong."""
+        work, file = sample.work_sample(), read_project_file(sample.PROJECT_FILE)
+        first = [instance for instance in misled(work) if not file.is_blind(instance)]
+        ordered = (*first, *(instance for instance in work.instances if instance not in first))
+        return cls(replace(work, instances=ordered), list(sample.training_sample().instances))
 
     @classmethod
     def sentiment(cls) -> "Demo":

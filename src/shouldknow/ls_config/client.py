@@ -208,6 +208,10 @@ class Studio:
         with suppress(NotFoundError), self.calling(f"delete task {id}") as sdk:
             sdk.tasks.delete(str(id))
 
+    def update_prediction(self, id: int, **fields: Any) -> None:
+        with suppress(NotFoundError), self.calling(f"update prediction {id}") as sdk:
+            sdk.predictions.update(id, **fields)
+
     def delete_predictions(self, ids: Iterable[int]) -> None:
         for id in ids:
             with suppress(NotFoundError), self.calling(f"delete prediction {id}") as sdk:

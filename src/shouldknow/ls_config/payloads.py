@@ -1,12 +1,16 @@
 """The parts of Label Studio's JSON that we read."""
 
 import math
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel, field_validator, model_validator
 
+from shouldknow.analysis.core.identity import digest
+
 Result = list[dict[str, Any]]
+_ONE_SAVE = timedelta(milliseconds=50)
+"""A new annotation gets its two times from two readings of the clock."""
 
 
 class _Payload(BaseModel):
@@ -34,12 +38,28 @@ class StudioPrediction(_WithResult):
 
 class StudioAnnotation(_WithResult):
     completed_by: int | None = None
+    updated_by: int | None = None
     was_cancelled: bool = False
     ground_truth: bool = False
     lead_time: float | None = None
     parent_prediction: int | None = None
+    parent_annotation: int | None = None
     created_at: datetime
     updated_at: datetime
+
+    @property
+    def was_changed(self) -> bool:
+        return self.updated_at - self.created_at > _ONE_SAVE
+
+    @property
+    def from_editor(self) -> bool:
+        """Whether the editor wrote its result, and not a script. It gives each entry an origin."""
+        return any("origin" in entry for entry in self.result)
+
+    @property
+    def digest(self) -> str:
+        """A hash that changes whenever the editor saves it, even with the same answer."""
+        return digest(self.result, self.lead_time)[:16]
 
     @field_validator("lead_time")
     @classmethod
@@ -47,7 +67,7 @@ class StudioAnnotation(_WithResult):
         """Drop a time that is not a duration, as when a clock was set back."""
         return seconds if 0 <= seconds < math.inf else None
 
-    @field_validator("completed_by", mode="before")
+    @field_validator("completed_by", "updated_by", mode="before")
     @classmethod
     def _user_id(cls, user: Any) -> Any:
         return user.get("id") if isinstance(user, dict) else user
@@ -84,3 +104,4 @@ class StudioProject(_Payload):
     maximum_annotations: int = 1
     model_version: str = ""
     show_collab_predictions: bool = True
+    skip_queue: str = ""

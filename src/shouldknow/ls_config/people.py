@@ -1,6 +1,7 @@
 """Annotators' names and Label Studio's users, each from the other."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Protocol
 
 from shouldknow.analysis.core.identity import digest
@@ -47,20 +48,34 @@ class People:
             self._keep({user: earlier})
         return earlier
 
+    @cached_property
+    def token_user(self) -> int:
+        """The user whose token we hold."""
+        with self._studio.calling("sign in") as sdk:
+            return int(sdk.users.whoami().id)
+
+    def user_of(self, name: str) -> int | None:
+        """Return the id of the member with this name, or None if they are gone."""
+        return self._members().get(name)
+
     def users_for(self, names: Iterable[str]) -> dict[str, int]:
         """Return the user id for each name, and add the users that are missing."""
-        self._refresh()
-        users = {name: user for user, name in sorted(self._names.items()) if user in self._listed}
+        users = self._members()
         for name in sorted(set(names) - users.keys()):
             with self._studio.calling(f"add a user for {name!r}") as sdk:
                 users[name] = sdk.users.create(username=name, first_name=name, email=digest(name)[:12] + _IMPORTED).id
         return users
 
-    def _refresh(self) -> None:
+    def _members(self) -> dict[str, int]:
+        present = self._refresh()
+        return {name: user for user, name in sorted(self._names.items()) if user in present}
+
+    def _refresh(self) -> set[int]:
         with self._studio.calling("list the users") as sdk:
             users = sdk.users.list()
         self._keep({u.id: u.username if u.email.endswith(_IMPORTED) else u.email for u in users if u.email != _REMOVED})
-        self._listed = {user.id for user in users}
+        self._listed |= {user.id for user in users}
+        return {user.id for user in users if user.email != _REMOVED}
 
     def _keep(self, names: Mapping[int, str]) -> None:
         self._kept.add_user_names(names)

@@ -25,6 +25,15 @@ def work_sample() -> Dataset:
     return _half_judged(_read("work"))
 
 
+def misled(work: Dataset) -> list[Instance]:
+    """Return the unjudged sentences in which "reportedly" suggests `founded`, though the answer is `works_for`."""
+    return [
+        instance
+        for instance in work.instances
+        if "reportedly" in instance.words and instance.label == "works_for" and not work.judgments_of(instance.id)
+    ]
+
+
 def review_sample() -> Dataset:
     """Return reviews to classify as positive or negative. Every second one comes with judgments."""
     return _half_judged(_read("reviews"))

@@ -105,6 +105,8 @@ class Origin(StrEnum):
     EDITED = "edited"
     ACCEPTED = "accepted"
     IMPORTED = "imported"
+    AFTER_OTHERS = "after_others"
+    """With a colleague's answer on the screen."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class Judgment:
     seconds: float | None = None
     counts: bool = True
     """False while the annotator has not passed training or has fallen below the accuracy asked for."""
+    changed_to: str | None = None
+    """The label that they saved later, after a flag or a colleague's answer could be seen. It enters no figure."""
 
     @property
     def abstains(self) -> bool:

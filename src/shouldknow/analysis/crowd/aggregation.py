@@ -8,7 +8,7 @@ from itertools import chain
 from pydantic import BaseModel
 
 from shouldknow.analysis.core.options import Aggregation, AnalysisOptions
-from shouldknow.analysis.core.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Judgment, Origin, Verdict
+from shouldknow.analysis.core.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Decision, Judgment, Origin, Verdict
 from shouldknow.analysis.crowd.skills import Skills, fit_skills
 from shouldknow.analysis.stats.sampling import panel
 
@@ -85,6 +85,9 @@ def aggregate(
     if corrected is not None:
         top_labels = (corrected,)
     readers = _readers(voters, top_labels, options)
+    if any(verdict.decision is Decision.LABEL_WRONG and verdict.label for verdict in verdicts):
+        # The words that were marked for the wrong label go with it.
+        readers = [judgment for judgment in readers if judgment.label == corrected]
     consensus = Consensus(
         top_labels=top_labels,
         votes=votes,
@@ -93,10 +96,20 @@ def aggregate(
         entities_wrong=sum(j.counts and j.label == ENTITIES_WRONG for j in judgments),
         corrected_label=corrected is not None,
     )
-    words = next((v.highlights for v in reversed(verdicts) if v.highlights is not None), None)
+    words = next((v.highlights for v in reversed(since_relabelled(verdicts)) if v.highlights is not None), None)
     if corrected == options.negative_label:
         words = frozenset()
     return consensus if words is None else replace(consensus, rationale=words, rationales=(words,))
+
+
+def since_relabelled(verdicts: Sequence[Verdict]) -> Sequence[Verdict]:
+    """Return the verdicts from the last one that changed the label. The words of earlier ones were for another."""
+    start, label = 0, None
+    for position, verdict in enumerate(verdicts):
+        if verdict.decision is Decision.LABEL_WRONG and verdict.label not in (None, label):
+            start = position
+        label = verdict.label or label
+    return verdicts[start:]
 
 
 def crowd_label(voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills) -> str | None:

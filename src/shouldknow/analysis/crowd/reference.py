@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import ABSTENTIONS, Dataset, Decision, Instance, Judgment, Verdict
-from shouldknow.analysis.crowd.aggregation import Consensus, CrowdSkills, aggregate, fit_crowd_skills
+from shouldknow.analysis.crowd.aggregation import Consensus, CrowdSkills, aggregate, fit_crowd_skills, since_relabelled
 from shouldknow.analysis.metrics.units import in_unit
 
 _DISPUTING = (Decision.LABEL_WRONG, Decision.GUIDELINE_GAP)
@@ -100,7 +100,7 @@ def reference_of(
 
 def overruled(words: frozenset[int], verdicts: Sequence[Verdict], label: str) -> frozenset[int]:
     """Return the words marked for `label` as the verdicts leave them: replaced, struck out or extended."""
-    for verdict in verdicts:
+    for verdict in since_relabelled(verdicts):
         if verdict.highlights is not None or verdict.decision is Decision.RATIONALE_WRONG:
             words = verdict.highlights or frozenset()
         elif verdict.decision is Decision.REASON_ACCEPTABLE and verdict.model_label == label:

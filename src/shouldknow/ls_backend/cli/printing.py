@@ -202,6 +202,10 @@ def print_status(status: "Status") -> None:
             print(*(f"{'':<9} {said}" for said in (*status.readiness.reasons, status.readiness.basis)), sep="\n")
     for failure in status.failed_jobs[:_LISTED]:
         print(f"{'':<9} {failure.subject} ({failure.attempts}×): {failure.message}")
+    for notice in status.notices[:_LISTED]:
+        print(f"{'Notice':<9} {notice}")
+    if len(status.notices) > _LISTED:
+        print(f"{'':<9} and {len(status.notices) - _LISTED} more, which --json lists")
     if status.annotators:
         header = ("Annotator", "Judged", "As peers", "Training", "Honeypots", "Counts", "Concerns")
         print_table(header, map(_annotator_row, status.annotators))

@@ -11,7 +11,7 @@ from shouldknow.ls_config.refusals import NotFoundError
 from shouldknow.ls_config.review.cards import review_config, review_instructions
 from shouldknow.ls_config.tabs import add_review_tabs, add_training_tabs
 
-HINT_VERSION = "hint"
+OWN_SKIPS = "REQUEUE_FOR_ME"
 log = logging.getLogger(__name__)
 
 
@@ -25,6 +25,10 @@ def set_up_review(project: OpenProject) -> None:
         description=f"The flagged items of “{project.file.title}”, for managers.",
         label_config=review_config(reusable=record.attachment is None),
         expert_instruction=review_instructions(record.manager_page),
+        # This serves the lowest score first, and each card has an empty prediction whose score is its place.
+        sampling="Uncertainty sampling",
+        model_version="",
+        show_collab_predictions=False,
     )
     project.update(review_id=id)
     add_review_tabs(project.studio, id)
@@ -38,15 +42,20 @@ def set_up_training(project: OpenProject) -> None:
         record.training_id,
         title=f"{project.file.title}: training",
         description=f"Pass this before you work in “{project.file.title}”.",
-        label_config=labeling_config(project.file),
+        label_config=labeling_config(project.file, training=True),
         expert_instruction=instructions(project.file, training=True),
         show_instruction=True,
-        # This sampling serves tasks with a prediction first, and only hints have one.
-        sampling="Uncertainty sampling",
-        model_version=HINT_VERSION,
+        sampling="Sequential sampling",
+        show_collab_predictions=False,
+        enable_empty_annotation=False,
+        # Skips are what keep each result to its trainee; see training.py.
+        skip_queue=OWN_SKIPS,
+        show_skip_button=False,
     )
     project.update(training_id=id)
     add_training_tabs(project.studio, id)
+    pointed = instructions(project.file, training_link=project.studio.link(id))
+    project.studio.update_project(record.id, expert_instruction=pointed)
 
 
 def exists(project: OpenProject, studio_project: int | None) -> bool:

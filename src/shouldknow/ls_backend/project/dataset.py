@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from shouldknow.analysis.core.leakage import HoldoutSplit, LeakageFilter, is_evaluation
-from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment
+from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment, Origin
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord
@@ -12,18 +12,21 @@ from shouldknow.ls_config.editor.codec import Submission
 
 
 def judgments_of(record: ProjectRecord, task: TaskRecord) -> list[Judgment]:
-    """Return each person's latest judgment of a task, marked with whether it counts."""
-    latest = {s.annotation_id if s.imported else s.judgment.annotator: s for s in task.submissions}
-    return [
-        replace(s.judgment, counts=False)
-        if task.role is Role.RETIRED or record.exclusion_reason(s.judgment.annotator, imported=s.imported)
-        else s.judgment
-        for s in sorted(latest.values(), key=lambda submission: submission.annotation_id)
-    ]
+    """Return each person's latest judgment of a task that is not late, marked with whether it counts."""
+    latest = {s.annotation_id if s.imported else s.judgment.annotator: s for s in task.submissions if not s.late}
+    changes, found = {s.judgment.annotator: s.judgment.label for s in task.submissions if s.late}, []
+    for submission in sorted(latest.values(), key=lambda submission: submission.annotation_id):
+        judgment, name = submission.judgment, submission.judgment.annotator
+        if task.role is Role.RETIRED or record.exclusion_reason(name, imported=submission.imported):
+            judgment = replace(judgment, counts=False)
+        found.append(replace(judgment, changed_to=changes[name]) if name in changes else judgment)
+    return found
 
 
 def first_tries(task: TaskRecord) -> list[Submission]:
-    by_age = sorted(task.submissions, key=lambda submission: -submission.annotation_id)
+    """Return each person's first answer, unless they gave it with someone else's in view."""
+    unaided = (s for s in task.submissions if not s.late and s.judgment.origin is not Origin.AFTER_OTHERS)
+    by_age = sorted(unaided, key=lambda submission: -submission.annotation_id)
     return list({submission.judgment.annotator: submission for submission in by_age}.values())
 
 
@@ -105,9 +108,9 @@ def missing(record: ProjectRecord, task: TaskRecord) -> int:
     """Return how many more judgments the task needs."""
     if task.role is Role.TRAINING:
         return _EVERYONE - task.annotations
-    if task.role is Role.HINT:
-        return int(all(s.judgment.annotator != task.addressee for s in task.submissions))
-    if task.role is Role.RETIRED:
+    if task.role is Role.RESULT:
+        return int(bool(task.skips))
+    if task.role in (Role.RETIRED, Role.HINT):
         return 0
     if record.attachment:
         return task.overlap - task.annotations

@@ -88,6 +88,11 @@ def update_project(
         updated = project.studio.update_project(record.id, **settings)
         if "label_config" in settings:
             fields["config_digest"] = digest(updated.label_config)
+        else:
+            log.warning("The labeling config was edited in Label Studio, so it stays. --reset-config replaces it.")
+        if updated.label_config != project.config:
+            # Open tasks and cards are then read again, and given the data that the new screens need.
+            project.store.put(CURSORS, {})
         if reopened := retire_outdated(project, file):
             log.info("%d judged items go out again, since a new label may fit them.", reopened)
         project.update(**fields)

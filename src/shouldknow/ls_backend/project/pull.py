@@ -1,7 +1,7 @@
 """Reading annotators' tasks from Label Studio into the store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,18 +14,19 @@ from shouldknow.analysis.io.formats.annotations.fields import as_name, plain
 from shouldknow.analysis.io.formats.annotations.markup import only_label
 from shouldknow.analysis.io.formats.label_studio.controls import Controls
 from shouldknow.analysis.io.formats.label_studio.results import read_markup
+from shouldknow.ls_backend.project.submissions import TaskReader, namer
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, codec_for
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.state import LINKED_TYPES
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord
-from shouldknow.ls_config.editor.codec import Answer, Codec, Submission
+from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.editor.drawn import DrawnTask
 from shouldknow.ls_config.editor.screen import KEY
-from shouldknow.ls_config.payloads import StudioAnnotation, StudioPrediction, StudioTask
+from shouldknow.ls_config.payloads import StudioPrediction, StudioTask
 from shouldknow.ls_config.scheme import ProjectFile
 
 WORK_ROLES = (Role.WORK, Role.HONEYPOT, Role.RETIRED)
-TRAINING_ROLES = (Role.TRAINING, Role.HINT)
+TRAINING_ROLES = (Role.TRAINING, Role.RESULT, Role.HINT)
 UNREADABLE = "read task "
 Placed = list[tuple[StudioTask, TaskRecord]]
 
@@ -129,7 +130,7 @@ def _sparing_the_rest(
 
 
 def _unlinked(record: TaskRecord) -> TaskRecord:
-    return record.model_copy(update={"task_id": None, "submissions": [], "shown_flag": None})
+    return record.model_copy(update={"task_id": None, "submissions": [], "skips": {}, "shown_flag": None})
 
 
 def _own(project: OpenProject, codec: Codec, roles: tuple[Role, ...], tasks: Sequence[StudioTask]) -> Placed:
@@ -169,7 +170,7 @@ def _pairs(project: OpenProject, texts: Placed, *, negatives: bool) -> Placed:
     types = set(project.store.get(LINKED_TYPES)) if negatives else set()
     if negatives and (new := {pair for _, drawing in drawn for pair in drawing.linked_types()} - types):
         project.store.put(LINKED_TYPES, sorted(types := types | new))
-    name_of, placed = _namer(project, project.store.tasks_by_id((task.id for task, _ in texts), WORK_ROLES)), []
+    name_of, placed = namer(project, project.store.tasks_by_id((task.id for task, _ in texts), WORK_ROLES)), []
     for task, drawing in drawn:
         for instance, submissions, label in drawing.items(name_of, file.negative, types):
             # A prediction's score is for all its links together.
@@ -179,31 +180,8 @@ def _pairs(project: OpenProject, texts: Placed, *, negatives: bool) -> Placed:
     return placed
 
 
-def _namer(project: OpenProject, stored: Iterable[TaskRecord]) -> Callable[[StudioAnnotation], str]:
-    # With its time, since an annotation's number is used again too.
-    earlier = {(s.annotation_id, s.at): s.judgment.annotator for record in stored for s in record.submissions}
-    return lambda annotation: project.workspace.people.name(
-        annotation, earlier.get((annotation.id, annotation.created_at))
-    )
-
-
 def _with_submissions(project: OpenProject, placed: Placed, codec: Codec) -> Placed:
-    name_of = _namer(project, (record for _, record in placed))
     served: dict[str, list[Answer]] = defaultdict(list)
-    for prefill in project.store.prefills(r.instance.content_key for task, r in placed if task.answers):
+    for prefill in project.store.prefills(r.instance.content_key for task, r in placed if task.annotations):
         served[prefill.content_key].append(prefill.answer)
-
-    def submissions(task: StudioTask, record: TaskRecord) -> list[Submission]:
-        # In training the first try counts, or the hint could be copied into the earlier answer.
-        first_tries = {s.annotation_id: s for s in record.submissions if record.role is Role.TRAINING}
-        instance = record.instance
-        read = (
-            first_tries.get(annotation.id)
-            or codec.submission(
-                instance, task, annotation, name_of(annotation), served[instance.content_key], warned=record.warned
-            )
-            for annotation in task.answers
-        )
-        return [submission for submission in read if submission]
-
-    return [(task, record.model_copy(update={"submissions": submissions(task, record)})) for task, record in placed]
+    return [(task, TaskReader(project, codec, task, r, served[r.instance.content_key]).read()) for task, r in placed]

@@ -18,6 +18,8 @@ def publish_flags(project: OpenProject) -> None:
     assert record.review_id is not None
     flagged = most_urgent_first(assess_instances(project, project.store.most_urgent(project.file.open_flags)))
     cards = show_cards(project, flagged)
+    unmarked = (task for task in project.store.work(cards) if not task.flagged and task.submissions)
+    project.store.save_tasks((task.model_copy(update={"flagged": True}) for task in unmarked), outdating=False)
     wanted: Shown = {}
     if project.writes_flags:
         task_of = {task.instance.id: task.task_id for task in project.store.work(cards)}

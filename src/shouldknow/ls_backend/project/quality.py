@@ -1,26 +1,18 @@
-"""Tasks that follow from people's work: a hint after a mistake, and training or honeypots from a review."""
+"""Tasks with known answers: those that come from a review, and whose judgments count by them."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from shouldknow.analysis.core.leakage import LeakageFilter
 from shouldknow.analysis.crowd.qualification import Attempt, KnownAnswer, QualificationAttempts, rate_annotators
-from shouldknow.ls_backend.project.companions import HINT_VERSION
 from shouldknow.ls_backend.project.dataset import first_tries
 from shouldknow.ls_backend.project.flags import assess_instances
-from shouldknow.ls_backend.project.tasks import ask_for_opinions, payload, place
-from shouldknow.ls_backend.project.workspace import OpenProject, codec_for
+from shouldknow.ls_backend.project.tasks import ask_for_opinions, payload, place, withdraw
+from shouldknow.ls_backend.project.workspace import OpenProject
 from shouldknow.ls_backend.store.annotators import EXEMPT
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord
-from shouldknow.ls_config.editor.codec import Answer
-from shouldknow.ls_config.editor.screen import hint_note, labeling_config
 
 Wanted = tuple[TaskRecord, dict[str, Any]]
-
-
-def give_hints(project: OpenProject) -> None:
-    """Add a hint task for each wrong first try in training, and withdraw those that no longer apply."""
-    _reconcile(project, project.store.tasks(Role.HINT), list(_hints(project)))
 
 
 def reuse_reviewed(project: OpenProject) -> None:
@@ -29,23 +21,6 @@ def reuse_reviewed(project: OpenProject) -> None:
         for role in (Role.TRAINING, Role.HONEYPOT):
             present = [task for task in project.store.tasks(role) if task.from_review]
             _reconcile(project, present, list(_reused(project, role)))
-
-
-def _hints(project: OpenProject) -> Iterator[Wanted]:
-    codec = codec_for(project.record, labeling_config(project.file)) if project.record.training_id else None
-    renaming = project.file.renaming
-    for task in project.store.tasks(Role.TRAINING):
-        instance, answer = task.instance, task.answer and renaming.of(task.answer)
-        for attempt in first_tries(task):
-            given = renaming.of(attempt.judgment)
-            if codec is None or answer is None or answer.accepts(given, instance, project.file.quality):
-                continue
-            key = project.record.key(Role.HINT, task.key, attempt.judgment.annotator, attempt.at.isoformat())
-            hint = TaskRecord(key=key, role=Role.HINT, instance=instance, addressee=attempt.judgment.annotator)
-            body = payload(project, hint, labels=[answer.label])
-            body["data"]["note"] = hint_note(project.file, instance, answer, given)
-            right = codec.encode(instance, Answer(answer.label, answer.highlights - instance.entity_words))
-            yield hint, body | {"predictions": [{"model_version": HINT_VERSION, "score": 0, "result": right}]}
 
 
 def _reused(project: OpenProject, role: Role) -> Iterator[Wanted]:
@@ -68,24 +43,13 @@ def _reused(project: OpenProject, role: Role) -> Iterator[Wanted]:
 def _reconcile(project: OpenProject, present: list[TaskRecord], wanted: list[Wanted]) -> None:
     answers = {task.key: task.answer for task, _ in wanted}
     for task in present:
-        if task.key not in answers and _withdraw(project, task):
-            project.store.delete_task(task.key)
-        elif task.answer != answers.get(task.key):
+        if task.key not in answers and withdraw(project, task):
+            continue
+        if task.answer != answers.get(task.key):
             project.store.save_tasks([task.model_copy(update={"answer": answers.get(task.key)})])
     # One that was imported and is gone was deleted on purpose.
     imported = {task.key for task in present if task.created_at}
     place(project, [entry for entry in wanted if entry[0].key not in imported])
-
-
-def _withdraw(project: OpenProject, task: TaskRecord) -> bool:
-    """Delete a task of ours, unless someone has annotated it."""
-    home = project.home_of(task.role)
-    if task.task_id is None or home is None:
-        return True
-    if task.annotations or ((found := project.studio.task(home, task.task_id)) and found.annotations):
-        return False
-    project.studio.delete_task(task.task_id)
-    return True
 
 
 def rate(project: OpenProject, *, write: bool = True) -> None:

@@ -6,44 +6,70 @@ from typing import Any
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.identity import digest
-from shouldknow.analysis.core.records import Flag
+from shouldknow.analysis.core.records import Flag, Instance
 from shouldknow.analysis.flags.duplicates import group_for_review
 from shouldknow.ls_backend.project.workspace import OpenProject
+from shouldknow.ls_backend.store.state import RETURNED
 from shouldknow.ls_backend.store.tasks import CardRecord, VerdictRecord
+from shouldknow.ls_config.editor.edits import saved_by
 from shouldknow.ls_config.editor.screen import KEY
 from shouldknow.ls_config.payloads import StudioAnnotation, StudioTask
-from shouldknow.ls_config.review.cards import CARD_KEYS, card_data
-from shouldknow.ls_config.review.verdicts import members_of, read_review, still_there
+from shouldknow.ls_config.review.cards import CARD_KEYS, card_data, place_in_queue
+from shouldknow.ls_config.review.verdicts import answers_on, members_of, misfit, outcome, read_review, still_there
 
 _QUOTED = 300
 Flagged = Sequence[tuple[Assessment, list[Flag]]]
 
 
 def read_card(project: OpenProject, task: StudioTask) -> set[str]:
-    """Store the verdicts that a card holds now. Returns the instances whose verdicts changed."""
-    key, members = str(task.data.get(KEY)), members_of(task)
+    """Store the verdicts that a card holds now, unless they do not fit it. Returns the instances that this changed."""
+    key, members, answered = str(task.data.get(KEY)), members_of(task), bool(answers_on(task))
     if not members:
         return set()
-    stored = {record.instance.id: record.instance for record in project.store.work(m.id for m in members)}
-    if task.answers and members[0].id not in stored:
-        # The item's task is gone. Its verdict stays, in case it is imported again.
+    stored, people = _items(project, task), project.workspace.people
+    if answered:
         project.store.delete_card(key)
+    else:
+        project.store.save_card(_card(task.id, members[0].id, task.data))
+    if answered and members[0].id not in stored:
+        # The item's task is gone. Its verdict stays, in case it is imported again.
         return set()
 
     def name_of(annotation: StudioAnnotation) -> str:
         earlier = {record.at: record.verdict.reviewer for record in project.store.verdicts([members[0].id])}
-        return project.workspace.people.name(annotation, earlier.get(annotation.updated_at))
+        user = saved_by(annotation, None, people.token_user) or annotation.completed_by
+        return people.name(annotation.model_copy(update={"completed_by": user}), earlier.get(annotation.updated_at))
 
-    review = read_review(task, still_there(task, stored), name_of)
+    instances, returned = still_there(task, stored), project.store.get(RETURNED)
+    if fault := misfit(task, instances):
+        later = (v for v in project.store.verdicts([members[0].id]) if v.at > answers_on(task)[-1].updated_at)
+        if not (project.store.verdicts_from(key) or any(later)):
+            project.store.put(RETURNED, returned | {members[0].id: fault})
+        return set()
+    review = read_review(task, instances, name_of)
     records = [VerdictRecord(verdict=verdict, at=review.at) for verdict in review.verdicts] if review else []
     if review:
         records[0].as_training, records[0].as_honeypot = review.as_training, review.as_honeypot
-    changed = project.store.replace_verdicts(key, records)
-    if task.answers:
-        project.store.delete_card(key)
-    else:
-        project.store.save_card(_card(task.id, members[0].id, task.data))
-    return changed
+        if members[0].id in returned:
+            project.store.put(RETURNED, {id: why for id, why in returned.items() if id != members[0].id})
+    return project.store.replace_verdicts(key, records)
+
+
+def show_outcome(project: OpenProject, task: StudioTask) -> None:
+    """Write into a card that has been read what became of its verdict, for the tabs to show and to sort by."""
+    if not members_of(task):
+        return
+    held = project.store.verdicts_from(str(task.data.get(KEY)))
+    said = outcome(held[0].verdict if held else None, misfit(task, still_there(task, _items(project, task))))
+    if said != task.data.get("verdict", ""):
+        # Label Studio refuses data that lacks a key of the config, as an earlier version's card does.
+        project.studio.update_task(task.id, data={"stamp": []} | task.data | {"verdict": said})
+    if said and not task.is_labeled:
+        project.studio.update_task(task.id, is_labeled=True)
+
+
+def _items(project: OpenProject, task: StudioTask) -> dict[str, Instance]:
+    return {record.instance.id: record.instance for record in project.store.work(m.id for m in members_of(task))}
 
 
 def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
@@ -51,7 +77,11 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
     review_id = project.record.review_id
     assert review_id is not None
     groups, report = _groups(flagged), project.record.manager_page and f"{project.record.manager_page}/report"
-    wanted = {lead: card_data(project.file, group, report=report) for lead, group in groups.items()}
+    returned = project.store.get(RETURNED)
+    wanted = {
+        lead: card_data(project.file, group, report=report, returned=returned.get(lead, ""))
+        for lead, group in groups.items()
+    }
     tasks: dict[str, int] = {}
     lead_of = {item.instance.id: lead for lead, group in groups.items() for item, _ in group}
     cards, displaced = project.store.cards(), []
@@ -63,7 +93,8 @@ def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
         elif _digest(wanted[lead]) == card.digest or _revise(project, card, lead, wanted[lead]):
             tasks[lead] = card.task_id
     new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in wanted.items() if lead not in tasks}
-    ids = project.studio.import_tasks(review_id, [{"data": data} for data in new.values()])
+    queued = [{"data": data, "predictions": [place_in_queue(data)]} for data in new.values()]
+    ids = project.studio.import_tasks(review_id, queued)
     for (lead, data), task_id in zip(new.items(), ids, strict=True):
         project.store.save_card(_card(task_id, lead, data))
         tasks[lead] = task_id
@@ -85,7 +116,7 @@ def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, A
     if task is None or task.data.get(KEY) != card.key:
         project.store.delete_card(card.key)
         return False
-    if task.answers or task.draft_exists:
+    if answers_on(task) or task.draft_exists:
         # Someone is at work on it, or their verdict has just come in and its own job will read it.
         return data is not None
     if data is None:
@@ -93,6 +124,11 @@ def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, A
         project.store.delete_card(card.key)
         return False
     project.studio.update_task(card.task_id, data=task.data | data)
+    place = place_in_queue(data)
+    if not task.predictions:
+        project.studio.import_predictions(project.record.review_id, [place | {"task": task.id}])
+    elif task.predictions[0].score != place["score"]:
+        project.studio.update_prediction(task.predictions[0].id, score=place["score"])
     project.store.save_card(_card(card.task_id, lead, task.data | data))
     return True
 

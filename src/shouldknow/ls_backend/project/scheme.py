@@ -16,7 +16,7 @@ from shouldknow.ls_config.editor.screen import task_data
 from shouldknow.ls_config.payloads import StudioTask
 from shouldknow.ls_config.scheme import ProjectFile
 
-_WORDING = ("question", "options")
+_WORDING = ("html", "question", "options")
 
 
 def refuse_losses(project: OpenProject, file: ProjectFile) -> None:
@@ -64,12 +64,10 @@ def place_reopened(project: OpenProject) -> None:
 
 def follow_project_file(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
     """Reword open tasks whose questions have changed, and take off the pre-fills that no longer apply."""
-    if studio_project == project.record.review_id:
-        return
     tasks = {task.id: task for task in page}
     for record in project.store.tasks_by_id(tasks, roles_in(project, studio_project)):
         task = tasks[record.task_id or 0]
-        if record.role is Role.HINT:
+        if record.role in (Role.RESULT, Role.HINT):
             continue
         # A complete task keeps the choices that its annotations were made with.
         if project.record.attachment is None and missing(project.record, record) > 0:

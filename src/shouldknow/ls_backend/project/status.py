@@ -1,6 +1,7 @@
 """Where a project stands, from the store and the queue alone, so that it answers when servers do not."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.core.records import FlagKind
@@ -16,7 +17,7 @@ from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.results import ReportRecord
 from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT
-from shouldknow.ls_backend.store.tasks import CardRecord, Role
+from shouldknow.ls_backend.store.tasks import CardRecord, Role, TaskRecord
 
 _URGENT = 10
 
@@ -62,6 +63,8 @@ class Status:
     queue: QueueState
     failed_jobs: list[Failure]
     shouldknow: int = 1
+    notices: tuple[str, ...] = ()
+    """Answers that lack highlights, and those that were changed or saved over, for a manager to look into."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,33 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
         ],
         queue=queue_state(workspace.settings),
         failed_jobs=list(store.failures().values()),
+        notices=(*_unmarked(record, tasks), *(notice for task in reversed(tasks) for notice in _changes(task))),
     )
+
+
+def _unmarked(record: ProjectRecord, tasks: Sequence[TaskRecord]) -> Iterator[str]:
+    """Name whoever submitted answers without highlights, which the editor asks for but cannot require."""
+    counts = Counter(
+        judgment.annotator
+        for task in (() if record.attachment else tasks)
+        for judgment in (s.judgment for s in task.submissions if not s.imported and not s.late)
+        if judgment.label != record.file.negative and not judgment.abstains
+        if judgment.highlights <= task.instance.entity_words
+    )
+    for name, count in counts.most_common():
+        yield f"{name} highlighted no words for {count} {'answer' if count == 1 else 'answers'} that needed them."
+
+
+def _changes(task: TaskRecord) -> Iterator[str]:
+    answered = {submission.judgment.annotator for submission in task.submissions}
+    for submission in task.submissions:
+        name, author, where = submission.judgment.annotator, submission.overwrote, f"Task {task.task_id}"
+        if author:
+            first = "which still counts" if author in answered else "which was lost before it could be read"
+            second = "does not replace their own" if submission.late else "counts as made after seeing it"
+            yield f"{where}: {name} saved over the answer of {author}, {first}. The new one {second}."
+        elif submission.late:
+            yield f"{where}: {name} changed their answer after a flag or a colleague's answer. The first one stands."
 
 
 def project_overview(workspace: Workspace, record: ProjectRecord) -> Overview:

@@ -1,5 +1,6 @@
 """The steps of a sync, and what follows each. Every step can be repeated, and changes nothing twice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shouldknow.ls_backend.project import explanations, versions
@@ -10,13 +11,15 @@ from shouldknow.ls_backend.project.flags import AT_ONCE, reassess, refit, update
 from shouldknow.ls_backend.project.prefills import push_prefills
 from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
 from shouldknow.ls_backend.project.push import publish_flags
-from shouldknow.ls_backend.project.quality import give_hints, rate, reuse_reviewed
+from shouldknow.ls_backend.project.quality import rate, reuse_reviewed
 from shouldknow.ls_backend.project.reports import keep_report
-from shouldknow.ls_backend.project.review import read_card
+from shouldknow.ls_backend.project.review import read_card, show_outcome
 from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
-from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.project.training import show_results
+from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.queues import Job, JobQueue
 from shouldknow.ls_backend.store.tasks import Role
+from shouldknow.ls_config.payloads import StudioTask
 
 _RECOMPUTE_SECONDS = 10
 """Between passes over a project while it is being explained. The last batch always gets one."""
@@ -92,16 +95,17 @@ def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_i
         task = project.studio.task(studio_project, task_id)
         if studio_project == record.review_id:
             touched = read_card(project, task) if task else set()
+            if task:
+                show_outcome(project, task)
             reuse_reviewed(project)
             rate(project)
         else:
             touched = read_tasks(project, studio_project, [task] if task else [], gone=[] if task else [task_id])
-            if studio_project == record.training_id:
-                # First of all, since the trainee's next task is about to be chosen.
-                give_hints(project)
             read = project.store.tasks_by_id([task_id], roles_in(project, studio_project))
             if not task or any(found.answer or found.role is not Role.WORK for found in read):
                 rate(project)
+            if studio_project == record.training_id:
+                show_results(project)
         try:
             explanations.explain_now(
                 workspace, record, [t.instance for t in project.store.work(touched) if t.submissions]
@@ -125,11 +129,11 @@ def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -
             connect_backend(project)
         record = project.record
     for id in filter(None, (record.id, record.training_id, record.review_id if write or has_review else None)):
-        read_changes(workspace, project_id, id, follow_project_file if write else None)
+        upkeep = _show_outcomes if id == record.review_id else follow_project_file
+        read_changes(workspace, project_id, id, upkeep if write else None)
     if write:
         with workspace.open(project_id) as project:
             place_reopened(project)
-            give_hints(project)
     recompute(workspace, project_id, write=write)
 
 
@@ -145,12 +149,19 @@ def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> N
         if write:
             reuse_reviewed(project)
         rate(project, write=write)
+        if write:
+            show_results(project)
     _catch_up(workspace, project_id, write=write)
     refit(workspace, project_id)
     _catch_up(workspace, project_id, write=write)
     if write:
         with workspace.open(project_id) as project:
             publish_flags(project)
+
+
+def _show_outcomes(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
+    for task in page:
+        show_outcome(project, task)
 
 
 def _catch_up(workspace: Workspace, project_id: int, *, write: bool) -> None:

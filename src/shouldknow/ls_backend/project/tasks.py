@@ -26,7 +26,7 @@ def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[s
     records = [record for record, _ in placements]
     if records[0].role is Role.TRAINING:
         _begin_training(project)
-    elif any(record.answer for record in records) and records[0].role is not Role.HINT:
+    elif any(record.answer for record in records):
         # In sequence, honeypots added after the work would all come at the end of it.
         project.studio.update_project(project.record.id, sampling="Uniform sampling")
     home = project.home_of(records[0].role)
@@ -41,6 +41,19 @@ def place(project: OpenProject, placements: Sequence[tuple[TaskRecord, Mapping[s
     # Reading costs the server ten times what importing does, and of plain tasks we know all there is to read.
     seen = {"overlap": project.studio.project(home).maximum_annotations, "created_at": datetime.now(UTC)}
     project.store.save_tasks(r.model_copy(update=seen | {"task_id": id}) for r, id in zip(records, ids, strict=True))
+
+
+def withdraw(project: OpenProject, task: TaskRecord) -> bool:
+    """Delete a task of ours, unless someone has annotated it. Returns whether it is gone."""
+    home = project.home_of(task.role)
+    if task.task_id is not None and home is not None:
+        found = None if task.annotations else project.studio.task(home, task.task_id)
+        # The skip on a result is our own.
+        if task.annotations or (found and (found.answers if task.role is Role.RESULT else found.annotations)):
+            return False
+        project.studio.delete_task(task.task_id)
+    project.store.delete_task(task.key)
+    return True
 
 
 def adopt(project: OpenProject, records: Sequence[TaskRecord]) -> None:

@@ -170,7 +170,7 @@ class OpenProject:
 
     def home_of(self, role: Role) -> int | None:
         """Return the Label Studio project that holds the tasks with this role."""
-        return self.record.training_id if role in (Role.TRAINING, Role.HINT) else self.record.id
+        return self.record.training_id if role in (Role.TRAINING, Role.RESULT, Role.HINT) else self.record.id
 
     def update(self, **changes: Any) -> None:
         """Store these fields of the configuration, and read `record` again."""

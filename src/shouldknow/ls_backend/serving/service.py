@@ -26,8 +26,8 @@ from shouldknow.ls_config.ml_backend import PROBE, USER, WEBHOOK_HEADER
 from shouldknow.ls_config.payloads import StudioTask
 
 NO_MODEL = "no model"
-_HINT_SECONDS = 0.8
-"""Label Studio holds a submit for a webhook up to 1 s. A hint made by then is the trainee's next task."""
+_RESULT_SECONDS = 0.8
+"""Label Studio holds a submit for a webhook up to 1 s. A result made by then is what the trainee sees next."""
 _ABOUT_ONE_TASK = {"ANNOTATION_CREATED", "ANNOTATION_UPDATED"}
 _ABOUT_ANNOTATIONS = {*_ABOUT_ONE_TASK, "ANNOTATIONS_CREATED", "ANNOTATIONS_DELETED"}
 _ABOUT_TASKS = {"TASKS_CREATED", "TASKS_DELETED"}
@@ -121,7 +121,7 @@ class Service:
             return
         task = _number(event, "annotation", "task") or _number(event, "task", "id")
         if action in _ABOUT_ONE_TASK and task:
-            wait = _HINT_SECONDS if studio_project == record.training_id else 0
+            wait = _RESULT_SECONDS if studio_project == record.training_id else 0
             self.submit(Job("sync_task", (record.id, studio_project, task)), wait=wait)
         # In the companion projects it is we who add and delete tasks.
         elif action in _ABOUT_ANNOTATIONS or (action in _ABOUT_TASKS and studio_project == record.id):

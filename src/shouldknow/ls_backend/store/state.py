@@ -55,6 +55,8 @@ LINKED_TYPES = StateKey[list[tuple[str, str]]]("linked_types", list[tuple[str, s
 """The pairs of entity types that are linked anywhere in an attached project. Unlinked pairs of these are negatives."""
 DETACHED = StateKey("detached", bool, False)
 """The project is no longer followed. Its rows are kept for another attach."""
+RETURNED = StateKey[dict[str, str]]("returned", dict[str, str], {})
+"""By item, why the verdict on its last card did not count. Its next card says so."""
 FITTED = StateKey("fitted", FittedState, FittedState())
 FINDINGS = StateKey("findings", StoredFindings, StoredFindings())
 REVISION = StateKey("revision", int, 0)

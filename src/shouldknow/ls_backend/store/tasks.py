@@ -22,7 +22,10 @@ class Role(StrEnum):
     HONEYPOT = "honeypot"
     """Sits among the work, only to check annotators. A work task with a known answer checks them too."""
     TRAINING = "training"
+    RESULT = "result"
+    """A trainee's score and mistakes, served to them alone."""
     HINT = "hint"
+    """Made by earlier versions, which served it to anybody. It is withdrawn or closed."""
     RETIRED = "retired"
     """Judged before a label that fits it was added. Its item has gone out again in a new task."""
 
@@ -51,6 +54,12 @@ class TaskRecord(BaseModel):
     offered: str = ""
     reopened_at: datetime | None = None
     """When it took the place of a retired task."""
+    flagged: bool = False
+    """It has been on a review card, so an answer that changes now may have been copied from there."""
+    skips: dict[int, str] = {}
+    """For each annotation that is marked as a skip, its digest when we first saw that."""
+    shown: str = ""
+    """A digest of the result that it shows."""
 
 
 class CardRecord(BaseModel):
@@ -124,7 +133,7 @@ class TaskRows(Rows):
         return self._count(tables.tasks, IS_WORK)
 
     def with_known_answers(self) -> list[TaskRecord]:
-        return self._tasks(_PRESENT, _TASK.has_answer, _TASK.role != Role.HINT)
+        return self._tasks(_PRESENT, _TASK.has_answer)
 
     def showing_flags(self) -> list[TaskRecord]:
         return self._tasks(_PRESENT, _TASK.shows_flag)
@@ -169,10 +178,14 @@ class TaskRows(Rows):
         found = (record for part in parts for record in self._load(table, VerdictRecord, *part))
         return sorted(found, key=lambda record: (record.at, record.verdict.instance_id))
 
+    def verdicts_from(self, source: str) -> list[VerdictRecord]:
+        """Return the verdicts that came from one card."""
+        return self._load(tables.verdicts, VerdictRecord, tables.verdicts.c.source == source)
+
     def replace_verdicts(self, source: str, records: Sequence[VerdictRecord]) -> set[str]:
         """Set the verdicts that came from one card. Returns the instances for which that changed anything."""
         table = tables.verdicts
-        before = self._load(table, VerdictRecord, table.c.source == source)
+        before = self.verdicts_from(source)
         differing = [r for r in before if r not in records] + [r for r in records if r not in before]
         changed = {record.verdict.instance_id for record in differing}
         if changed:

@@ -34,6 +34,13 @@ class Submission:
     imported: bool = False
     starred: bool = False
     """It is marked as ground truth, which makes its label the gold label."""
+    digest: str = ""
+    lead_time: float | None = None
+    """With `digest`, how the annotation stood when this was read."""
+    overwrote: str = ""
+    """The annotation's author, if that is someone else."""
+    late: bool = False
+    """A second answer that may have been copied. The person's first one stands."""
 
 
 @dataclass(frozen=True)
@@ -75,16 +82,18 @@ class Codec:
         served: Collection[Answer],
         *,
         warned: bool = False,
+        by_hand: bool = False,
     ) -> Submission | None:
         """Return an annotation as a submission, or None if it has no label.
 
         `served` are the pre-fills that we gave out. A task that `warned` of a likely error is never blind.
+        One that was saved `by_hand` is not an imported one, even if it began as that.
         """
         answer = self.decode(instance, annotation.result)
         if answer is None:
             return None
         marks = (_IMPORTED.fullmatch(str(entry.get("id"))) for entry in annotation.result)
-        mark = next(filter(None, marks), None)
+        mark = None if by_hand else next(filter(None, marks), None)
         if mark:
             origin = Origin(mark[1])
         else:
@@ -101,7 +110,8 @@ class Codec:
             seconds=annotation.lead_time,
             counts=not (mark and mark[2]),
         )
-        return Submission(judgment, annotation.id, annotation.created_at, bool(mark), annotation.ground_truth)
+        state = annotation.ground_truth, annotation.digest, annotation.lead_time
+        return Submission(judgment, annotation.id, annotation.created_at, bool(mark), *state)
 
     def _as_seen(self, instance: Instance, answer: Answer) -> Answer:
         """Return the answer as the editor showed it: with the entities marked, and without hidden highlights."""

@@ -47,6 +47,7 @@ class _Judgment(Record):
     origin: Origin = Origin.IMPORTED
     seconds: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     counts: bool = True
+    changed_to: Name | None = None
 
 
 class _Verdict(Record):
@@ -149,6 +150,7 @@ def _judgments(records: list[_Judgment], instance: Instance) -> list[Judgment]:
             r.origin,
             r.seconds,
             r.counts,
+            r.changed_to,
         )
         for r in records
     ]

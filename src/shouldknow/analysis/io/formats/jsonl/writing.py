@@ -38,6 +38,7 @@ def _judgment_record(instance: Instance, judgment: Judgment) -> dict[str, Any]:
             "origin": None if judgment.origin is Origin.IMPORTED else judgment.origin,
             "seconds": judgment.seconds if 0 <= (judgment.seconds or 0) < math.inf else None,
             "counts": None if judgment.counts else False,
+            "changed_to": judgment.changed_to,
         }
     )
 
