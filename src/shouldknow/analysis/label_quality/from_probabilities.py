@@ -45,7 +45,7 @@ def doubts_from_probabilities(items: Sequence[Assessment]) -> dict[str, Doubt]:
     stated = np.array([[said.probabilities.get(label, 0) for label in labels] for _, said in known])
     if np.isin(stated, (0, 1)).all():
         return {}
-    given = np.equal.outer([item.reference.label for item, _ in known], labels)
+    given = np.equal.outer([str(item.reference.label) for item, _ in known], labels)
     scores = logit(stated.clip(_LEAST, 1 - _LEAST))
     step = len(known) // _ITEMS_FOR_FIT + 1
     slope, offsets = _calibrate(scores[::step], given[::step])

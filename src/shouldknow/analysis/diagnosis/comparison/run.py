@@ -63,7 +63,8 @@ def compare(
     for run in (before, after):
         runner = EditRunner(run.model, instances)
         swapped = [edit.instance for i in instances[:_MOST_SWAPPED] if (edit := swap_entities(i, runner.names))]
-        answers, renamed = runner.answers(instances), runner.answers(swapped)
+        predictions = {instance.id: prediction for instance, prediction in unexplained(run.model, instances)}
+        answers, renamed = {id: prediction.label for id, prediction in predictions.items()}, runner.answers(swapped)
         assessed = assess_all(dataset.only(explained), run.explanations, options=options, skills=skills)
         items = under_global_cut(assessed, options.unit, every=True)
         table = ScoreTable.of(items, options, skills)
@@ -82,9 +83,7 @@ def compare(
         )
         said.append(answers)
         # Most findings need no explanation, and show better on all the items than on the sample.
-        others = [instance for instance in instances if instance.id not in run.explanations] if explained else []
-        predictions = {instance.id: prediction for instance, prediction in unexplained(runner, others)}
-        rest = dataset.only(dataset.by_id[id] for id in predictions)
+        rest = dataset.only(dataset.by_id[id] for id in predictions if explained and id not in run.explanations)
         everything = [*items, *assess_all(rest, predictions, options=options, skills=skills)]
         findings.append(find(everything, options, exhaustive=dataset.exhaustive, model=run.model).ranked)
         scores.append(table.scores())
