@@ -15,7 +15,7 @@ from shouldknow.ls_backend.cli.program import app
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.models.card import CARD, Architecture, Card
 from shouldknow.ls_backend.training import fitting
-from shouldknow.ls_backend.training.batches import Examples
+from shouldknow.ls_backend.training.batches import Examples, in_parts
 from shouldknow.ls_backend.training.losses import _marks
 from shouldknow.ls_backend.training.trainer import train
 from tests.highlighted import accuracy, as_dataset, instances, reviews
@@ -122,6 +122,12 @@ def test_a_chance_majority_is_not_learnt_and_copies_that_share_a_weight_make_non
     good, bad = ITEMS[::2], ITEMS[1::2]
     assert odds(good + bad[:20]) == 1.5
     assert odds(good + [replace(item, weight=0.5) for item in bad[:20] * 2]) == 1.5
+
+
+def test_a_batch_of_long_rows_is_run_in_bounded_parts_and_one_of_sentences_whole():
+    batch = [(None, [0] * length) for length in [60] * 9 + [512] * 7]
+    assert [[len(row) for _, row in part] for part in in_parts(batch)] == [[512] * 3] * 2 + [[512, 60, 60], [60] * 7]
+    assert list(in_parts(batch[:9])) == [batch[:9]]
 
 
 def test_a_long_text_is_mostly_learnt_in_excerpts_and_sometimes_whole():

@@ -21,6 +21,7 @@ _FEW_TEXTS = 1000
 """With no more, long texts are learnt in excerpts even without highlights."""
 _WHOLE = 0.25
 """How often in an epoch a text that is learnt in excerpts is also seen whole."""
+_PIECES_AT_ONCE = 1536
 _OTHERS_PER_MARKED = 3
 _MOST_REPEATS = 8
 """Scarce highlighted items are repeated, up to so often, until they are a quarter of an epoch."""
@@ -90,6 +91,15 @@ class Examples:
     def _with_words_hidden(self, item: TrainingItem, window: Pieces) -> Example:
         keep = self._random.random(len(item.instance.words)) >= self._word_dropout
         return item, window.hiding(keep, self._network.unknown)
+
+
+def in_parts(batch: Sequence[Example]) -> Iterator[list[Example]]:
+    """Yield a batch in parts of similar lengths, each small enough for attention's memory."""
+    left = sorted(batch, key=lambda example: -len(example[1]))
+    while left:
+        size = max(_PIECES_AT_ONCE // len(left[0][1]), 1)
+        yield left[:size]
+        left = left[size:]
 
 
 def _weights(items: Iterable[TrainingItem]) -> dict[str | None, float]:

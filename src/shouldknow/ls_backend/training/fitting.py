@@ -15,9 +15,9 @@ from shouldknow.analysis.learning.recipes import HighlightRecipe
 from shouldknow.analysis.metrics.classification import micro_scores, most_probable
 from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.neural.model import NeuralModel
-from shouldknow.ls_backend.models.neural.network import Network, best_device
+from shouldknow.ls_backend.models.neural.network import Layered, Network, best_device
 from shouldknow.ls_backend.progress import track
-from shouldknow.ls_backend.training.batches import Examples
+from shouldknow.ls_backend.training.batches import Examples, in_parts
 from shouldknow.ls_backend.training.losses import Loss
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.schedules import Schedule, schedule_for
@@ -65,10 +65,11 @@ def _steps(network: Network, schedule: Schedule, examples: Examples, loss_of: Lo
         for parameter in learning:
             parameter.requires_grad_(True)
         for step, batch in enumerate(islice(examples.epoch(), schedule.steps - done), done + 1):
-            loss = loss_of(batch)
-            if not loss.isfinite():
-                raise InputError("Training diverged. Lower --learning-rate.")
-            loss.backward()
+            for part in in_parts(batch) if isinstance(network, Layered) else [batch]:
+                loss = loss_of(part) * len(part) / len(batch)
+                if not loss.isfinite():
+                    raise InputError("Training diverged. Lower --learning-rate.")
+                loss.backward()
             torch.nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
             optimiser.step()
             rates.step()
