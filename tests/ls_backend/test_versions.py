@@ -1,11 +1,13 @@
 """Switching a project's model, which needs no Label Studio."""
 
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from shouldknow import ShouldKnowError
+from shouldknow.analysis.core.records import Dataset
 from shouldknow.ls_backend.models import ModelSpec, describe_model
 from shouldknow.ls_backend.project import versions
 from shouldknow.ls_backend.project.workspace import Workspace
@@ -13,7 +15,7 @@ from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store.projects import ProjectConfig
 from shouldknow.ls_config.scheme import ProjectFile
 from tests.e2e.harness import MODELS
-from tests.model_zoo import spec_of
+from tests.model_zoo import REVIEWS, spec_of
 
 
 def project_with(spec, home):
@@ -65,3 +67,15 @@ def test_a_slow_switch_does_not_undo_a_later_one(tmp_path):
     with pytest.raises(ShouldKnowError, match="while the model was loading"):
         versions.use_model(workspace, seen, first)
     assert workspace.find(1).model_version == chosen
+
+
+@pytest.mark.slow
+def test_a_version_trained_from_a_classifier_keeps_its_markers_and_renaming(tmp_path, monkeypatch):
+    spec = spec_of("bert").model_copy(update={"rename": {"good": "fine"}})
+    workspace = project_with(spec, tmp_path)
+    dataset = Dataset(tuple(replace(review, label=review.label.replace("good", "fine")) for review in REVIEWS))
+    monkeypatch.setattr(versions, "dataset_of", lambda *_: dataset)
+    trained = versions.train_version(workspace, 1)
+    assert (trained.spec.markers, trained.spec.rename) == (spec.markers, spec.rename)
+    assert "as a Hugging Face classifier" in trained.trained
+    assert versions.use_model(workspace, workspace.find(1), trained) == trained.version

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import string
 import subprocess
 import sys
 from dataclasses import replace
@@ -73,6 +74,19 @@ def test_a_classifier_keeps_its_own_head_and_label_names(family, settings):
     model = load_model(repaired_spec(Path("new"), earlier))
     assert (model.version, model.labels) == (summary.version, ("good", "bad"))
     assert [model.training_texts.has_seen(i) for i in (REVIEWS[0], RELATIONS[0])] == [True, None]
+
+
+@pytest.mark.slow
+def test_a_classifier_with_a_slow_tokenizer_comes_back_with_it():
+    from transformers import BertweetTokenizer
+
+    for file in tiny_classifier("theirs", WORDS, family="roberta").glob("tokenizer*"):
+        file.unlink()
+    Path("pieces").write_text("".join(f"{c}{end} 1\n" for c in string.ascii_lowercase for end in ("", "@@")))
+    Path("merges").write_text("x y 1\n")
+    BertweetTokenizer("pieces", "merges").save_pretrained("theirs")
+    repair(Dataset(tuple(REVIEWS)), Path("new"), earlier=ModelSpec(source="theirs"), options=PLAIN)
+    assert by_transformers("new", [r.text for r in REVIEWS]) == [r.label for r in REVIEWS]
 
 
 def test_a_new_label_gets_a_new_row_and_the_old_rows_stay():
