@@ -215,6 +215,8 @@ def test_results_are_short_and_show_their_highlights(diagnosis, trained):
         diagnosis,
         'class="sk-spurious">' + diagnosis.flagged[0][0].instance.words[min(diagnosis.flagged[0][0].evidence)],
     )
+    page = shouldknow.diagnose(TEST.drop(columns="highlights"), options={"sample": 0}, model=trained)._repr_html_()
+    assert 'class="sk-for" style' in page and 'class="sk-spurious"' not in page
     assert_shown(trained, trained.version)
     assert_shown(shouldknow.read_data(NEW), f'class="sk-known">{NEW["highlights"][0]}<')
     assert_shown(shouldknow.explain(TEST, trained), 'class="sk-for" style="--share: 1.0"')

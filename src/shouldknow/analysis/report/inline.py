@@ -60,7 +60,7 @@ def _aligned(item: Assessment) -> Markup:
 
 def _weighed(instance: Instance, explanation: Explanation) -> Iterator[WeighedWord]:
     """Yield a short text's words, and of a long one those around the heaviest."""
-    weights = explanation.weights
+    weights = explanation.weights or (0.0,) * len(instance.offsets)
     sizes = [abs(weight) for weight in weights]
     window = excerpt_around(len(sizes), sizes.index(most := max(sizes)))
     for n in window:
