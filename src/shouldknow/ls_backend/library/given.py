@@ -62,6 +62,8 @@ def by_id(explanations: Any, dataset: Dataset) -> Mapping[str, Explanation]:
         return read_explanations(explanations, dataset)  # type: ignore[arg-type]
     remedy = "explanations are those of explain(), explain_all() or read_explanations(). A model goes in model=."
     listed = _all(Explanation, explanations.values() if isinstance(explanations, Mapping) else explanations, remedy)
+    if not listed and isinstance(explanations, Mapping):
+        return {}
     if not listed:
         raise ArgumentError(
             "There are no explanations. What explain_all() yields can be read only once: use explain()."
