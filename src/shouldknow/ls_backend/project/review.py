@@ -60,7 +60,11 @@ def show_outcome(project: OpenProject, task: StudioTask) -> None:
     if not members_of(task):
         return
     held = project.store.verdicts_from(str(task.data.get(KEY)))
-    said = outcome(held[0].verdict if held else None, misfit(task, still_there(task, _items(project, task))))
+    fault = misfit(task, still_there(task, _items(project, task)))
+    if fault and held and held[0].at == answers_on(task)[-1].updated_at:
+        # An earlier version accepted this very verdict, and it stands.
+        fault = ""
+    said = outcome(held[0].verdict if held else None, fault)
     if said != task.data.get("verdict", ""):
         # Label Studio refuses data that lacks a key of the config, as an earlier version's card does.
         project.studio.update_task(task.id, data={"stamp": []} | task.data | {"verdict": said})
