@@ -64,7 +64,6 @@ def main() -> None:
         unseen = [] if arguments.dev else explained(model, conll04.split(arguments.data, "test", negatives=True))
         inputs = RiskInputs(
             negative_label=NO_RELATION,
-            model=model,
             embed=model.embed,
             training=conll04.split(arguments.data, "train", negatives=True),
         )

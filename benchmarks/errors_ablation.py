@@ -13,6 +13,7 @@ from shouldknow.analysis.learning.curve.draws import paired_difference
 from shouldknow.analysis.learning.curve.records import in_points
 from shouldknow.analysis.risk.benchmark.ranking import average_precision
 from shouldknow.analysis.risk.combination import combine, helpful
+from shouldknow.analysis.risk.familiarity import Familiarity
 from shouldknow.analysis.risk.features.plain import Confidence
 from shouldknow.analysis.stats.bootstrap import resample
 
@@ -25,13 +26,15 @@ def falls(found: Sequence[tuple[str, Case, list[str]]], without: Set[str]) -> Dr
     draws: Draws = defaultdict(list)
     for setting, case, chosen in found:
         if not without.isdisjoint(case.known.values):
+            familiarity = Familiarity(case.known.instances)
             whole, less = (
                 combine({name: case.known.values[name] for name in names}, case.known.wrong)
                 for names in (chosen, [name for name in chosen if name not in without])
             )
             for name, test in case.tests.items():
                 weights = resample([instance.group_key for instance in test.instances])
-                first, second = (average_precision(c.risk(test.values), test.wrong, weights) for c in (whole, less))
+                risks = (c.risk(test.values, familiarity.of(test.instances)) for c in (whole, less))
+                first, second = (average_precision(risk, test.wrong, weights) for risk in risks)
                 draws[setting, name].append(first - second)
     return draws
 

@@ -63,7 +63,6 @@ def _linear(pool: Sequence[TrainingItem], size: int, tests: dict[str, list[Train
     ]
     inputs = RiskInputs(
         negative_label=NO_RELATION,
-        model=model,
         training=bare(learnt),
         training_rationales={item.instance.id: item.rationale for item in learnt},
     )
@@ -116,7 +115,7 @@ def network(data: Path, seed: int) -> Setting:
     scored = [stable_fraction("scored", o.instance.group_key) * 3 // 1 == seed % 3 for o in outcomes]
     known = [outcome for outcome, out in zip(outcomes, scored, strict=True) if not out]
     test = [outcome.prediction for outcome in compress(outcomes, scored)]
-    return Setting(known, RiskInputs(negative_label=NO_RELATION, model=model), {IN_DISTRIBUTION: test})
+    return Setting(known, RiskInputs(negative_label=NO_RELATION), {IN_DISTRIBUTION: test})
 
 
 SETTINGS = (posts, targets, films, relations, network)

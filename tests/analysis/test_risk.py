@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import TrainingTexts
-from shouldknow.analysis.core.records import NO_RELATION, Entity, Explanation, FlagKind, Instance
+from shouldknow.analysis.core.records import NO_RELATION, Entity, FlagKind, Instance
 from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import templates
 from shouldknow.analysis.report.tables import as_json
@@ -21,7 +21,6 @@ from shouldknow.analysis.risk.benchmark.methods import Method
 from shouldknow.analysis.risk.extractions import extract
 from shouldknow.analysis.risk.features.encoding import embed_spelling
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
-from shouldknow.analysis.risk.features.rivals import Rivals
 from shouldknow.analysis.stats.sampling import sample_groups
 from tests.erring_model import Erring, explained, outcomes, pairs
 
@@ -30,7 +29,7 @@ given_inputs = partial(RiskInputs, negative_label=NO_RELATION)
 
 @pytest.fixture(scope="module")
 def foresight():
-    inputs = given_inputs(model=Erring(), embed=embed_spelling)
+    inputs = given_inputs(embed=embed_spelling)
     return predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u")), inputs)
 
 
@@ -78,7 +77,7 @@ def test_negative_predictions_stand_apart_and_fall_back(foresight):
 
 
 def test_the_unseen_labels_never_reach_the_risks(foresight):
-    inputs = given_inputs(model=Erring(), embed=embed_spelling)
+    inputs = given_inputs(embed=embed_spelling)
     blind = predict_errors(outcomes(explained(pairs(200))), explained(pairs(120, prefix="u", labelled=False)), inputs)
     assert blind.risks == foresight.risks
     assert blind.summary.positive.comparison.protocol == "cross_validation"
@@ -145,22 +144,40 @@ def test_texts_without_entities_are_enough():
     def plain(count, prefix):
         return explained([replace(i, subject=None, object=None) for i in pairs(count, prefix=prefix)])
 
-    found = predict_errors(
-        outcomes(plain(200, "k")), plain(60, "u"), given_inputs(model=Erring(), embed=embed_spelling)
-    )
+    found = predict_errors(outcomes(plain(200, "k")), plain(60, "u"), given_inputs(embed=embed_spelling))
     assert found.summary.positive.comparison.of(Method.COMBINED).f1.value == 1
 
 
-def test_a_stronger_claim_on_the_same_subject_is_named():
-    words = ["Ada", "left", "Acme", "for", "Bolt"]
+@pytest.mark.parametrize("more", [["in"] * 40, ["mit", "uns", "und", "dem", "Rad", "da"]], ids=["long", "new words"])
+def test_a_text_unlike_the_checked_ones_is_ranked_by_confidence(more):
+    def changed(instance, words):
+        return Instance.from_words(instance.id, words, subject=instance.subject, object=instance.object)
 
-    def claim(start, chance):
-        instance = Instance.from_words(str(start), words, subject=Entity(0, 1), object=Entity(start, start + 1))
-        return Prediction(instance, Explanation(instance.id, "works_for", (), {"works_for": chance}))
+    usual = pairs(40, prefix="u", verbs=("joined", "visited"))
+    strange = [changed(i, ["Ein", i.words[1], *more]) for i in usual]
+    model = RiskModel.fit(outcomes(predict(Erring(), pairs(200))), given_inputs())
+    near, far = (model.predict(predict(Erring(), instances)) for instances in (usual, strange))
+    assert [risk.flag is not None for risk in near] == ["visited" in instance.words for instance in usual]
+    assert not any("unlike the checked ones" in risk.reason for risk in near)
+    assert all("unlike the checked ones" in risk.reason and "wording" not in risk.reason for risk in far)
+    by_confidence = np.argsort([prediction.confidence for prediction in predict(Erring(), strange)]).tolist()
+    assert np.argsort([risk.risk for risk in far]).tolist() in (by_confidence, by_confidence[::-1])
+    assert model.predict(predict(Erring(), usual[:1] + strange))[0].risk == pytest.approx(near[0].risk)
 
-    reading = Rivals([claim(4, 0.9)], NO_RELATION).read([claim(2, 0.6)])
-    assert reading.values[0, 0] == 0.9
-    assert reading.remarks == ["it also says works_for of “Ada” and “Bolt”"]
+
+def test_the_report_scores_the_very_risks_that_are_given():
+    unseen = [
+        replace(
+            Instance.from_words(i.id, i.words + ("in",) * (n % 12)), subject=i.subject, object=i.object, label=i.label
+        )
+        for n, i in enumerate(pairs(120, prefix="u", verbs=("joined", "visited")))
+    ]
+    found = predict_errors(outcomes(predict(Erring(), pairs(200))), predict(Erring(), unseen), given_inputs())
+    expected = average_precision_score(
+        [i.label == NO_RELATION for i in unseen], [found.risks[i.id].risk for i in unseen]
+    )
+    assert expected < 1
+    assert found.summary.positive.comparison.of(Method.COMBINED).average_precision.value == pytest.approx(expected)
 
 
 def test_extractions_keep_the_order_of_the_file():
@@ -210,7 +227,7 @@ def test_the_section_shows_every_method_and_keeps_text_as_text(foresight):
 )
 def test_unusual_data_still_gives_every_item_a_risk(change):
     known, unseen = ([change(n, i) for n, i in enumerate(pairs(100, prefix=prefix))] for prefix in "ku")
-    model = RiskModel.fit(outcomes(explained(known)), given_inputs(model=Erring(), embed=embed_spelling))
+    model = RiskModel.fit(outcomes(explained(known)), given_inputs(embed=embed_spelling))
     risks = model.predict([*explained(unseen[:50]), *predict(Erring(), unseen[50:])])
     assert [risk.instance_id for risk in risks] == [instance.id for instance in unseen]
     assert all(0 < risk.risk < 1 and "nan" not in risk.reason for risk in risks)

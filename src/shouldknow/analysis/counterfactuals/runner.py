@@ -8,7 +8,7 @@ from shouldknow.analysis.core.answers import NoPredictionError, answered
 from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.counterfactuals.edits import Edit, Names
+from shouldknow.analysis.counterfactuals.edits import Names
 from shouldknow.analysis.metrics.classification import most_probable
 
 _MOST_CACHED = 20_000
@@ -48,10 +48,3 @@ class EditRunner:
         rows = self.predict(instances)
         said = zip(instances, most_probable(self.labels, rows), answered(rows), strict=True)
         return {instance.id: label for instance, label, given in said if given}
-
-    def chances(self, edits: Sequence[Edit | None], labels: Sequence[str]) -> np.ndarray:
-        """Return each label's probability after its edit. NaN without an edit, or for a label that the model lacks."""
-        made = {n: edit.instance for n, edit in enumerate(edits) if edit and labels[n] in self.labels}
-        chances, columns = np.full(len(edits), np.nan), [self.labels.index(labels[n]) for n in made]
-        chances[list(made)] = self.predict(list(made.values()))[range(len(made)), columns]
-        return chances

@@ -102,10 +102,7 @@ def diagnose(
         for p in pool
         if (id := p.instance.id) not in explanations
     ]
-    # A live project predicts errors without calling the model, and its report must raise the same flags.
-    probed = model if unseen else None
     inputs = RiskInputs(
-        model=probed,
         embed=embed,
         training=training,
         training_rationales=training_rationales or {},

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from shouldknow.analysis.risk.features.plain import Confidence
+from shouldknow.analysis.risk.features.registry import TRANSFERABLE
 from shouldknow.analysis.stats.sampling import splits
 
 Values = Mapping[str, np.ndarray]
@@ -40,17 +41,39 @@ class _Scale:
 
 
 @dataclass(frozen=True)
-class Combination:
+class _Regression:
     scales: Mapping[str, _Scale]
     weights: Mapping[str, np.ndarray]
     intercept: float
 
+    @classmethod
+    def fit(cls, values: Values, wrong: np.ndarray) -> "_Regression":
+        scales = {name: _Scale.of(name, table) for name, table in values.items()}
+        weights, intercept = _regress(np.hstack([scale(values[name]) for name, scale in scales.items()]), wrong)
+        parts = np.split(weights, np.cumsum([table.shape[1] for table in values.values()])[:-1])
+        return cls(scales, dict(zip(values, parts, strict=True)), intercept)
+
     def terms(self, values: Values) -> dict[str, np.ndarray]:
-        """Return how far each feature moves the log-odds of an error from those of an average prediction."""
         return {name: scale(values[name]) @ self.weights[name] for name, scale in self.scales.items()}
 
-    def risk(self, values: Values) -> np.ndarray:
-        return expit(self.intercept + sum(self.terms(values).values()))
+
+@dataclass(frozen=True)
+class Combination:
+    """A regression on all the features, and one on those that transfer, mixed by how familiar each text is."""
+
+    near: _Regression
+    far: _Regression
+
+    def terms(self, values: Values, familiar: np.ndarray) -> dict[str, np.ndarray]:
+        """Return how far each feature moves the log-odds of an error from those of an average prediction."""
+        far = self.far.terms(values)
+        return {
+            name: familiar * term + (1 - familiar) * far.get(name, 0) for name, term in self.near.terms(values).items()
+        }
+
+    def risk(self, values: Values, familiar: np.ndarray) -> np.ndarray:
+        intercept = familiar * self.near.intercept + (1 - familiar) * self.far.intercept
+        return expit(intercept + sum(self.terms(values, familiar).values()))
 
 
 def rows_of(values: Values, rows: np.ndarray) -> Values:
@@ -80,11 +103,9 @@ def cross_validate(values: Values, wrong: np.ndarray, folds: np.ndarray) -> np.n
 
 
 def combine(values: Values, wrong: np.ndarray) -> Combination:
-    """Fit the regression on all the rows."""
-    scales = {name: _Scale.of(name, table) for name, table in values.items()}
-    weights, intercept = _regress(np.hstack([scale(values[name]) for name, scale in scales.items()]), wrong)
-    parts = np.split(weights, np.cumsum([table.shape[1] for table in values.values()])[:-1])
-    return Combination(scales, dict(zip(values, parts, strict=True)), intercept)
+    """Fit the regressions on all the rows."""
+    transferable = {name: table for name, table in values.items() if name in TRANSFERABLE}
+    return Combination(_Regression.fit(values, wrong), _Regression.fit(transferable, wrong))
 
 
 def _regress(table: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, float]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from shouldknow.analysis.learning.items import training_items
 from shouldknow.analysis.risk.combination import Combination, combine, helpful
+from shouldknow.analysis.risk.familiarity import Familiarity
 from shouldknow.analysis.risk.features.base import Feature, confidences
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.registry import FeatureSources
@@ -42,6 +44,10 @@ class RiskTrainingSet:
         values = {feature.name: feature.read([outcome.prediction for outcome in own]).values for feature in features}
         return cls(own, features, values, wrong, folds, sources.should_knows)
 
+    @cached_property
+    def familiarity(self) -> Familiarity:
+        return Familiarity(outcome.instance for outcome in self.known)
+
     def fit(self) -> "Scorer":
         """Choose the features that help, and combine them."""
         if not self.features:
@@ -64,13 +70,15 @@ class Scorer:
             return
         read = {feature.name: feature.read(predictions) for feature in self.features}
         values = {name: found.values for name, found in read.items()}
-        terms = self.combination.terms(values)
+        familiar = self.training_set.familiarity.of([prediction.instance for prediction in predictions])
+        terms = self.combination.terms(values, familiar)
         names, table = list(terms), np.array(list(terms.values())).T
-        ranked, risks = np.argsort(-table, axis=1).tolist(), self.combination.risk(values).tolist()
+        ranked, risks = np.argsort(-table, axis=1).tolist(), self.combination.risk(values, familiar).tolist()
         for n, (prediction, risk, row) in enumerate(zip(predictions, risks, table.tolist(), strict=True)):
             remarks = (read[names[k]].remarks[n] for k in ranked[n] if row[k] > _WORTH_A_REMARK)
             why = ", and ".join([remark for remark in remarks if remark][:_REMARKS]) or "no single sign stands out"
             reason = f"The model says {prediction.label}, with {_chance(risk)} of being wrong: {why}."
+            reason += " The text is unlike the checked ones, so that is a rough guess." * bool(familiar[n] < 0.5)
             yield Risk(prediction.instance.id, prediction.label, risk, reason)
 
     def _by_confidence(self, prediction: Prediction, confidence: float) -> Risk:

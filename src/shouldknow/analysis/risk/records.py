@@ -74,8 +74,6 @@ class RiskInputs:
     """What else error prediction uses. Each optional input adds features."""
 
     negative_label: str
-    model: Classifier | None = None
-    """To see whether a prediction survives changes to its text."""
     embed: Embed | None = None
     """Without it, phrases are compared by their spelling."""
     training: Sequence[Instance] = field(default=(), repr=False)

@@ -167,7 +167,7 @@ def predict(
         Path | None, typer.Option("--train", metavar="DATA", help="What the model was trained on; sharpens the risk.")
     ] = None,
     only_relations: Annotated[bool, typer.Option("--only-relations", help="Leave out no_relation.")] = False,
-    interventions: Annotated[bool, typer.Option(help="Test each relation found under changes to its text.")] = True,
+    interventions: Annotated[bool, typer.Option(hidden=True, help="Has no effect. Accepted for older scripts.")] = True,
     project_file: ProjectFileOption = None,
     negatives: Negatives = False,
     markers: MarkerScheme = Markers.NONE,
@@ -193,7 +193,6 @@ def predict(
         loaded = load_model(match_model(spec, label_counts(known), negative_label=options.negative_label))
         announce_predictions(loaded, (*instances, *known.instances))
         inputs = RiskInputs(
-            model=loaded if interventions else None,
             training=relabelled(trained_on, options),
             training_rationales=rationales_of(trained_on, options),
             negative_label=options.negative_label,

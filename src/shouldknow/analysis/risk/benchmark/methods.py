@@ -43,6 +43,7 @@ class Contest:
             else training_set.values[s.name]
             for s in training_set.features
         }
+        self._familiar = training_set.familiarity.of([outcome.instance for outcome in self.outcomes])
         self._plain: dict[Method, np.ndarray] = {}
         self._encodings = {Method.TREE_WITHOUT_EXPLANATIONS: Encodings(predictions, known, None)}
         self._whole_trees: dict[Method, Tree] = {}
@@ -94,4 +95,4 @@ class Contest:
         seen = rows_of(values, train)
         _, f1 = best_threshold(cross_validate(seen, wrong, self._training_set.folds[train]), wrong)
         # For calibrated chances the best threshold is half the best F1, and that is steadier than a searched one.
-        return combine(seen, wrong).risk(rows_of(values, test)), f1 / 2
+        return combine(seen, wrong).risk(rows_of(values, test), self._familiar[test]), f1 / 2

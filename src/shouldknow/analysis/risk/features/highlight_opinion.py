@@ -18,9 +18,11 @@ _VALIDATED = BUDGET // 5
 
 
 class HighlightOpinion:
+    FROM_HIGHLIGHTS, ON_THE_TARGET = "a second opinion from highlights", "a second opinion on the target"
+
     def __init__(self, items: Sequence[TrainingItem], recipe: HighlightRecipe, learn: LinearLearner) -> None:
         self._highlights = recipe is not HighlightRecipe.LABELS
-        self.name = "a second opinion from highlights" if self._highlights else "a second opinion on the target"
+        self.name = self.FROM_HIGHLIGHTS if self._highlights else self.ON_THE_TARGET
         self._lessons = [(fold_of(item.instance), taught(item, recipe)) for item in items]
         self._groups, self._learn = {item.instance.group_key for item in items}, learn
         self._models: dict[int | None, LinearClassifier] = {}

@@ -1,4 +1,4 @@
-"""Features that cost nothing: how sure the model is, which label it gave, and how the pair lies."""
+"""Features that cost nothing: how sure the model is, and which label it gave."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,12 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from shouldknow.analysis.risk.features.base import FeatureValues, confidences, log_odds
-from shouldknow.analysis.risk.features.encoding import between
 from shouldknow.analysis.risk.records import LabelledPrediction, Prediction
 
 _SURE = 0.9
-_FAR = 8
-_CLOSE = 3
 _IMAGINED = 20
 
 
@@ -43,19 +40,3 @@ class TrackRecord:
             if self._wrong[label] > overall * given
         }
         return FeatureValues(values.astype(float), [remarks.get(p.label, "") for p in predictions])
-
-
-class Layout:
-    name = "distance between the entities"
-
-    def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
-        gaps = np.array([len(between(p.instance)) if p.instance.types else np.nan for p in predictions])
-        remarks = [
-            f"the entities are {gap:.0f} words apart"
-            if gap >= _FAR
-            else "the entities are close"
-            if gap <= _CLOSE
-            else ""
-            for gap in gaps
-        ]
-        return FeatureValues(np.log1p(gaps)[:, None], remarks)
