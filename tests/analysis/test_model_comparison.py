@@ -78,7 +78,7 @@ def test_a_model_that_drops_a_shortcut_is_better_and_its_finding_is_fixed(repair
 
 def test_the_other_way_round_is_worse_and_the_finding_is_new(repaired):
     back = compare(contender(Cued("founded")), contender(Cued(SHORTCUT)), DATASET, OPTIONS)
-    assert back.headline.startswith("Worse: Task F1")
+    assert back.headline.startswith("The later model is right less often")
     assert back.findings.new == repaired.findings.fixed
 
 

@@ -4,16 +4,18 @@ import csv
 import json
 import secrets
 
+from shouldknow import read_data, write_data
 from tests.conftest import run_cli
 from tests.e2e.harness import MODELS
 
 
 def test_the_live_project_gives_the_figures_of_the_files(site, public_data, tmp_path):
-    data = (
-        public_data / "conll04/conll04_dev.json",
-        "--judgments",
-        public_data / "xcrowd/raw_annotations_conll_dev.tsv",
+    whole = read_data(
+        public_data / "conll04/conll04_dev.json", judgments=public_data / "xcrowd/raw_annotations_conll_dev.tsv"
     )
+    # One item has no vote. On files its label is checked, while in a project it waits for its annotators.
+    write_data(whole.only(i for i in whole.instances if whole.judgments_of(i.id)), tmp_path / "conll04_dev.jsonl")
+    data = (tmp_path / "conll04_dev.jsonl",)
     model = ("--model", f"{MODELS}:conll04", "--explainer", "occlusion")
     (tmp_path / "few.yaml").write_text(
         f"title: Replay {secrets.token_hex(3)}\nopen_flags: 5\noverlap: 1\n"
@@ -21,7 +23,7 @@ def test_the_live_project_gives_the_figures_of_the_files(site, public_data, tmp_
     )
     made = site.cli("project", "create", "--project-file", tmp_path / "few.yaml", "--no-type-filter", *model, "--json")
     project = ("--project", json.loads(made.stdout)["project"])
-    assert "343 tasks, 1033 judgments" in site.cli("import", *data, *project).stdout
+    assert "342 tasks, 1,033 judgments" in site.cli("import", *data, *project).stdout
     site.cli("sync", *project)
     site.cli("report", *project, "--out", tmp_path / "live")
     run_cli("diagnose", *data, *model, "--out", tmp_path / "files")

@@ -34,7 +34,7 @@ def folder(tmp_path_factory):
         write_data(Dataset(tuple(items)), folder / f"{name}.jsonl")
     encoder = tiny_encoder(folder / "encoder", [word for item in ITEMS for word in item.words])
     data, rate = folder / "marked.jsonl", ("--learning-rate", 0.003)
-    settings = "--encoder", encoder, "--epochs", 60, "--batch-size", 60, "--test", folder / "all.jsonl", "--json"
+    settings = "--encoder", encoder, "--epochs", 90, "--batch-size", 60, "--test", folder / "all.jsonl", "--json"
     (folder / "train.json").write_text(run("train", data, "--out", folder / "trained", *rate, *settings).stdout)
     run("repair", data, "--model", folder / "trained", "--out", folder / "repaired", *rate, "--max-steps", 4)
     return folder

@@ -47,6 +47,8 @@ def test_commands_without_a_model_never_import_torch(data, tmp_path):
         "summary.json",
         "items.jsonl",
         "flags.csv",
+        "suite.jsonl",
+        "to_highlight.jsonl",
     }
     assert "# judgments that complete a task" in (tmp_path / "project.yaml").read_text()
 

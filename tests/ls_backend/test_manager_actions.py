@@ -3,7 +3,7 @@
 import pytest
 
 from shouldknow import ShouldKnowError
-from shouldknow.ls_backend.api import Management
+from shouldknow.ls_backend.management.projects import Management
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
 from tests.released.stored import sqlite_home

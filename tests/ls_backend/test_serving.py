@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.project import versions
+from shouldknow.ls_backend.project import retraining
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving import limits
 from shouldknow.ls_backend.serving.app import create_app
@@ -138,15 +138,15 @@ def test_training_that_keeps_being_cut_short_is_given_up_and_never_waited_for(cl
         runs.append(arguments)
         raise ServiceError("Label Studio is restarting.")
 
-    monkeypatch.setattr(versions, "train_version", cut_short)
-    assert versions.request_training(workspace, 1) and not versions.request_training(workspace, 1)
+    monkeypatch.setattr(retraining, "train_version", cut_short)
+    assert retraining.request_training(workspace, 1) and not retraining.request_training(workspace, 1)
     with workspace.store.lock("train-1"), ThreadPoolExecutor() as pool:
-        pool.submit(versions.train_if_requested, workspace, 1).result(60)
+        pool.submit(retraining.train_if_requested, workspace, 1).result(60)
     for _ in range(3):
         assert workspace.store.of(1).get(TRAINING_ASKED_AT)
         with pytest.raises(ServiceError):
-            versions.train_if_requested(workspace, 1)
-    versions.train_if_requested(workspace, 1)
+            retraining.train_if_requested(workspace, 1)
+    retraining.train_if_requested(workspace, 1)
     assert (len(runs), workspace.store.of(1).get(TRAINING_ASKED_AT)) == (3, None)
 
 

@@ -9,7 +9,7 @@ import pytest
 from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.ls_backend.models import ModelSpec, describe_model
-from shouldknow.ls_backend.project import versions
+from shouldknow.ls_backend.project import retraining, versions
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store.projects import ProjectConfig
@@ -74,8 +74,8 @@ def test_a_version_trained_from_a_classifier_keeps_its_markers_and_renaming(tmp_
     spec = spec_of("bert").model_copy(update={"rename": {"good": "fine"}})
     workspace = project_with(spec, tmp_path)
     dataset = Dataset(tuple(replace(review, label=review.label.replace("good", "fine")) for review in REVIEWS))
-    monkeypatch.setattr(versions, "dataset_of", lambda *_: dataset)
-    trained = versions.train_version(workspace, 1)
+    monkeypatch.setattr(retraining, "dataset_of", lambda *_: dataset)
+    trained = retraining.train_version(workspace, 1)
     assert (trained.spec.markers, trained.spec.rename) == (spec.markers, spec.rename)
     assert "as a Hugging Face classifier" in trained.trained
     assert versions.use_model(workspace, workspace.find(1), trained) == trained.version

@@ -1,13 +1,13 @@
 """Every action that a user can take on a live project. The commands and the manager's page call these."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from redis import RedisError
 
-from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.inputs import protecting
 from shouldknow.analysis.report import results
@@ -17,22 +17,21 @@ from shouldknow.ls_backend import jobs
 from shouldknow.ls_backend.library.arguments import Seed, checked
 from shouldknow.ls_backend.library.data import Data, dataset_of
 from shouldknow.ls_backend.library.models import AnyModel, stored_spec
-from shouldknow.ls_backend.models import ModelSpec
+from shouldknow.ls_backend.models import ModelSpec, describe_model, pin_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
-from shouldknow.ls_backend.project import lifecycle, versions
+from shouldknow.ls_backend.project import lifecycle, retraining, versions
 from shouldknow.ls_backend.project.attachment import detach_project
 from shouldknow.ls_backend.project.flags import assess_instances
 from shouldknow.ls_backend.project.reports import diagnose_project
 from shouldknow.ls_backend.project.rounds import choose_round, send_rule_labels
-from shouldknow.ls_backend.project.status import Overview, Status, project_overview, project_status
+from shouldknow.ls_backend.project.status import Status, project_status
 from shouldknow.ls_backend.project.sync import read_afresh, recompute, sync_project
 from shouldknow.ls_backend.project.transfer import Imported, export_records, import_data
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
-from shouldknow.ls_backend.store.jobs import Failure
+from shouldknow.ls_backend.store.models import REGISTERED
 from shouldknow.ls_backend.store.projects import ProjectRecord
-from shouldknow.ls_backend.store.results import ReportRecord
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.scheme import ProjectFile, read_project_file
 
@@ -53,18 +52,42 @@ class Connection:
         return Project(self._workspace, self._workspace.find(id).id)
 
     @checked
-    def create_project(self, project_file: ProjectFile | Path | str, *, model: AnyModel | None = None) -> "Project":
-        """Make the project that a project file describes, or update the one that has its title."""
+    def create_project(
+        self,
+        project_file: ProjectFile | Path | str,
+        *,
+        model: AnyModel | None = None,
+        replace_page_settings: bool = False,
+    ) -> "Project":
+        """Make the project that a project file describes, or update the one that has its title.
+
+        Settings that were changed on the manager's page stay, unless `replace_page_settings`.
+        """
         file = project_file if isinstance(project_file, ProjectFile) else read_project_file(project_file)
-        return self.project(self.save_project(file, None if model is None else stored_spec(model))[0].id)
+        spec, options = None if model is None else stored_spec(model), {"replace_page_settings": replace_page_settings}
+        return self.project(self.save_project(file, spec, id=None, whole_file=True, **options)[0].id)
+
+    def register_model(self, name: str, model: ModelSpec | None) -> None:
+        """Offer a model on the manager's page under this name or, with None, no longer."""
+        shared, spec = self._workspace.store.shared, model and pin_model(model.resolved())
+        if spec:
+            describe_model(spec)
+        with self._workspace.store.lock("registered-models"):
+            known = shared.get(REGISTERED)
+            if spec is None and name not in known:
+                raise unknown_name("registered model", name, known or ["(none)"])
+            shared.put(REGISTERED, {key: value for key, value in (known | {name: spec}).items() if value})
 
     def save_project(
-        self, file: ProjectFile, model: ModelSpec | None, *, id: int | None = None, reset_config: bool = False
+        self, file: ProjectFile, model: ModelSpec | None, *, id: int | None = None, **options: bool
     ) -> tuple[ProjectRecord, bool]:
-        """Update the project with this number or title, or else make one. Returns it, and whether it is new."""
+        """Update the project with this number or title, or else make one. Returns it, and whether it is new.
+
+        Takes the options of `lifecycle.update_project`.
+        """
         workspace = self._workspace
         if existing := lifecycle.find_by_title(workspace, file.title) if id is None else workspace.find(id):
-            return lifecycle.update_project(workspace, existing.id, file, model, reset_config=reset_config), False
+            return lifecycle.update_project(workspace, existing.id, file, model, **options), False
         return lifecycle.create_project(workspace, file, model), True
 
     def attach_project(self, *arguments: Any, **options: Any) -> ProjectRecord:
@@ -158,25 +181,35 @@ class Project:
 
     @checked
     def train(self) -> versions.Version:
-        """Train a version from the judgments so far. Unless it is the first, it waits for `use_model`."""
+        """Train a version from the judgments so far. Unless it is the first, it waits for `use_model`.
+
+        With nothing new to learn, no version is made, and the one that has learnt it is returned.
+        """
         sync_project(self._workspace, self.id, write=False)
-        version = versions.train_version(self._workspace, self.id).version
+        version = retraining.train_version(self._workspace, self.id).version
         self._sync_soon()
         return next(found for found in self.models() if found.version == version)
 
     @checked
     def request_training(self) -> None:
         """Have a worker or the backend train a version, and return at once. `status` shows when it is done."""
-        if versions.request_training(self._workspace, self.id):
+        if retraining.request_training(self._workspace, self.id):
             self._submit(Job("train", (self.id,)))
 
     @checked
     def use_model(self, model: AnyModel) -> str:
-        """Switch to a version from `models`, or to a model of your own. Returns its version."""
+        """Switch to a version from `models`, by its name or hash, or to a model of your own. Returns the hash."""
         known = self._store.model(model) if isinstance(model, str) else None
+        # Before versions had names, "v2" could only mean a folder.
+        known = None if known and known.version != model and Path(str(model)).exists() else known
         version = versions.use_model(self._workspace, self._record(), known or stored_spec(model))
         self._sync_soon()
         return version
+
+    @checked
+    def reject(self, version: str) -> None:
+        """Stop a version from waiting for approval. It is kept, and `use_model` still takes it."""
+        versions.reject(self._workspace, self.id, version)
 
     @checked
     def roll_back(self) -> str:
@@ -206,7 +239,7 @@ class Project:
         return project_status(self._workspace, self._record())
 
     def _override(self, annotator: str, *, counts: bool) -> None:
-        reasons = {row.name: row.barred for row in self.status().annotators}
+        reasons = self._barred()
         if annotator not in reasons:
             raise InputError(
                 f"Project {self.id} has no annotator {annotator!r}. `status` lists those of the last sync."
@@ -217,6 +250,10 @@ class Project:
                 undoing = counts and record.overrides.get(annotator) is False
                 self._store.save_override(annotator, None if undoing else counts)
         self._sync_soon()
+
+    def _barred(self) -> dict[str, str | None]:
+        """Return each annotator, with the reason that their judgments do not count."""
+        return {row.name: row.barred for row in self.status().annotators}
 
     def _record(self) -> ProjectRecord:
         return self._workspace.find(self.id)
@@ -230,52 +267,3 @@ class Project:
         if self._workspace.settings.redis_url:
             with suppress(RedisError):
                 RedisQueue(self._workspace.settings).submit(job)
-
-
-class Management:
-    """The projects as the backend's own pages and routes reach them. Not public."""
-
-    def __init__(self, workspace: Workspace, submit: Callable[[Job], None]) -> None:
-        self._workspace, self._submit = workspace, submit
-
-    def titles(self) -> dict[int, str]:
-        """Return each project's title by its number."""
-        return {record.id: record.file.title for record in self._workspace.store.projects()}
-
-    def project(self, id: int) -> "ManagedProject | None":
-        """Return the project that has this number, or whose review or training project has it."""
-        record = self._workspace.store.owner_of(id)
-        return ManagedProject(self._workspace, record, self._submit) if record else None
-
-
-class ManagedProject(Project):
-    """A project for the length of one request, which leaves all slow work to the queue. Not public."""
-
-    def __init__(self, workspace: Workspace, record: ProjectRecord, submit: Callable[[Job], None]) -> None:
-        super().__init__(workspace, record.id)
-        self.title, self.model_version, self._queue = record.file.title, record.model_version, submit
-        self._report_job = Job("write_report", (self.id,))
-
-    def overview(self) -> Overview:
-        return project_overview(self._workspace, self._record())
-
-    def latest_report(self) -> tuple[ReportRecord | None, bool]:
-        """Return the newest report, and whether nothing has changed since it was made."""
-        latest = next(iter(self._store.reports()), None)
-        return latest, latest is not None and latest.report_key == self._record().report_key
-
-    def request_report(self) -> None:
-        self._store.clear_failures([str(self._report_job)])
-        self._submit(self._report_job)
-
-    def report_failure(self) -> Failure | None:
-        return self._store.failures().get(str(self._report_job))
-
-    def report_page(self, key: str) -> str | None:
-        return self._store.report_page(key)
-
-    def _sync_soon(self) -> None:
-        self._submit(Job("sync_project", (self.id,)))
-
-    def _submit(self, job: Job) -> None:
-        self._queue(job)

@@ -13,6 +13,7 @@ from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.ls_backend.api import Project
 from shouldknow.ls_backend.models import ModelSpec, describe_model, match_model
 from shouldknow.ls_backend.project import lifecycle
+from shouldknow.ls_backend.project.uploads import describe_upload
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.training.options import TrainingOptions
@@ -38,6 +39,9 @@ class Demo:
     """None for a bundled sample, which has its own project file."""
     file: Path = sample.PROJECT_FILE
     ready_model: ModelSpec | None = None
+    evaluation: Dataset | None = None
+    pool: Dataset | None = None
+    """What the manager's page draws later rounds from."""
 
     @classmethod
     def bundled(cls) -> "Demo":
@@ -45,7 +49,8 @@ class Demo:
         work, file = sample.work_sample(), read_project_file(sample.PROJECT_FILE)
         first = [instance for instance in misled(work) if not file.is_blind(instance)]
         ordered = (*first, *(instance for instance in work.instances if instance not in first))
-        return cls(replace(work, instances=ordered), list(sample.training_sample().instances))
+        work, training = replace(work, instances=ordered), list(sample.training_sample().instances)
+        return cls(work, training, evaluation=sample.evaluation_sample(), pool=sample.pool_sample())
 
     @classmethod
     def sentiment(cls) -> "Demo":
@@ -97,6 +102,11 @@ class Demo:
             lifecycle.update_project(workspace, record.id, record.file, model)
         project = Project(workspace, record.id)
         added = project.import_data(self.work)
+        store = workspace.store.of(record.id)
+        # A demo from an earlier release has no targets, and stays as its user left it.
+        if self.evaluation and self.pool and record.file.analysis.targets.listed() and not store.uploads():
+            project.import_data(self.evaluation, evaluation=len(self.evaluation.instances))
+            store.save_upload(describe_upload("The demo's further sentences", self.pool, []), self.pool)
         project.sync()
         if added.tasks:
             fetch_predictions(workspace.studio, record.id)

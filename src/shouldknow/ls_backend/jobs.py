@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from shouldknow.analysis.core.errors import ShouldKnowError
+from shouldknow.ls_backend.project import requests
 from shouldknow.ls_backend.project.companions import notice_lost_backend
 from shouldknow.ls_backend.project.pull import UNREADABLE
-from shouldknow.ls_backend.project.sync import Steps
+from shouldknow.ls_backend.project.steps import Steps
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.queues import InlineQueue, Job, JobQueue
+from shouldknow.ls_backend.queues import InlineQueue, Job, JobQueue, QueueName
 from shouldknow.ls_backend.store.state import CURSORS, TRAINING_ASKED_AT
 
 _TICK_SECONDS = 2
 _IDLE_SECONDS = 0.1
+_RETRIED_AS_THEY_ARE = ("write_report", "take_snapshot", "send_items", "measure")
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,7 @@ def watch(workspace: Workspace, projects: Callable[[], Iterable[int]], *, second
         try:
             _queue_what_is_due(workspace, queue, projects, seconds)
             job = queue.take()
-            if job is None or job.name == "train":
+            if job is None or job.queue_name is QueueName.TRAIN:
                 time.sleep(_IDLE_SECONDS)
                 continue
             run(workspace, job, queue)
@@ -97,10 +99,11 @@ def _queue_what_is_due(
         failures = store.failures()
         due = ["sync_project"] * (sweeping and f"sync_project {id}" not in failures)
         due += ["train"] * (sweeping and store.get(TRAINING_ASKED_AT) is not None)
+        due += [request.kind.job for request in requests.waiting(workspace, id)] if sweeping else []
         for subject, failure in failures.items():
             name = subject.partition(" ")[0]
             if name != "train" and failure.due and queue.throttle(f"{id} {subject} {failure.retry_at}", 600):
                 # A sync covers a task, and leads on to the explanations and the error predictions.
-                due.append(name if name == "write_report" else "sync_project")
+                due.append(name if name in _RETRIED_AS_THEY_ARE else "sync_project")
         for name in dict.fromkeys(due):
             queue.submit(Job(name, (id,)))

@@ -37,7 +37,7 @@ class QueueName(StrEnum):
     TRAIN = "train"
 
 
-_QUEUE_OF = {"sync_task": QueueName.ALIGN, "train": QueueName.TRAIN}
+_QUEUE_OF = {"sync_task": QueueName.ALIGN, "train": QueueName.TRAIN, "measure": QueueName.TRAIN}
 _JOB_SECONDS = {QueueName.ALIGN: 3600, QueueName.BULK: 6 * 3600, QueueName.TRAIN: 72 * 3600}
 
 

@@ -25,6 +25,16 @@ def work_sample() -> Dataset:
     return _half_judged(_read("work"))
 
 
+def evaluation_sample() -> Dataset:
+    """Return judged sentences that nothing trains on. Many have "reportedly", whatever their label."""
+    return _read("evaluation")
+
+
+def pool_sample() -> Dataset:
+    """Return sentences for later rounds, without their labels."""
+    return Dataset(tuple(replace(instance, label=None) for instance in _read("pool").instances))
+
+
 def misled(work: Dataset) -> list[Instance]:
     """Return the unjudged sentences in which "reportedly" suggests `founded`, though the answer is `works_for`."""
     return [

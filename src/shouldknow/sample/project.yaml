@@ -3,6 +3,8 @@ title: shouldknow demo
 overlap: 1
 # Slower than the default and more faithful, which a small project can afford.
 explainer: lime
+analysis:
+  targets: {precision: 0.8, recall: 0.8}
 
 labels:
   works_for:

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shouldknow import ShouldKnowError, read_data
+from shouldknow import ShouldKnowError
+from shouldknow.analysis.io.formats.datasets import read_data
 from tests.analysis.formats.conftest import labels, lines, pairs, votes
 
 ROWS = [(7, "Not read yet", []), (8, "Stale bread", ["bad"]), (9, "Kind staff", ["good", "good"])]

@@ -6,9 +6,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from shouldknow import ShouldKnowError, read_data, write_data
+from shouldknow import ShouldKnowError
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.io.formats.datasets import read_data, write_data
 from tests.records import relation
 
 CLASSES = {"names": ["bad", "good"], "_type": "ClassLabel"}

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from shouldknow import ShouldKnowError, read_data
+from shouldknow import ShouldKnowError
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import ReadOptions
-from shouldknow.analysis.io.formats.datasets import DataReader
+from shouldknow.analysis.io.formats.datasets import DataReader, read_data
 from shouldknow.ls_backend.cli.program import app
 
 

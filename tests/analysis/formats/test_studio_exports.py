@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from shouldknow import ShouldKnowError, read_data
+from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.records import Origin
+from shouldknow.analysis.io.formats.datasets import read_data
 
 TEXT = "🙂 Ada founded Acme, not Bolt"
 

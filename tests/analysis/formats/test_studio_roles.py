@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from label_studio_sdk.converter import Converter
 
-from shouldknow import ShouldKnowError, read_data
+from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.io.formats.label_studio.controls import find_controls
 from shouldknow.ls_config.editor.codec import Answer, Codec
 from shouldknow.ls_config.editor.drawn import DrawnTask

@@ -4,8 +4,9 @@ import logging
 import openpyxl
 import pytest
 
-from shouldknow import ShouldKnowError, read_data, write_data
+from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.records import Judgment
+from shouldknow.analysis.io.formats.datasets import read_data, write_data
 
 ROWS = [
     ["ID", "Sentence", "Subject", "Object", "Relation", "Source"],

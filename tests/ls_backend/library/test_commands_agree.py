@@ -241,7 +241,7 @@ def test_explanations_are_taken_in_every_form_that_we_give_them():
     stream = shouldknow.explain_all(model, shouldknow.get_explainer("occlusion"), data.instances)
     expected = shouldknow.diagnose(data, dict(made), options).to_pandas()
     assert len(expected) == len(TEST)
-    assert_shown(shouldknow.diagnose(data, {}), "not yet predicted")
+    assert_shown(shouldknow.diagnose(data, {}), "with no prediction")
     for given in (made, list(made.values()), stream):
         assert shouldknow.diagnose(data, given, options).to_pandas().equals(expected)
     for given, other, message in [

@@ -146,7 +146,7 @@ def test_the_commands_train_a_first_model_from_judgments_and_compare_it(tmp_path
     assert (summary["earlier"], summary["examples"], summary["kept_out"]) == (None, {"crowd": 60}, 12)
     (tmp_path / "old.py").write_text("def classify(texts):\n    return [{'pos': 0.6, 'bad': 0.4} for _ in texts]\n")
     models = "--before", f"{tmp_path}/old.py:classify", "--after", tmp_path / "m", "--rename", "pos=good"
-    assert "Better: Task F1" in run("compare", held_out, *models, "--out", tmp_path / "page")
+    assert "The later model is right more often" in run("compare", held_out, *models, "--out", tmp_path / "page")
     comparison = json.loads((tmp_path / "page" / "comparison.json").read_text())
     assert (comparison["explainer"], comparison["measures"]["task_f1"]["difference"]["value"]) == ("shap", 0.5)
     with pytest.raises(InputError, match="--learning-rate must be"):

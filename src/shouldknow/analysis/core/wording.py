@@ -1,5 +1,7 @@
 """Phrases that many messages share."""
 
+from collections.abc import Sequence
+
 
 def counted(number: int, noun: str) -> str:
     """Return "1 item" or "1,200 items"."""
@@ -14,3 +16,8 @@ def share_of_annotators(votes: int, total: int) -> str:
 def shortened(text: str, most: int) -> str:
     """Return the text, cut to `most` characters and an ellipsis if it is longer."""
     return text if len(text) <= most else text[:most] + "…"
+
+
+def listed(parts: Sequence[str], joined_by: str = "and") -> str:
+    """Return "a, b and c"."""
+    return f" {joined_by} ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

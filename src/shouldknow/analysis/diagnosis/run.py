@@ -1,6 +1,6 @@
 """The analysis of a whole data set: every instance assessed and flagged, then summed up."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from shouldknow.analysis.diagnosis.summary import Summary, summarise
 from shouldknow.analysis.diagnosis.to_highlight import choose_to_highlight
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.global_cut import under_global_cut
+from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.findings.causes import Cause, with_causes
 from shouldknow.analysis.findings.search import find
 from shouldknow.analysis.flags.gold_only import gold_only_flags
@@ -71,6 +72,7 @@ def diagnose(
     unseen: Sequence[Explained] = (),
     extra_flags: Iterable[Flag] = (),
     rules: bool = False,
+    settled: Callable[[Finding], bool] = lambda finding: False,
 ) -> Diagnosis:
     """Compare a model's explanations, given by instance id, with people's judgments.
 
@@ -78,6 +80,7 @@ def diagnose(
     that the model records as learnt. All of these and `embed` also help to predict errors in `unseen`. Readiness
     rests on the ids in `evaluation`: by default on the instances whose metadata has `"evaluation": true`, or if there
     are none on all that have a label. A project's data gets the flags that the project has, those of `rules` too.
+    Flags whose cause is `settled` are closed.
     """
     of_project = dataset.unfinished is not None
     if evaluation is None:
@@ -109,7 +112,7 @@ def diagnose(
         negative_label=options.negative_label,
     )
     pool = [prediction for prediction in pool if prediction.instance.id not in (evaluation or ())]
-    risks, risk, predicted = _foresee(dataset, items, options, inputs, rules=rules or of_project, unseen=pool)
+    risks, risk, predicted = _predict_errors(dataset, items, options, inputs, rules=rules or of_project, unseen=pool)
     # In a project, a label without votes is about to get some.
     reviewed = list(map(as_reviewed, covered))
     label_issues = find_label_issues(reviewed, state.label_model, without_votes=not of_project)
@@ -119,7 +122,9 @@ def diagnose(
         label_issues = find_label_issues(reviewed, state.label_model, cleared=cleared)
     for flag in (*extra_flags, *gold_only_flags([] if of_project else reviewed, label_issues, options.negative_label)):
         predicted.setdefault(flag.instance_id, []).append(flag)
-    flagged = most_urgent_first(apply_all(dataset, covered + others, state, options, predicted))
+    causes, closed = list(map(Cause.of, findings.causes)), {f.id for f in findings.causes if settled(f)}
+    flagged = apply_all(dataset, covered + others, state, options, predicted)
+    flagged = most_urgent_first(with_causes(flagged, causes, closed))
     summary = summarise(
         dataset,
         items,
@@ -133,7 +138,6 @@ def diagnose(
         risk=risk,
         label_issues=label_issues.summary,
     )
-    flagged = with_causes(flagged, list(map(Cause.of, summary.findings.causes)))
     to_highlight = choose_to_highlight(
         [] if of_project else items,
         summary.findings.ranked,
@@ -152,7 +156,7 @@ def _apart_from(dataset: Dataset, instance: Instance, explanation: Explanation) 
     return replace(instance, id=id), replace(explanation, instance_id=id)
 
 
-def _foresee(
+def _predict_errors(
     dataset: Dataset,
     items: Sequence[Assessment],
     options: AnalysisOptions,

@@ -134,11 +134,15 @@ def readiness_of(
     every: list[TargetCheck | BaselineCheck] = [*checks, *([baseline] if baseline else [])]
     state, more = min(every, key=_rank).state, None
     headline = state.value.replace("_", " ").capitalize()
-    if waiting := coverage.left_out[NOT_PREDICTED]:
+    if evaluation is not None and not evaluation:
+        headline += ". Draw an evaluation set"
+    elif waiting := coverage.left_out[NOT_PREDICTED]:
         done = coverage.scored + len(sample.unresolved)
         headline = f"Still measuring, {done:,} of {done + waiting:,}"
     elif not coverage.scored and coverage.left_out[TRAINED_ON]:
         headline += " (the model was trained on every labelled item)"
+    elif not (coverage.scored or sample.unresolved) and (unlabelled := coverage.left_out[Missing.UNLABELLED]):
+        headline += f" ({counted(unlabelled, 'item')} to annotate)"
     elif state is State.TOO_LITTLE_EVIDENCE:
         short = [c.more_items for c in checks if c.more_items and c.rate.value is not None and c.rate.value < c.target]
         if not short and any(check.state is state and not check.more_items for check in checks):

@@ -1,6 +1,6 @@
 """Naming the finding behind each flag, so that a manager can settle one cause and not many items."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from shouldknow.analysis.core.records import Flag, FlagKind
@@ -24,10 +24,14 @@ class Cause:
         return cls(finding.id, finding.kind, finding.claim, finding.instance_ids)
 
 
-def with_causes(flagged: Flagged, causes: Sequence[Cause]) -> Flagged:
-    """Return the items, with each flag about the model naming the first of the causes that its item shows."""
+def with_causes(flagged: Flagged, causes: Sequence[Cause], settled: Collection[str] = ()) -> Flagged:
+    """Return the items, with each flag about the model naming the first of the causes that its item shows.
+
+    A flag whose cause has its id in `settled` is closed.
+    """
     first = {id: cause for cause in reversed(causes) for id in cause.instance_ids}
-    return [(item, list(_named(flags, first.get(item.instance.id)))) for item, flags in flagged]
+    named = ((item, _named(flags, first.get(item.instance.id))) for item, flags in flagged)
+    return [(item, [flag for flag in flags if flag.finding not in settled]) for item, flags in named]
 
 
 def _named(flags: Iterable[Flag], cause: Cause | None) -> Iterable[Flag]:

@@ -108,7 +108,7 @@ def _confirm(finding: Finding, cases: Sequence[Case], inserter: Inserter, probe:
     if finding.kind is FindingKind.MISSED:
         kept = probe.edit(Intervention.KEEP_PHRASE, cases, _with_neighbours)
         trials = kept.trials(expected=True) if kept else ()
-        return tested(finding, removed and _changes_nothing(removed), [removed, other, kept], trials)
+        return tested(finding, _changes_nothing(removed) if removed else None, [removed, other, kept], trials)
     # Insertion exposes a shortcut that removal can miss.
     added = inserter.insert(finding.words[0] if finding.merged else finding.phrase, _ITEMS, reserved=True)
     added_other = inserter.control(added)

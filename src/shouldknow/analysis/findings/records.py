@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.wording import listed
 from shouldknow.analysis.stats.bootstrap import Estimate
 from shouldknow.analysis.stats.intervals import Rate
 
@@ -192,7 +193,7 @@ class Finding(BaseModel):
             FindingKind.WORD_ALONE: f"The model says {label} on one word, where people need its context: {words}.",
             FindingKind.OTHER_TARGET: "The model's answer follows what the text says about something else.",
             FindingKind.NEGATION: "The model keeps its answer when the words that carry it are negated.",
-            FindingKind.DIRECTION: f"The model says {_either(self.labels)} whichever entity is the subject.",
+            FindingKind.DIRECTION: f"The model says {listed(self.labels, 'or')} whichever entity is the subject.",
             FindingKind.BRITTLE: f"The model's answer changes with {changes}.",
         }[self.kind]
 
@@ -216,15 +217,11 @@ class Finding(BaseModel):
         quoted = [f"“{word}”" for word in (self.words if self.merged else (self.phrase,))]
         if len(quoted) > _QUOTED + 1:
             quoted[_QUOTED:] = [f"{len(quoted) - _QUOTED} others"]
-        return _either(tuple(quoted))
+        return listed(quoted, "or")
 
     @property
     def _changes(self) -> str:
-        return _either(tuple(_CHANGES[e.intervention] for e in self.effects if e.intervention in _CHANGES))
-
-
-def _either(names: tuple[str, ...]) -> str:
-    return " or ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+        return listed([_CHANGES[e.intervention] for e in self.effects if e.intervention in _CHANGES], "or")
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,6 @@ def relied_on(triggers: Sequence[Trigger], corpus: Corpus, probe: Probe) -> list
         cases = independent((case for case in uses if case.label == label), _REMOVED_FROM)
         removed = probe.edit(Intervention.REMOVE_PHRASE, cases, lambda c: remove_words(c.instance, c.find([word])))
         share = Rate.of((case.truth == label, case.group) for case in uses if case.truth is not None)
-        return Reliance(word, label, len(uses), share, trigger.added.effect, removed and removed.effect)
+        return Reliance(word, label, len(uses), share, trigger.added.effect, removed.effect if removed else None)
 
     return [measured(t) for t in sorted(triggers, key=lambda trigger: -trigger.added.effect.shift)[:_LISTED]]

@@ -67,8 +67,8 @@ class TextFile:
             raise InputError("the file is empty. Give a file with at least one item.", path=path)
         return source
 
-    def log_read(self, format: str, counts: str) -> None:
-        """Log the one line that says how this file was read, as a warning if anything was left out."""
+    def log_read(self, format: str, counts: str) -> str:
+        """Log and return the one line that says how this file was read. It warns if anything was left out."""
         account = self.account
         how = " in ".join(filter(None, (format, account.table, "" if "utf-8" in self.encoding else self.encoding)))
         roles = ", ".join(f"{role}={shortened(' '.join(name.split()), 40)}" for role, name in account.roles.items())
@@ -76,6 +76,7 @@ class TextFile:
         if account.left_out:
             line += f" Left out {'; '.join(account.omissions())}."
         log.log(logging.WARNING if account.left_out else logging.INFO, "%s", line)
+        return line
 
     def open_bytes(self) -> IO[bytes]:
         return self.path.open("rb") if self.held is None else io.BytesIO(self.held)

@@ -1,7 +1,8 @@
 """The items of a diagnosis, packed for the script that searches and draws them."""
 
 import json
-from collections.abc import Hashable
+import os
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,18 +34,22 @@ class _Numbers(dict[Hashable, int]):
         return self[key]
 
 
-def pack(diagnosis: Diagnosis) -> Browser:
-    """Pack the most urgent items first, and as many as a browser holds with ease."""
+def pack(diagnosis: Diagnosis, links: Mapping[str, str]) -> Browser:
+    """Pack the most urgent items first, and as many as a browser holds with ease. `links` lead to their tasks."""
     findings = diagnosis.summary.findings.ranks_by_instance()
     places = {id: place for place, id in enumerate(diagnosis.flags)}
     everything = sorted(diagnosis.everything, key=lambda item: places.get(item.instance.id, len(places)))
     looks, rows, characters = _Numbers(), [], 0
+    prefix = os.path.commonprefix(list(links.values()))  # noqa: RUF071
     for item in everything[:_MOST_ITEMS]:
         characters += len(item.instance.text)
         if characters > _MOST_CHARACTERS:
             break
-        rows.append(_encode(_row(item, diagnosis, findings.get(item.instance.id, []), looks)))
-    constants = _encode({"looks": list(looks), "headings": {kind: kind.heading for kind in FlagKind}})
+        id = item.instance.id
+        link = links[id].removeprefix(prefix) if id in links else None
+        rows.append(_encode([*_row(item, diagnosis, findings.get(id, []), looks), link]))
+    headings = {kind: kind.heading for kind in FlagKind}
+    constants = _encode({"looks": list(looks), "headings": headings, "linkPrefix": prefix})
     return Browser(len(rows), len(everything) - len(rows), Markup(f"[{constants},[{','.join(rows)}]]"))
 
 

@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 from markupsafe import Markup
@@ -21,6 +23,19 @@ from shouldknow.analysis.stats.bootstrap import Estimate
 from shouldknow.analysis.stats.intervals import Interval, Rate
 
 _ERRORS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class ReportLinks:
+    """Where a project's report leads."""
+
+    page: str | None = None
+    download: str | None = None
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    """By item id."""
+
+
+_NO_LINKS = ReportLinks()
 
 
 def number(value: float | None) -> str:
@@ -53,7 +68,13 @@ def share(rate: Rate) -> str:
     return "–" if rate.value is None else f"{rate.value:.0%} ({100 * low:.0f}–{100 * high:.0f})"
 
 
-def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerRanking | None = None) -> str:
+def render_page(
+    diagnosis: Diagnosis,
+    *,
+    title: str = "",
+    comparison: ExplainerRanking | None = None,
+    links: ReportLinks = _NO_LINKS,
+) -> str:
     """Render the whole page. Its own policy lets only its one script run, and nothing load."""
     by_id, script = {item.instance.id: item for item in diagnosis.items}, templates.get_template("browser.js").render()
     return templates.get_template("report.html").render(
@@ -62,12 +83,13 @@ def render_page(diagnosis: Diagnosis, *, title: str = "", comparison: ExplainerR
         conclusions=conclude(diagnosis.summary),
         comparison=comparison,
         gaps=[(i, v) for i in diagnosis.items for v in i.verdicts if v.decision == "guideline_gap"],
-        examples=lambda finding: [(by_id[id], _excerpt(by_id[id], finding)) for id in finding.examples],
+        examples=lambda finding: [(by_id[id], excerpt_of(by_id[id], finding)) for id in finding.examples],
         surest_errors=[] if diagnosis.summary.counts.highlighted else _surest_errors(diagnosis),
         to_highlight=len(diagnosis.to_highlight),
         suite=diagnosis.suite,
         cards=Counter(id for flags in diagnosis.flags.values() for id in {flag.finding for flag in flags}),
-        browser=pack(diagnosis),
+        browser=pack(diagnosis, links.tasks),
+        links=links,
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         sentence=render_sentence,
@@ -93,7 +115,8 @@ def _weightiest(item: Assessment) -> int:
     return max(item.evidence, key=item.explanation.weights.__getitem__, default=0) if item.explanation else 0
 
 
-def _excerpt(item: Assessment, finding: Finding) -> Markup:
+def excerpt_of(item: Assessment, finding: Finding) -> Markup:
+    """Render an item with its words coloured, and of a long one the part that shows the finding."""
     words, at_issue = item.instance.words, item.evidence | item.consensus.rationale
     starts = {form[0] for form in finding.forms}
     found = (position for position in (*sorted(at_issue), *range(len(words))) if words[position].lower() in starts)

@@ -1,6 +1,7 @@
 """A test for each confirmed finding and each upheld flag."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Decision, FlagKind, Instance, Verdict
@@ -12,6 +13,7 @@ from shouldknow.analysis.flags.policy import upholds
 _MOST_TOLERATED = 0.25
 _MOST_ERRORS = 20
 _CONTROLS = 10
+_CONTROLS_NAME = "controls"
 _ENDINGS = ("...", "--")
 """Marks that say nothing. `repair` adds none, so no text that ends in one is among its counter-examples."""
 
@@ -33,9 +35,23 @@ def build_suite(items: Sequence[Assessment], findings: Sequence[Finding], *, dou
     return Suite(tuple(tests), tuple(sorted(filter(None, labels))))
 
 
+def tests_of(suite: Suite, finding: Finding) -> tuple[SuiteTest, ...]:
+    """Return a finding's test and its share of the controls, or nothing if the suite has no test of it."""
+    by_name = {test.name: test for test in suite.tests}
+    if (own := by_name.get(_name_of(finding))) is None:
+        return ()
+    forbidden, controls = {case.label for case in own.cases if not case.expected}, by_name.get(_CONTROLS_NAME)
+    cases = tuple(case for case in controls.cases if case.label in forbidden) if controls else ()
+    return (own, replace(controls, cases=cases)) if controls and cases else (own,)
+
+
+def _name_of(finding: Finding) -> str:
+    return f"{finding.kind}-{finding.id}"
+
+
 def _of_finding(finding: Finding, items: Mapping[str, Assessment], doubtful: Collection[str]) -> SuiteTest:
     """Return a test that the diagnosed model fails: of the finding's edits or, if it got those right, of its errors."""
-    name, trials = f"{finding.kind}-{finding.id}", [t for t in finding.trials if t.original_id not in doubtful]
+    name, trials = _name_of(finding), [t for t in finding.trials if t.original_id not in doubtful]
     if failing := sum(not trial.held for trial in trials):
         cases = tuple(SuiteCase(trial.instance, trial.label, trial.expected, trial.original_id) for trial in trials)
         return SuiteTest(name, cases, finding.claim, min(round(failing / len(trials) / 2, 2), _MOST_TOLERATED))
@@ -58,7 +74,7 @@ def _controls(tests: Sequence[SuiteTest], items: Sequence[Assessment]) -> SuiteT
         for instance in [instance for said, instance in right if said.label == label][:_CONTROLS]
     )
     about = "Plain cases that the diagnosed model gets right, and that a fix must not lose."
-    return SuiteTest("controls", tuple(cases), about, _MOST_TOLERATED)
+    return SuiteTest(_CONTROLS_NAME, tuple(cases), about, _MOST_TOLERATED)
 
 
 def _upheld(item: Assessment) -> Verdict | None:

@@ -13,6 +13,7 @@ from shouldknow.analysis.candidates.pairs import MOST_ENTITIES, PairCounts, Type
 from shouldknow.analysis.core import limits
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.formats.jsonl import write_instances
 from shouldknow.ls_backend.cli.model_options import AllowPickle, AllowRemoteCode
@@ -87,7 +88,7 @@ def candidates(
         _report(tally, known)
 
     write_instances(out, found())
-    print(f"Wrote {tally.candidates} candidates from {tally.sentences} sentences to {out}.")
+    print(f"Wrote {counted(tally.candidates, 'candidate')} from {counted(tally.sentences, 'sentence')} to {out}.")
 
 
 def _report(tally: PairCounts, known: list[str]) -> None:
@@ -98,7 +99,9 @@ def _report(tally: PairCounts, known: list[str]) -> None:
     if tally.crowded:
         log.warning("Skipped %d sentences that have more than --max-entities.", tally.crowded)
     if not tally.candidates:
-        raise InputError(f"None of the {tally.sentences} sentences has a pair of entities that fits. {entities}")
+        raise InputError(
+            f"None of the {counted(tally.sentences, 'sentence')} has a pair of entities that fits. {entities}"
+        )
     if tally.types:
         log.info("%s", entities)
     if len(tally.documents) == 1 and tally.sentences > 100:

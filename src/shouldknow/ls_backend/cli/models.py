@@ -10,6 +10,7 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Explanation, Instance
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.formats.explanations import write_explanations
 from shouldknow.analysis.io.label_matching import label_counts
@@ -119,4 +120,4 @@ def explain(
     else:
         write_explanations(out, explained())
     missing = len(instances) - len(answered)
-    print(f"Wrote {len(answered)} explanations to {out}." + f" No prediction: {missing}." * bool(missing))
+    print(f"Wrote {counted(len(answered), 'explanation')} to {out}." + f" No prediction: {missing}." * bool(missing))

@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.crowd.agreement import Agreement
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.summary import Summary
@@ -41,8 +42,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, rest
 
 def print_agreement(figures: Agreement) -> None:
     """Print the agreement figures, and those of each annotator."""
-    print(f"{figures.judgments} judgments of {figures.items} items by {figures.annotators} annotators.")
-    print(f"Of {figures.words} words, anyone highlighted {figures.words_any} and all did {figures.words_all}.")
+    annotators, words = counted(figures.annotators, "annotator"), counted(figures.words, "word")
+    print(f"{counted(figures.judgments, 'judgment')} of {counted(figures.items, 'item')} by {annotators}.")
+    print(f"Of {words}, anyone highlighted {figures.words_any:,} and all did {figures.words_all:,}.")
     print(f"Labels: α {number(figures.label_alpha)}, κ {number(figures.label_kappa)}, {figures.ties} tied")
     print(
         f"Words:  α {number(figures.word_alpha)}, κ {number(figures.word_kappa)}, "
@@ -113,7 +115,8 @@ def print_summary(summary: Summary) -> None:
         print(f"{rank}. {fix.problem} {fix.remedy}")
     print()
     print(
-        f"{counts.explained} of {counts.instances} items explained, {counts.judged} judged, {counts.flagged} flagged."
+        f"{counts.explained:,} of {counted(counts.instances, 'item')} explained, "
+        f"{counts.judged:,} judged, {counts.flagged:,} flagged."
     )
     if counts.highlighted:
         print_table(
@@ -175,24 +178,31 @@ def print_status(status: "Status") -> None:
     """Print where a live project stands."""
     progress, queue = status.progress, status.queue
     jobs = {
-        "redis": f"{queue.waiting} jobs waiting, {queue.workers} workers"
+        "redis": f"{counted(queue.waiting or 0, 'job')} waiting, {counted(queue.workers or 0, 'worker')}"
         + "".join(f"; none on {lane}" for lane in queue.unserved),
         "none": "no Redis; jobs run in the backend's process",
         "unreachable": "Redis cannot be reached",
     }
+
+    def named(version: str) -> str:
+        return f"{status.version_names[version]} ({version})" if version in status.version_names else version
+
     flags = ", ".join(f"{count} {kind.heading.lower()}" for kind, count in status.flags.items() if count)
     lines = {
         "Project": f"{status.project}, {status.title}",
-        "Progress": f"{progress.complete} of {progress.items} items complete; "
-        f"{progress.judgments} judgments, {progress.not_counted} not counted",
-        "Model": f"{status.model_version}; {progress.unexplained} items to explain" if status.model_version else "none",
+        "Progress": f"{progress.complete:,} of {counted(progress.items, 'item')} complete; "
+        f"{counted(progress.judgments, 'judgment')}, {progress.not_counted} not counted",
+        "Model": f"{named(status.model_version)}; {counted(progress.unexplained, 'item')} to explain"
+        if status.model_version
+        else "none",
         "Ready": status.readiness.headline if status.readiness else "not measured: it takes a model and targets",
         "Training": "under way"
         if status.training
-        else ", ".join(f"{v} waits for approval" for v in status.models_waiting) or "idle",
-        "Quality": f"{progress.training_tasks} training tasks, {progress.honeypots} honeypots",
+        else ", ".join(f"{named(v)} waits for approval" for v in status.models_waiting) or "idle",
+        "Quality": f"{counted(progress.training_tasks, 'training task')}, {counted(progress.honeypots, 'honeypot')}",
         "Flags": flags or "none open",
-        "Review": f"{status.cards_waiting} waiting in project {status.review_project}; {progress.verdicts} verdicts",
+        "Review": f"{status.cards_waiting} waiting in project {status.review_project}; "
+        f"{counted(progress.verdicts, 'verdict')}",
         "Queue": jobs[queue.kind],
         "Failed": len(status.failed_jobs) or "nothing",
     }

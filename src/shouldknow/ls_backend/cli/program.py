@@ -19,9 +19,11 @@ from shouldknow.ls_backend.cli import (
     suite,
     train,
 )
+from shouldknow.ls_backend.cli.help import Program, use_plain_values
 from shouldknow.ls_backend.cli.outputs import guard_commands
 
 app = typer.Typer(
+    cls=Program,
     help="Find what a text model does not know, by comparing its reasons with people's.",
     no_args_is_help=True,
     add_completion=False,
@@ -34,3 +36,4 @@ app.add_typer(project_setup.app, name="project")
 app.add_typer(project_models.app, name="model")
 app.add_typer(rules.app, name="rules")
 guard_commands(app)
+use_plain_values(app)

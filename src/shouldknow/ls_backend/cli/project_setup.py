@@ -40,6 +40,9 @@ app = typer.Typer(help="Set up a Label Studio project.", no_args_is_help=True)
 LabelSource = Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Data to take the labels from.")]
 ProjectNumber = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="The project's number.")]
 Title = Annotated[str | None, typer.Option(help="The project's title.")]
+ReplacePageSettings = Annotated[
+    bool, typer.Option("--replace-page-settings", help="Let the project file replace what the manager's page has set.")
+]
 ControlName = Annotated[str | None, typer.Option(metavar="NAME", help="The control to use, of several.")]
 
 
@@ -107,6 +110,7 @@ def create(
     reset_config: Annotated[
         bool, typer.Option("--reset-config", help="Replace edits made to the labeling config.")
     ] = False,
+    replace_page_settings: ReplacePageSettings = False,
     model: OptionalModelSource = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -154,7 +158,8 @@ def create(
         explainer=explainer,
     )
     id = existing.id if existing else None
-    record, new = Connection(workspace).save_project(file, spec, id=id, reset_config=reset_config)
+    replacing = {"reset_config": reset_config, "replace_page_settings": replace_page_settings}
+    record, new = Connection(workspace).save_project(file, spec, id=id, whole_file=bool(project_file), **replacing)
     _announce(workspace, record, "Created" if new else "Updated", as_json)
 
 
@@ -185,6 +190,7 @@ def attach(
         str | None, typer.Option(metavar="VERSION", help="Use the project's stored predictions in place of a model.")
     ] = None,
     project_file: ProjectFileOption = None,
+    replace_page_settings: ReplacePageSettings = False,
     model: OptionalModelSource = None,
     markers: MarkerScheme = Markers.NONE,
     rename: Rename = None,
@@ -217,6 +223,7 @@ def attach(
         model_spec(model, markers, rename, allow_pickle, allow_remote_code) if model is not None else None,
         meta=meta or None,
         add_highlighter=lambda: _offer_highlighter() if add_highlighter is None else add_highlighter,
+        replace_page_settings=replace_page_settings,
     )
     _announce(workspace, record, "Attached", as_json)
     if record.lacks_negatives:

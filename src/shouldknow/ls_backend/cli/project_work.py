@@ -8,6 +8,7 @@ import typer
 
 import shouldknow
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.analysis_options import GATE_CODES, Gate
 from shouldknow.ls_backend.cli.options import (
@@ -62,13 +63,14 @@ def import_data(
         print(to_json(added))
     else:
         print(
-            f"Added {added.tasks} tasks, {added.judgments} judgments, {added.honeypots} honeypots and "
-            f"{added.training} training tasks; {added.already_there} items were already there."
+            f"Added {counted(added.tasks, 'task')}, {counted(added.judgments, 'judgment')}, "
+            f"{counted(added.honeypots, 'honeypot')} and "
+            f"{counted(added.training, 'training task')}; already there: {added.already_there}."
         )
         if added.evaluation:
-            print(f"The evaluation set gained {added.evaluation} items.")
+            print(f"The evaluation set gained {counted(added.evaluation, 'item')}.")
         if added.held_out:
-            print(f"Left out {added.held_out} items, whose documents are set aside for the evaluation set.")
+            print(f"Left out {counted(added.held_out, 'item')}, whose documents are set aside for the evaluation set.")
         print(target.url)
 
 
@@ -82,7 +84,7 @@ def export(
 ) -> None:
     """Write every item with its judgments, verdicts, and aggregated label and rationale."""
     count = shouldknow.connect(url, token, home=home).project(project).export(out)
-    typer.echo(f"Wrote {count} items to {out}.", err=True)
+    typer.echo(f"Wrote {counted(count, 'item')} to {out}.", err=True)
 
 
 @app.command()
@@ -107,8 +109,8 @@ def sync(
     target.sync(full=full)
     state = target.status()
     print(
-        f"Project {state.project}: {state.progress.complete} of {state.progress.items} items complete, "
-        f"{sum(state.flags.values())} flags open, {len(state.failed_jobs)} failures."
+        f"Project {state.project}: {state.progress.complete:,} of {counted(state.progress.items, 'item')} complete, "
+        f"{counted(sum(state.flags.values()), 'flag')} open, {counted(len(state.failed_jobs), 'failure')}."
     )
 
 

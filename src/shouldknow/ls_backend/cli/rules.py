@@ -11,6 +11,7 @@ import typer
 import shouldknow
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.analysis.io.label_matching import label_counts
@@ -140,7 +141,8 @@ def apply(
                 raise InputError("every item has been judged. Name the items to label after it.", path=file)
             write_json_lines(stream, listings.label_records(application))
     if target:
-        typer.echo(f"Sent {target.send_rule_labels(application.labels)} predictions to {target.url}.", err=True)
+        sent = counted(target.send_rule_labels(application.labels), "prediction")
+        typer.echo(f"Sent {sent} to {target.url}.", err=True)
     if as_json:
         print(json.dumps(listings.application_record(application)))
     else:
@@ -162,12 +164,12 @@ def _print_application(application: "Application", out: Path | None) -> None:
     )
     _print_failures(application.collected.failed)
     if flags is not None:
-        print(f"A confident rule contradicts the model on {len(flags)} items.")
+        print(f"A confident rule contradicts the model on {counted(len(flags), 'item')}.")
     if flags:
         print_table(("Item", "Priority", "Reason"), ((f.instance_id, f.priority, f.reason) for f in flags))
     covered = [label for label in labels if label.rule]
     print(
-        f"{len(rules)} rules label {len(covered)} of {len(labels)} items, "
+        f"{len(rules)} rules label {len(covered)} of {counted(len(labels), 'item')}, "
         f"{sum(label.score == 1 for label in covered)} of them by an exact match."
     )
     if labels:

@@ -15,6 +15,7 @@ from shouldknow.analysis.core.errors import InputError, unknown_name
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.core.records import Dataset
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import write_json_lines, writing
 from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.formats.datasets import DataReader
@@ -150,7 +151,7 @@ def _deliver(target: "Project", chosen: Dataset, out: Path | None, send: bool) -
         with _output(out) as stream:
             write_json_lines(stream, (jsonl.record_of(chosen, instance) for instance in chosen.instances))
     if send:
-        print(f"Added {target.import_data(chosen).tasks} tasks: {target.url}")
+        print(f"Added {counted(target.import_data(chosen).tasks, 'task')}: {target.url}")
 
 
 @app.command()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shouldknow.analysis.core.errors import InputError, unknown_name
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
 from shouldknow.ls_backend.cli.model_options import (
     AllowPickle,
@@ -84,7 +85,7 @@ def demo(
         waiting = state.progress.items - state.progress.complete
         _serve_until_stopped(
             stack,
-            Annotate=f"{project.url}  ({waiting} tasks waiting)",
+            Annotate=f"{project.url}  ({counted(waiting, 'task')} waiting)",
             Review=f"{workspace.studio.link(state.review_project)}  ({state.cards_waiting} flagged)",
         )
 

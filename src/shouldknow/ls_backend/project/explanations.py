@@ -53,6 +53,16 @@ def explain_now(workspace: Workspace, record: ProjectRecord, instances: Sequence
         _explain(workspace, record, workspace.models.get(record), wanted)
 
 
+def count_pending(workspace: Workspace, record: ProjectRecord) -> int:
+    """Return how many items the model has yet to explain, apart from those that it has failed on."""
+    store = workspace.store.of(record.id)
+    keys = store.unexplained(record.explanation_key) if record.model else []
+    failed = store.failures(_SUBJECT) if keys else {}
+    if len(keys) > len(failed):
+        return len(keys) - len(failed)
+    return sum(_SUBJECT + task.instance.id not in failed for task in store.tasks_by_key(keys).values())
+
+
 def try_again(workspace: Workspace, record: ProjectRecord) -> None:
     """Forget which items the model has failed on."""
     store = workspace.store.of(record.id)

@@ -36,7 +36,8 @@ def flag_tasks(workspace: Workspace, record: ProjectRecord, tasks: Sequence[Task
     store = workspace.store.of(record.id)
     predicted, found = store.predicted_flags(record, dataset.by_id), store.get(FINDINGS)
     flagged = apply_all(dataset, items, record.fitted, record.file.analysis, predicted)
-    return dataset, with_causes(flagged, found.causes if found.explanation_key == record.explanation_key else ())
+    causes = found.causes if found.explanation_key == record.explanation_key else ()
+    return dataset, with_causes(flagged, causes, found.settled)
 
 
 def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> Flagged:

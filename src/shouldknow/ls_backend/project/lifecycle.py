@@ -14,6 +14,7 @@ from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.project.attachment import surveyed
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review, set_up_training
 from shouldknow.ls_backend.project.explanations import try_again
+from shouldknow.ls_backend.project.page_settings import with_page_settings
 from shouldknow.ls_backend.project.prefills import stop_prefills
 from shouldknow.ls_backend.project.scheme import refuse_losses, retire_outdated
 from shouldknow.ls_backend.project.sync import sync_project
@@ -69,14 +70,21 @@ def update_project(
     model: ModelSpec | None,
     *,
     reset_config: bool = False,
+    whole_file: bool = False,
+    replace_page_settings: bool = False,
 ) -> ProjectRecord:
-    """Apply a changed project file, or a new model, unless that would orphan something that people made."""
+    """Apply a changed project file, or a new model, unless that would orphan something that people made.
+
+    With `whole_file`, `file` is the user's own and not the stored one with changes, so it may lack the page's settings.
+    """
     sync_project(workspace, project_id, write=False)
     with workspace.open(project_id) as project:
         record = project.record
         if record.attachment:
             raise InputError(f"Project {record.id} is your own. Change it with `shouldknow project attach`.")
-        fields = checked(file, model or record.pinned_model())
+        fields = with_page_settings(record, file, replace=replace_page_settings) if whole_file else {}
+        file = fields.get("file", file)
+        fields |= checked(file, model or record.pinned_model())
         refuse_losses(project, file)
         config, edited = labeling_config(file), digest(project.config) != record.config_digest
         if edited and not reset_config and config != labeling_config(record.file):
@@ -111,6 +119,7 @@ def attach_project(
     *,
     meta: Sequence[str] | None = None,
     add_highlighter: Callable[[], bool] = lambda: False,
+    replace_page_settings: bool = False,
 ) -> ProjectRecord:
     """Follow a project that the user made. `attachment` says how to read it, and what may be written to it.
 
@@ -123,6 +132,8 @@ def attach_project(
     known = store.project() or workspace.store.owner_of(project_id)
     if known and (known.attachment is None or known.id != project_id):
         raise InputError(f"shouldknow made project {project_id}. Change it with `shouldknow project create`.")
+    given = with_page_settings(known, file, replace=replace_page_settings) if known and file else {}
+    file = given.pop("file", file)
     use_stored = bool(attachment.predictions)
     if model and use_stored:
         raise InputError("--predictions takes the place of a model. Give it or --model, not both.")
@@ -159,7 +170,7 @@ def attach_project(
         store.put(LINKED_TYPES, [])
         store.put(CURSORS, {})
         project = OpenProject(workspace, workspace.find(project_id), found.label_config)
-        project.update(**changes)
+        project.update(**changes, **given)
         if attachment.prefill and not (earlier and earlier.prefills) and found.model_version != TITLE:
             store.put(PREFILL_SETTINGS, found.model_dump(include={"model_version", "show_collab_predictions"}))
         if earlier and not attachment.prefill:

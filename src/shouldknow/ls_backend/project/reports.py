@@ -4,13 +4,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from shouldknow.analysis.core.leakage import is_evaluation
+from shouldknow.analysis.core.suite import Suite
 from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
 from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
-from shouldknow.analysis.report.page import render_page
+from shouldknow.analysis.report.page import ReportLinks, render_page
 from shouldknow.ls_backend.project.dataset import explained_dataset
-from shouldknow.ls_backend.project.findings import store_findings
+from shouldknow.ls_backend.project.explanations import count_pending
+from shouldknow.ls_backend.project.findings import store_findings, suite_of
 from shouldknow.ls_backend.project.flags import assess_tasks
 from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.store.findings import FINDING_LIST, SAVED_TESTS
 from shouldknow.ls_backend.store.projects import NO_PRECISION, ProjectRecord
 from shouldknow.ls_backend.store.results import ReportRecord
 
@@ -19,12 +22,24 @@ _KEPT = 20
 
 
 def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
-    """Diagnose what the store holds, exactly as `diagnose` does on the project's export."""
-    dataset, explanations = explained_dataset(workspace, record, workspace.store.of(record.id).work())
+    """Diagnose what the store holds, exactly as `diagnose` does on the project's export.
+
+    The flags of a cause that a manager has settled are closed, and the suite has the tests that managers saved.
+    """
+    store = workspace.store.of(record.id)
+    dataset, explanations = explained_dataset(workspace, record, store.work())
     evaluation = {instance.id for instance in dataset.instances if is_evaluation(instance)}
+    settled = [entry for entry in store.get(FINDING_LIST) if entry.ruling_for(record.model_version)]
     found = diagnose(
-        dataset, explanations, record.file.analysis, model=workspace.model_of(record), evaluation=evaluation
+        dataset,
+        explanations,
+        record.file.analysis,
+        model=workspace.model_of(record),
+        evaluation=evaluation,
+        settled=lambda finding: any(entry.is_about(finding) for entry in settled),
     )
+    if saved := suite_of(record, store.get(SAVED_TESTS)).tests:
+        found = replace(found, suite=Suite((*found.suite.tests, *saved), tuple(record.file.label_names)))
     return (
         replace(found, summary=replace(found.summary, no_precision=NO_PRECISION)) if record.lacks_negatives else found
     )
@@ -38,11 +53,14 @@ def project_readiness(workspace: Workspace, record: ProjectRecord) -> Readiness 
     return readiness_of(items, dataset.by_id, record.file.analysis)
 
 
-def keep_report(workspace: Workspace, project_id: int) -> None:
+def keep_report(workspace: Workspace, project_id: int) -> bool:
+    """Keep a dated report, unless items are still to be explained. Returns whether it did."""
     record, store = workspace.find(project_id), workspace.store.of(project_id)
+    if count_pending(workspace, record):
+        return False
     diagnosis = diagnose_project(workspace, record)
     summary = diagnosis.summary
-    store_findings(workspace, record, summary.findings, store.count_complete())
+    store_findings(workspace, record, summary.findings, diagnosis.suite, store.count_complete())
     judged = summary.counts.correct + summary.counts.incorrect
     report = ReportRecord(
         at=datetime.now(UTC),
@@ -58,10 +76,18 @@ def keep_report(workspace: Workspace, project_id: int) -> None:
         },
         findings={found.id: found.claim for found in summary.findings.ranked},
     )
-    store.save_report(report, render_page(diagnosis, title=f"{record.file.title}, {report.at:%Y-%m-%d %H:%M} UTC"))
+    links = ReportLinks(
+        page=record.manager_page,
+        download=record.manager_page and f"{record.manager_page}/reports/{report.key}?save=1",
+        tasks={task.instance.id: workspace.studio.link(record.id, task=task.task_id) for task in store.work()},
+    )
+    name = store.version_names().get(record.model_version or "")
+    title = ", ".join(filter(None, (record.file.title, name, f"{report.at:%Y-%m-%d %H:%M} UTC")))
+    store.save_report(report, render_page(diagnosis, title=title, links=links))
     reports, days = store.reports(), set()
     for number, old in enumerate(reports):
         day = old.at.date(), old.model_version
         if number >= _KEPT and day in days:
             store.delete_report(old.key)
         days.add(day)
+    return True

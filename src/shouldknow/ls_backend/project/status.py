@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.crowd.annotators import AnnotatorFigures, annotator_figures
@@ -13,13 +13,9 @@ from shouldknow.ls_backend.project.reports import project_readiness
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import QueueState, queue_state
 from shouldknow.ls_backend.store.jobs import Failure
-from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
-from shouldknow.ls_backend.store.results import ReportRecord
 from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT
-from shouldknow.ls_backend.store.tasks import CardRecord, Role, TaskRecord
-
-_URGENT = 10
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Status:
     training_project: int | None
     model_version: str | None
     models_waiting: list[str]
-    """Versions that were trained, and that nobody has approved."""
+    """Versions that were trained, and that nobody has approved or rejected."""
     training: bool
     readiness: Readiness | None
     progress: Progress
@@ -65,18 +61,8 @@ class Status:
     shouldknow: int = 1
     notices: tuple[str, ...] = ()
     """Answers that lack highlights, and those that were changed or saved over, for a manager to look into."""
-
-
-@dataclass(frozen=True)
-class Overview:
-    status: Status
-    work_link: str
-    review_link: str | None
-    urgent: list[tuple[CardRecord, str]]
-    """Each with its link."""
-    models: list[ModelRecord]
-    reports: list[ReportRecord]
-    """Newest first, like the models."""
+    version_names: dict[str, str] = field(default_factory=dict)
+    """Such as `v2`, by each version's hash."""
 
 
 def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
@@ -85,15 +71,14 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
     tasks = store.judged()
     dataset = dataset_of(workspace, record, tasks)
     figures = {row.name: row for row in annotator_figures(dataset)}
-    at_work = {s.judgment.annotator for task in tasks for s in task.submissions if not s.imported}
-    flags = Counter(kind for kinds in store.open_flags().values() for kind in kinds)
+    at_work = names_at_work(tasks)
     return Status(
         project=record.id,
         title=record.file.title,
         review_project=record.review_id,
         training_project=record.training_id,
         model_version=record.model_version,
-        models_waiting=[model.version for model in store.models() if not model.used],
+        models_waiting=[model.version for model in store.models() if model.waiting],
         training=store.get(TRAINING_ASKED_AT) is not None,
         readiness=project_readiness(workspace, record),
         progress=Progress(
@@ -107,7 +92,7 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
             honeypots=sum(task.role is not Role.TRAINING for task in store.with_known_answers()),
             evaluation=len(store.evaluation()),
         ),
-        flags={kind: flags[kind] for kind in FlagKind},
+        flags=store.count_flags(),
         cards_waiting=len(store.cards()),
         annotators=[
             AnnotatorStatus(
@@ -120,8 +105,19 @@ def project_status(workspace: Workspace, record: ProjectRecord) -> Status:
         ],
         queue=queue_state(workspace.settings),
         failed_jobs=list(store.failures().values()),
-        notices=(*_unmarked(record, tasks), *(notice for task in reversed(tasks) for notice in _changes(task))),
+        notices=notices_of(record, tasks),
+        version_names=store.version_names(),
     )
+
+
+def names_at_work(tasks: Sequence[TaskRecord]) -> set[str]:
+    """Return those who answered in Label Studio, and not only in an imported file."""
+    return {s.judgment.annotator for task in tasks for s in task.submissions if not s.imported}
+
+
+def notices_of(record: ProjectRecord, tasks: Sequence[TaskRecord]) -> tuple[str, ...]:
+    """Return what a manager should look into, in sentences."""
+    return *_unmarked(record, tasks), *(notice for task in reversed(tasks) for notice in _changes(task))
 
 
 def _unmarked(record: ProjectRecord, tasks: Sequence[TaskRecord]) -> Iterator[str]:
@@ -147,18 +143,3 @@ def _changes(task: TaskRecord) -> Iterator[str]:
             yield f"{where}: {name} saved over the answer of {author}, {first}. The new one {second}."
         elif submission.late:
             yield f"{where}: {name} changed their answer after a flag or a colleague's answer. The first one stands."
-
-
-def project_overview(workspace: Workspace, record: ProjectRecord) -> Overview:
-    """Return the status, with the links, most urgent cards, versions and reports that a manager sees."""
-    store, link = workspace.store.of(record.id), workspace.studio.link
-    cards = {card.lead_id: card for card in store.cards()}
-    urgent = [cards[id] for id in store.most_urgent(record.file.open_flags) if id in cards][:_URGENT]
-    return Overview(
-        status=project_status(workspace, record),
-        work_link=link(record.id),
-        review_link=link(record.review_id) if record.review_id else None,
-        urgent=[(card, link(record.review_id or 0, task=card.task_id)) for card in urgent],
-        models=store.models()[::-1],
-        reports=store.reports(),
-    )

@@ -1,88 +1,20 @@
-"""The steps of a sync, and what follows each. Every step can be repeated, and changes nothing twice."""
+"""Taking up what has changed in Label Studio. Every part can be repeated, and changes nothing twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from shouldknow.ls_backend.project import explanations, versions
+from shouldknow.ls_backend.project import explanations
 from shouldknow.ls_backend.project.changes import read_changes
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
-from shouldknow.ls_backend.project.findings import update_findings
 from shouldknow.ls_backend.project.flags import AT_ONCE, reassess, refit, update_error_predictions
-from shouldknow.ls_backend.project.prefills import push_prefills
 from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
 from shouldknow.ls_backend.project.push import publish_flags
 from shouldknow.ls_backend.project.quality import rate, reuse_reviewed
-from shouldknow.ls_backend.project.reports import keep_report
 from shouldknow.ls_backend.project.review import read_card, show_outcome
 from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
 from shouldknow.ls_backend.project.training import show_results
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
-from shouldknow.ls_backend.queues import Job, JobQueue
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.payloads import StudioTask
-
-_RECOMPUTE_SECONDS = 10
-"""Between passes over a project while it is being explained. The last batch always gets one."""
-_PREDICTED_A_SECOND = 100
-"""Error predictions read the whole project, so a large one gets them less often."""
-
-
-@dataclass(frozen=True)
-class Steps:
-    """The jobs, whichever queue runs them. Queued jobs and stored failures hold these names."""
-
-    workspace: Workspace
-    queue: JobQueue
-    at_once: bool = False
-    """Someone is waiting for the end, so every item is explained in one job."""
-
-    def sync_task(self, id: int, studio_project: int, task: int) -> None:
-        if sync_task(self.workspace, id, studio_project, task):
-            self._then("sync_project", id)
-
-    def sync_project(self, id: int) -> None:
-        store = self.workspace.store.of(id)
-        covered = store.failures("sync_task")
-        sync_project(self.workspace, id)
-        store.clear_failures(covered)
-        versions.follow_model(self.workspace, id)
-        self._then("explain_ahead", id)
-
-    def explain_ahead(self, id: int) -> None:
-        """Explain a few items, leaving the rest to a twin that any idle worker can take."""
-        record, more = self.workspace.find(id), False
-        if self.at_once:
-            explanations.explain_pending(self.workspace, record)
-        else:
-            more = explanations.explain_some(self.workspace, record, lambda: self._then("explain_ahead", id))
-        if not more or self.queue.throttle(f"recompute {id}", _RECOMPUTE_SECONDS):
-            recompute(self.workspace, id)
-            push_prefills(self.workspace, id)
-        if not more:
-            explanations.drop_deleted_failures(self.workspace, record)
-            if self.queue.throttle(f"foresee {id}", self.workspace.store.of(id).count_work() // _PREDICTED_A_SECOND):
-                self._then("foresee", id)
-
-    def foresee(self, id: int) -> None:
-        for update in (update_error_predictions, update_findings):
-            if update(self.workspace, id):
-                with self.workspace.open(id) as project:
-                    publish_flags(project)
-
-    def write_report(self, id: int) -> None:
-        read_afresh(self.workspace, id)
-        keep_report(self.workspace, id)
-
-    def train(self, id: int) -> None:
-        sync_project(self.workspace, id, write=False)
-        versions.train_if_requested(self.workspace, id)
-        self._then("sync_project", id)
-
-    def run(self, job: Job) -> None:
-        getattr(self, job.name)(*job.arguments)
-
-    def _then(self, name: str, id: int) -> None:
-        self.queue.submit(Job(name, (id,)))
 
 
 def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_id: int) -> bool:

@@ -30,7 +30,9 @@ from shouldknow.ls_backend.project.pull import read_tasks
 from shouldknow.ls_backend.project.sync import recompute, sync_project
 from shouldknow.ls_backend.project.tasks import adopt, payload, place
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
+from shouldknow.ls_backend.store.state import FINDINGS
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord, VerdictRecord
+from shouldknow.ls_config.scheme import ProjectFile
 
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 """When imported verdicts are taken to have been given, so that any given here comes after them."""
@@ -141,17 +143,22 @@ def _not_held_out(project: OpenProject, dataset: Dataset) -> Dataset:
     return dataset.only(instance for instance in dataset.instances if instance.id not in left_out)
 
 
-def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[TaskRecord], list[TaskRecord]]:
-    """Return the new tasks and those already there, once it is clear that all of them fit the project."""
-    file = project.file
-    labels = [
-        r.label for records in (dataset.instances, dataset.judgments, dataset.verdicts) for r in records if r.label
-    ]
-    if unknown := file.unknown(labels):
+def check_fit(file: ProjectFile, dataset: Dataset) -> None:
+    """Refuse data that has a label which the project lacks, or lacks the entities that it needs."""
+    labels = (r.label for records in (dataset.instances, dataset.judgments, dataset.verdicts) for r in records)
+    if unknown := file.unknown(filter(None, labels)):
         raise InputError(
             f"The data has the label {unknown[0]!r}, and the project offers {', '.join(file.label_names)}. "
             "Add it to the project file, and run `shouldknow project create` again."
         )
+    if file.task == "relation" and (bare := next((i for i in dataset.instances if i.types is None), None)):
+        raise InputError(f"{bare.id!r} lacks a subject or an object, which a relation project needs. Add them.")
+
+
+def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[TaskRecord], list[TaskRecord]]:
+    """Return the new tasks and those already there, once it is clear that all of them fit the project."""
+    file = project.file
+    check_fit(file, dataset)
     # Known answers are told apart by content, since small files of them often share ids such as 1, 2, 3.
     keys = [project.record.key(role, i.id if role is Role.WORK else i.content_key) for i in dataset.instances]
     known = project.store.tasks_by_key(keys)
@@ -159,8 +166,6 @@ def _sort_out(project: OpenProject, role: Role, dataset: Dataset) -> tuple[list[
     known |= {retired[task.instance.id]: task for task in project.store.tasks_of(retired, Role.WORK)}
     new, present, answers = {}, [], {} if role is Role.WORK else references(dataset, file.analysis)
     for key, instance in zip(keys, dataset.instances, strict=True):
-        if file.task == "relation" and instance.types is None:
-            raise InputError(f"{instance.id!r} lacks a subject or an object, which a relation project needs. Add them.")
         answer = None if role is Role.WORK else _known_answer(instance, answers[instance.id])
         if key in known and known[key].task_id is None and is_evaluation(known[key].instance):
             instance = as_evaluation(instance)
@@ -229,6 +234,9 @@ def _add_verdicts(project: OpenProject, dataset: Dataset) -> None:
 def export_records(project: OpenProject) -> Iterator[dict[str, Any]]:
     """Yield each item's line of the export: its judgments and verdicts, and what they add up to."""
     dataset, flagged = flag_tasks(project.workspace, project.record, project.store.work())
+    found = project.store.get(FINDINGS)
+    current = found.causes if found.explanation_key == project.record.explanation_key else []
+    ruled = {id: cause for cause in reversed(current) for id in cause.instance_ids}
     for item, flags in flagged:
         record, outcome = record_of(dataset, item.instance), item_record(item, flags)
         record["aggregate"] |= {
@@ -237,4 +245,6 @@ def export_records(project: OpenProject) -> Iterator[dict[str, Any]]:
             "highlights": spans_in_file(item.instance, item.consensus.rationale),
             **{key: outcome[key] for key in ("tie", "predicted", "f1", "context_f1", "flags", "verdict")},
         }
+        if (cause := ruled.get(item.instance.id)) and cause.id in found.settled:
+            record["aggregate"]["cause"] = {"finding": cause.id, "ruling": found.settled[cause.id]}
         yield record

@@ -1,32 +1,17 @@
-"""A project's model versions: training one, approving it, and rolling back."""
+"""A project's model versions: approving or rejecting one, and rolling back."""
 
-import secrets
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from filelock import Timeout
-
-from shouldknow.analysis.core.errors import InputError, ServiceError
-from shouldknow.analysis.core.leakage import is_evaluation
-from shouldknow.analysis.core.renaming import RenamedModel
-from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
+from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, check_explainer, default_explainer, get_explainer
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, match_model, pin_model
-from shouldknow.ls_backend.models.card import Architecture
-from shouldknow.ls_backend.models.sources.trained import architecture_of
-from shouldknow.ls_backend.project.dataset import dataset_of, explanations_of
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
-from shouldknow.ls_backend.store.state import TRAINING_ASKED_AT, TRAINING_ATTEMPTS
-from shouldknow.ls_backend.training.comparison import compare_models
-from shouldknow.ls_backend.training.repair import repair, repaired_spec
 from shouldknow.ls_config.scheme import ProjectFile
-
-_ATTEMPTS = 3
 
 
 def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
@@ -50,7 +35,9 @@ def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) ->
     known = store.model(record.model_version)
     known = known or ModelRecord(version=record.model_version, spec=record.model, added_at=datetime.now(UTC))
     follows = known.follows if before in (None, known.version) else before
-    store.save_model(known.model_copy(update={"spec": record.model, "used": True, "follows": follows}))
+    store.save_model(
+        known.model_copy(update={"spec": record.model, "used": True, "rejected": False, "follows": follows})
+    )
 
 
 def use_model(workspace: Workspace, seen: ProjectRecord, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
@@ -91,10 +78,12 @@ def follow_model(workspace: Workspace, project_id: int) -> None:
 class Version:
     version: str
     state: str
-    """`in use`, `waiting` or `earlier`."""
+    """`in use`, `waiting`, `rejected` or `earlier`."""
     source: str
     added_at: datetime
     comparison: str | None
+    name: str = ""
+    """Such as `v2`. It serves wherever `version` does."""
 
 
 def list_versions(workspace: Workspace, record: ProjectRecord) -> list[Version]:
@@ -102,91 +91,27 @@ def list_versions(workspace: Workspace, record: ProjectRecord) -> list[Version]:
     return [
         Version(
             model.version,
-            "in use" if model.version == record.model_version else "earlier" if model.used else "waiting",
+            state_of(model, record),
             model.spec.source,
             model.added_at,
             model.comparison.headline if model.comparison else None,
+            name,
         )
-        for model in workspace.store.of(record.id).models()
+        for name, model in workspace.store.of(record.id).named_models().items()
     ]
 
 
-def request_training(workspace: Workspace, project_id: int) -> bool:
-    """Store a request for training, where it outlasts Redis. Returns False if there already is one."""
+def state_of(model: ModelRecord, record: ProjectRecord) -> str:
+    """Return the `Version.state` of a model."""
+    if model.version == record.model_version:
+        return "in use"
+    return "earlier" if model.used else "rejected" if model.rejected else "waiting"
+
+
+def reject(workspace: Workspace, project_id: int, name: str) -> None:
+    """Stop a version from waiting. It is kept, and can still be compared and used."""
     store = workspace.store.of(project_id)
     with workspace.locked(project_id):
-        asked_at = store.get(TRAINING_ASKED_AT)
-        store.put(TRAINING_ASKED_AT, asked_at or datetime.now(UTC))
-    store.clear_failures([f"train {project_id}"])
-    return asked_at is None
-
-
-def train_if_requested(workspace: Workspace, project_id: int) -> None:
-    """Train a version if one was asked for and no other worker is at it. The request outlasts a few passing faults."""
-    store = workspace.store.of(project_id)
-    with suppress(Timeout), workspace.store.lock(f"train-{project_id}", wait=False):
-        if store.get(TRAINING_ASKED_AT) is None:
-            return
-        # Counted beforehand, so that a run which kills its worker is counted too.
-        attempts, finished = store.get(TRAINING_ATTEMPTS) + 1, True
-        store.put(TRAINING_ATTEMPTS, attempts)
-        try:
-            if attempts > _ATTEMPTS:
-                raise InputError(f"It stopped {_ATTEMPTS} times before it was done. Check the worker's memory and log.")
-            train_version(workspace, project_id)
-        except ServiceError:
-            finished = attempts >= _ATTEMPTS
-            raise
-        finally:
-            if finished:
-                with workspace.locked(project_id):
-                    store.put(TRAINING_ATTEMPTS, 0)
-                    store.put(TRAINING_ASKED_AT, None)
-
-
-def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
-    """Train a version from the stored judgments. It waits for approval, unless it is the project's first."""
-    record, store = workspace.find(project_id), workspace.store.of(project_id)
-    tasks = store.work()
-    dataset = dataset_of(workspace, record, tasks)
-    folder = workspace.settings.folder("models") / f"{project_id}-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(3)}"
-    # A model that knows labels which have since been renamed or merged is no place to go on from.
-    renamed = isinstance(workspace.model_of(record), RenamedModel)
-    options = record.file.repair
-    if options.architecture is None and architecture_of(record.model) is Architecture.LINEAR:
-        options = options.model_copy(update={"architecture": Architecture.LINEAR.value})
-    earlier = None if renamed else record.pinned_model()
-    summary = repair(
-        dataset,
-        folder,
-        earlier=earlier,
-        evaluation=[instance for instance in dataset.instances if is_evaluation(instance)],
-        options=options,
-        analysis=record.file.analysis,
-        explanations=explanations_of(workspace, record, dataset.instances),
-    )
-    spec = repaired_spec(folder, earlier)
-    model = ModelRecord(
-        version=describe_model(spec).version,
-        spec=spec,
-        added_at=datetime.now(UTC),
-        trained=" ".join(summary.lines()),
-        learnt_until=max((s.at for task in tasks for s in task.submissions), default=record.created_at),
-        comparison=_compared(workspace, record, spec),
-    )
-    store.add_model(model)
-    store.clear_failures([f"train {project_id}"])
-    if (record := workspace.find(project_id)).model is None:
-        use_model(workspace, record, model)
-    return model
-
-
-def _compared(workspace: Workspace, record: ProjectRecord, spec: ModelSpec) -> ModelComparison | None:
-    if (before := workspace.model_of(record)) is None:
-        return None
-    dataset = dataset_of(workspace, record, workspace.store.of(record.id).evaluation())
-    try:
-        return compare_models(before, load_model(spec), dataset, analysis=record.file.analysis)
-    except InputError:
-        # No evaluation item has been judged yet.
-        return None
+        if (model := store.model(name)) is None or model.used:
+            raise InputError(f"Project {project_id} has no version {name} that waits for approval.")
+        store.save_model(model.model_copy(update={"rejected": True}))

@@ -16,6 +16,7 @@ from shouldknow.analysis.io.formats.label_studio.controls import find_controls
 from shouldknow.ls_backend.models import Model, load_model, pin_model
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
+from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.client import Studio
@@ -43,7 +44,7 @@ class WarmModels:
                 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
                 model = load_model(pin_model(record.model, record.model_version))
                 if model.version != record.model_version:
-                    cause = "has changed since the project last saw it. The next sync takes up the new version."
+                    cause = "has changed since the project last saw it. A sync takes up a change to the one in use."
                     raise InputError(cause, path=record.model.source)
                 self._loaded[key] = model
                 if len(self._loaded) > _KEPT:
@@ -84,6 +85,12 @@ class Workspace:
             return None
         model, renaming = self.models.get(record), record.file.renaming
         return RenamedModel(model, renaming) if renaming.names.keys() & model.labels else model
+
+    def version_of(self, record: ProjectRecord, version: ModelRecord) -> Model:
+        """Return `model_of` for any of the project's versions."""
+        model = self.model_of(record.using(version.spec, version.version))
+        assert model is not None
+        return model
 
     def find(self, project_id: int | None) -> ProjectRecord:
         """Return the project with this number, or the only one there is."""

@@ -6,17 +6,16 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from shouldknow.analysis.core.errors import ServiceError, ShouldKnowError
-from shouldknow.ls_backend.api import Management
+from shouldknow.ls_backend.management.projects import Management
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.serving.limits import SizeLimit
-from shouldknow.ls_backend.serving.manage import login, overview, projects, reports
+from shouldknow.ls_backend.serving.manage import actions, login, projects, reports, uploads, views, what_if
+from shouldknow.ls_backend.serving.manage.problems import answer_problems
 from shouldknow.ls_backend.serving.service import Service
 
 
@@ -61,18 +60,12 @@ def create_app(service: Service) -> FastAPI:
         login.Login(settings.secrets()),
     )
     app.state.https = (settings.manager_link() or "").startswith("https:")
-    # The login comes first, or its address would be taken for a project's.
-    for page in (login, projects, overview, reports):
+    app.state.store, app.state.notices = lambda: service.workspace.store, {}
+    # Fixed addresses come first, or they would be taken for a project's.
+    for page in (login, projects, uploads, views, actions, what_if, reports):
         app.include_router(page.router)
 
-    @app.exception_handler(ShouldKnowError)
-    async def refuse(request: Request, error: ShouldKnowError) -> Response:
-        return JSONResponse({"error": str(error)}, 503 if isinstance(error, ServiceError) else 400)
-
-    @app.exception_handler(RequestValidationError)
-    async def malformed(request: Request, error: RequestValidationError) -> Response:
-        # The stock answer quotes the body, and Label Studio's holds the owner's token.
-        return JSONResponse({"error": f"Check {error.errors()[0]['loc'][-1]!r} in the request."}, 400)
+    answer_problems(app)
 
     # Asynchronous, so that it answers even while every thread is busy with a model.
     @app.get("/health")

@@ -13,7 +13,7 @@ from redis import RedisError
 
 from shouldknow.analysis.core.errors import InputError, ShouldKnowError
 from shouldknow.ls_backend import jobs
-from shouldknow.ls_backend.api import ManagedProject
+from shouldknow.ls_backend.management.projects import ManagedProject
 from shouldknow.ls_backend.project.companions import connect_backend
 from shouldknow.ls_backend.project.prefills import predictions
 from shouldknow.ls_backend.project.pull import instances_of

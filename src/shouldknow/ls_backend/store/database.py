@@ -23,11 +23,12 @@ from shouldknow.ls_backend.store.projects import ProjectRecord, ProjectRows
 from shouldknow.ls_backend.store.results import ExplanationRows, ResultRows
 from shouldknow.ls_backend.store.state import DETACHED
 from shouldknow.ls_backend.store.tasks import TaskRows
+from shouldknow.ls_backend.store.uploads import UploadRows
 
 _BUSY_SECONDS = 60
 
 
-class ProjectStore(ProjectRows, TaskRows, ResultRows, ModelRows, JobRows):
+class ProjectStore(ProjectRows, TaskRows, ResultRows, ModelRows, JobRows, UploadRows):
     """One project's rows."""
 
 
@@ -87,6 +88,11 @@ class Store(ExplanationRows, UserRows):
 
     def of(self, project_id: int) -> ProjectStore:
         return ProjectStore(self.engine, project_id)
+
+    @property
+    def shared(self) -> ProjectStore:
+        """The rows that belong to no project. Label Studio numbers those from 1."""
+        return self.of(0)
 
     def projects(self) -> list[ProjectRecord]:
         return [record for id in self.project_ids() if (record := self.of(id).project())]

@@ -5,10 +5,12 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from shouldknow.analysis.diagnosis.comparison.records import ModelComparison
+from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.rows import Rows
 from shouldknow.ls_backend.store.sql import insert_new
+from shouldknow.ls_backend.store.state import StateKey
 
 
 class ModelRecord(BaseModel):
@@ -26,6 +28,51 @@ class ModelRecord(BaseModel):
     used: bool = False
     comparison: ModelComparison | None = None
     """With the version in use when it was trained, on the evaluation set."""
+    rejected: bool = False
+    training_key: str = ""
+    """A digest of all that it learnt from, besides the version that it started from."""
+    started_from: str | None = None
+    begun_at: datetime | None = None
+
+    @property
+    def waiting(self) -> bool:
+        return not (self.used or self.rejected)
+
+
+class VersionScores(BaseModel):
+    """A version on the evaluation set, when it was last measured."""
+
+    evaluation_key: str
+    items: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    readiness: Readiness | None
+
+
+class BrokenItem(BaseModel):
+    text: str
+    label: str
+    answer: str | None
+
+
+class StoredComparison(BaseModel):
+    comparison: ModelComparison
+    before: VersionScores
+    after: VersionScores
+    broken: list[BrokenItem]
+    tests_key: str
+    """Of the saved tests that it ran."""
+
+
+SCORES = StateKey[dict[str, VersionScores]]("scores", dict[str, VersionScores], {})
+REGISTERED = StateKey[dict[str, ModelSpec]]("registered_models", dict[str, ModelSpec], {})
+"""Shared by all projects: the models that the manager's page may offer, by name."""
+
+
+def comparison_of(before: str, after: str) -> StateKey[StoredComparison | None]:
+    """Return where the comparison of two versions is kept."""
+    return StateKey(f"comparison {before} {after}", StoredComparison | None, None)
 
 
 class ModelRows(Rows):
@@ -34,7 +81,17 @@ class ModelRows(Rows):
         return sorted(self._load(tables.models, ModelRecord), key=lambda model: model.added_at)
 
     def model(self, version: str | None) -> ModelRecord | None:
-        return next((model for model in self.models() if model.version == version), None)
+        """Return a version by its hash or its name."""
+        named = self.named_models()
+        return next((model for model in named.values() if model.version == version), named.get(version or ""))
+
+    def named_models(self) -> dict[str, ModelRecord]:
+        """Return every version under its name, from v1 on. None is ever removed, so the names last."""
+        return {f"v{number}": model for number, model in enumerate(self.models(), 1)}
+
+    def version_names(self) -> dict[str, str]:
+        """Return each version's name by its hash."""
+        return {model.version: name for name, model in self.named_models().items()}
 
     def add_model(self, model: ModelRecord) -> None:
         """Store a new version. One that is already there stays as it is."""

@@ -69,6 +69,8 @@ class ProjectConfig(BaseModel):
     """Label Studio can call the backend. Otherwise each sync sends it the pre-fills."""
     manager_page: str | None = None
     """Its address, kept here so that every process writes the same links."""
+    file_before_page: ProjectFile | None = None
+    """The project file as it was last given, once the manager's page has changed a setting in `file`."""
 
     @property
     def stored_predictions(self) -> str:
@@ -122,6 +124,15 @@ class ProjectRecord(ProjectConfig):
     def report_key(self) -> str:
         """Return a key that changes with anything that a diagnosis of the whole project would show."""
         return f"{self.explanation_key}-{self.assessment_key}-{self.revision}"
+
+    @property
+    def verdict_key(self) -> str:
+        """Return a digest of the model, the targets and whose judgments count."""
+        return digest(self.model_version, self.file.model_dump(mode="json"), self.overrides)[:16]
+
+    def using(self, model: ModelSpec, version: str) -> "ProjectRecord":
+        """Return this reading as it would be with another version in use."""
+        return self.model_copy(update={"model": model, "model_version": version})
 
     def pinned_model(self) -> ModelSpec | None:
         """Return the model in use. One from the hub is held to this version, even if it was stored with no commit."""

@@ -1,12 +1,13 @@
 """What was computed: explanations, assessments, error predictions, pre-fills and reports."""
 
+import json
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from pydantic import BaseModel, TypeAdapter, field_validator
-from sqlalchemy import Engine, and_, exists, or_, select, update
+from sqlalchemy import Engine, Text, and_, cast, exists, func, or_, select, update
 
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.findings.records import finding_id
@@ -151,6 +152,20 @@ class ResultRows(StateRows):
         query = self._select(tables.assessments, _ASSESSMENT.instance_id, _ASSESSMENT.flags)
         with self.engine.connect() as connection:
             return {r.instance_id: r.flags for r in connection.execute(query.where(_ASSESSMENT.priority.is_not(None)))}
+
+    def flagged(self, instance_ids: Collection[str]) -> list[str]:
+        """Return those of the items that have an open flag, in the order given."""
+        query = self._select(tables.assessments, _ASSESSMENT.instance_id).where(_ASSESSMENT.priority.is_not(None))
+        found = set(self._values(query))
+        return [id for id in instance_ids if id in found]
+
+    def count_flags(self) -> dict[FlagKind, int]:
+        """Return how many flags of each kind are open."""
+        kinds = cast(_ASSESSMENT.flags, Text)
+        query = self._select(tables.assessments, kinds, func.count()).where(_ASSESSMENT.priority.is_not(None))
+        with self.engine.connect() as connection:
+            rows = [(json.loads(row[0]), row[-1]) for row in connection.execute(query.group_by(kinds))]
+        return {kind: sum(count for listed, count in rows if kind in listed) for kind in FlagKind}
 
     def count_complete(self) -> int:
         return self._count(tables.assessments, _ASSESSMENT.complete)

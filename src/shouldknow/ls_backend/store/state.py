@@ -44,6 +44,8 @@ class StoredFindings(BaseModel):
     complete: int = 0
     """How many items were complete."""
     causes: list[Cause] = []
+    settled: dict[str, str] = {}
+    """A manager's ruling on each cause that has one. Its flags are closed."""
     version: Literal[1] = 1
 
 
@@ -67,6 +69,12 @@ PREDICTED_FROM = StateKey("predicted_from", str, "")
 """The report key that the error predictions were made from."""
 TRAINING_ASKED_AT = StateKey[datetime | None]("training_asked_at", datetime | None, None)
 TRAINING_ATTEMPTS = StateKey("training_attempts", int, 0)
+TRAINING_NOTE = StateKey("training_note", str, "")
+"""Why the last training made no version, if nothing was wrong."""
+REPORT_WANTED = StateKey("report_wanted", bool, False)
+"""A report was asked for, and waits until every item is explained."""
+ENDED_SESSIONS = StateKey[list[str]]("ended_sessions", list[str], [])
+"""Shared by all projects: the manager's cookies that were logged out, until they expire."""
 
 
 class StateRows(Rows):
@@ -78,6 +86,9 @@ class StateRows(Rows):
         """Replace one value. Hold the project's lock if it was derived from the one before."""
         with self.engine.begin() as connection:
             self._put_in(connection, key, value)
+
+    def drop(self, key: StateKey[Any]) -> None:
+        self._delete(tables.state, tables.state.c.key == key.name)
 
     def _put_in(self, connection: Connection, key: StateKey[T], value: T) -> None:
         row = {"project_id": self.project_id, "key": key.name, "record": key.adapter.dump_json(value).decode()}

@@ -76,6 +76,9 @@ error_predictions = Table(
 )
 models = Table("models", metadata, _project_id(), _key("version"), _record())
 reports = Table("reports", metadata, _project_id(), _key("key"), Column("page", LargeBinary, nullable=False), _record())
+uploads = Table(
+    "uploads", metadata, _project_id(), _key("key"), _record(), Column("content", LargeBinary, nullable=False)
+)
 users = Table(
     "users",
     metadata,

@@ -120,6 +120,11 @@ class TaskRows(Rows):
             return self._tasks(IS_WORK)
         return [task for task in self.tasks_of(instance_ids, Role.WORK) if task.task_id is not None]
 
+    def first_work(self) -> list[TaskRecord]:
+        """Return the first work task outside the evaluation set, if there is one."""
+        query = self._select(tables.tasks, _TASK.record).where(IS_WORK, ~_TASK.evaluation).order_by(_TASK.task_id)
+        return [TaskRecord.model_validate_json(record) for record in self._values(query.limit(1))]
+
     def judged(self) -> list[TaskRecord]:
         return self._tasks(IS_WORK, _TASK.judged)
 
@@ -158,6 +163,11 @@ class TaskRows(Rows):
                 self._outdate(connection, (task.instance.id for task in tasks if task.role is Role.WORK))
                 self._drop_verdicts_on_other_texts(connection, tasks)
             self._save_in(connection, tables.tasks, [(task, _columns(task)) for task in tasks])
+
+    def outdate(self, instance_ids: Iterable[str]) -> None:
+        """Mark some items' assessments stale."""
+        with self.engine.begin() as connection:
+            self._outdate(connection, instance_ids)
 
     def delete_task(self, key: str) -> None:
         self._delete(tables.tasks, _TASK.key == key)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,12 +56,15 @@ def repair(
     analysis: AnalysisOptions,
     explanations: Mapping[str, Explanation] | None = None,
     examples_file: Path | None = None,
+    upheld: Sequence[Finding] = (),
+    dismissed: Callable[[Finding], bool] = lambda finding: False,
 ) -> RepairSummary:
     """Train a model on what people said about `dataset`, and write it to `out`, or its examples to a file, or both.
 
     Nothing in `evaluation` or marked for evaluation is used in any way, nor is anything that shares its text or
     group. The items of `dataset` that nobody has labelled join the `pool`, whose own labels are ignored.
-    `explanations` by the earlier model, by id, save making them again.
+    `explanations` by the earlier model, by id, save making them again. Counter-examples answer the `upheld` findings
+    and those that are found afresh, unless they are `dismissed`.
     """
     if not (out or examples_file):
         raise InputError("Give --out for a new model, --examples for a file to train your own on, or both.")
@@ -88,6 +91,7 @@ def repair(
     examples += _from_pool(dataset, free, model, options, analysis, embedding=not linear)
     origin = model_labelled(model, examples)
     findings = _confirmed(dataset, model, analysis, explanations) if model and options.counter_examples else []
+    findings = [*upheld, *(f for f in findings if not dismissed(f) and f.claim not in {u.claim for u in upheld})]
     learnt = TrainingTexts.of(example.instance for example in examples if _from_a_person(example, model))
     examples = with_counter_examples(examples, findings, negative_label=analysis.negative_label, seed=options.seed)
     examples = [example for example in examples if not held_out.holds(example.instance)]

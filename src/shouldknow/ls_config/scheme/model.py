@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import is_evaluation
-from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.options import AnalysisOptions, Targets
 from shouldknow.analysis.core.records import ABSTENTIONS, Instance
 from shouldknow.analysis.core.renaming import Renaming
 from shouldknow.analysis.crowd.qualification import QualityOptions
@@ -95,6 +95,18 @@ class ProjectFile(_Section):
     analysis: AnalysisOptions = AnalysisOptions()
     repair: RepairOptions = RepairOptions()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _targets_at_the_top(cls, given: Any) -> Any:
+        """Accept `targets` as the short form of `analysis.targets`."""
+        if not (isinstance(given, dict) and "targets" in given and isinstance(given.get("analysis") or {}, dict)):
+            return given
+        given, analysis = dict(given), given.get("analysis") or {}
+        if analysis.get("targets"):
+            raise ValueError("'targets' is also given under 'analysis'; keep one of them")
+        given["analysis"] = analysis | {"targets": given.pop("targets")}
+        return given
+
     @field_validator("labels", mode="before")
     @classmethod
     def _short_forms(cls, labels: Any) -> Any:
@@ -166,6 +178,9 @@ class ProjectFile(_Section):
             return ProjectFile.model_validate(dict(self) | {k: v for k, v in settings.items() if v is not None})
         except ValidationError as error:
             raise InputError(describe_invalid(error), path="the options") from None
+
+    def with_targets(self, targets: Targets) -> "ProjectFile":
+        return self.model_copy(update={"analysis": self.analysis.model_copy(update={"targets": targets})})
 
     def with_labels_of(self, other: "ProjectFile") -> "ProjectFile":
         """Return a copy that also offers the labels and groups of `other`. What it had keeps its wording."""

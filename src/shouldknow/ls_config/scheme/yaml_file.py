@@ -21,7 +21,12 @@ def read_project_file(path: Path | str) -> ProjectFile:
 def write_project_file(file: ProjectFile, path: Path | str) -> None:
     """Write `file` with a comment on each setting."""
     with writing(path) as stream:
-        stream.write(templates.get_template("project.yaml.jinja").render(file=file, q=_quoted) + "\n")
+        stream.write(render_project_file(file))
+
+
+def render_project_file(file: ProjectFile) -> str:
+    """Return the text that `write_project_file` writes."""
+    return templates.get_template("project.yaml.jinja").render(file=file, q=_quoted) + "\n"
 
 
 def _quoted(value: object) -> str:

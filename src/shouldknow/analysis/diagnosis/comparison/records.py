@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
-from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.core.wording import counted, listed
 from shouldknow.analysis.diagnosis.comparison.paired import Change, Paired
 from shouldknow.analysis.diagnosis.comparison.regressions import Regression
 from shouldknow.analysis.evaluation.held_out import HeldOutScores
@@ -36,6 +36,17 @@ class Measure(StrEnum):
             Measure.SWAPPED_F1: "F1 with other names",
             Measure.SWAP_STABILITY: "Same answer with other names",
         }[self]
+
+
+_REASONS = "has reasons closer to people's", "has reasons further from people's"
+_PLAIN = {
+    Measure.TASK_F1: ("is right more often", "is right less often"),
+    Measure.HELD_OUT_F1: _REASONS,
+    Measure.CONTEXT_F1: _REASONS,
+    Measure.SWAPPED_F1: ("does better when the names are changed", "does worse when the names are changed"),
+    Measure.SWAP_STABILITY: ("is swayed less by names", "is swayed more by names"),
+}
+"""Better, and worse. Comprehensiveness and sufficiency rate the explanation, and a better model may lose there."""
 
 
 class ComparisonBaselines(BaseModel):
@@ -105,14 +116,16 @@ class ModelComparison(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def headline(self) -> str:
-        def named(change: Change) -> str:
-            # Sufficiency rates the explanation, and a better model often scores worse on it.
-            chosen = (m for m, paired in self.shown.items() if paired.change is change and m is not Measure.SUFFICIENCY)
-            return "; ".join(measure.heading for measure in chosen)
+        def said(change: Change) -> str:
+            side = change is Change.WORSE
+            return listed(
+                [_PLAIN[m][side] for m, paired in self.shown.items() if paired.change is change and m in _PLAIN]
+            )
 
-        clear = [f"{c.capitalize()}: {named(c)}." for c in (Change.BETTER, Change.WORSE) if named(c)]
+        clear = [f"The later model {words}." for words in (said(Change.BETTER), said(Change.WORSE)) if words][:1]
+        clear += [f"But it {said(Change.WORSE)}."] * bool(said(Change.BETTER) and said(Change.WORSE))
         if parts := [regression.name for regression in self.regressions if regression.name]:
-            clear.append(f"Regressed: {'; '.join(parts)}.")
+            clear.append(f"The later model is clearly worse on {listed(parts)}.")
         clear = clear or ["These items show no clear difference between the models."]
         if (task_f1 := self.measures.get(Measure.TASK_F1)) and task_f1.difference.interval is None:
             clear.append(f"It takes {FEWEST_GROUPS} texts or documents to show a difference in task F1.")

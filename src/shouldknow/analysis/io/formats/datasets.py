@@ -57,6 +57,8 @@ class DataReader:
     """Reads all the data files of one command, with the options that the user gave once."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
+    notes: list[str] = field(default_factory=list, compare=False)
+    """What it has logged about how each file was read."""
 
     @uncollected()
     def read(
@@ -69,7 +71,9 @@ class DataReader:
     ) -> Dataset:
         """Read the command's main file. It, or its file of judgments, must have every column that was named."""
         options = replace(self.options, negatives=negatives)
-        dataset, used = _read(self._open(path), options, optional=() if judgments is None else JUDGMENT_ROLES)
+        dataset, used = _read(
+            self._open(path), options, self.notes, optional=() if judgments is None else JUDGMENT_ROLES
+        )
         if patch is not None:
             dataset = tacred.patched(dataset, self._open(patch))
         if judgments is not None:
@@ -83,11 +87,11 @@ class DataReader:
         """Read a further file, with the named columns and sheet if it has them, and the format if it needs it."""
         source, options = self._open(path), replace(self.options, negatives=negatives)
         try:
-            return _read(source, replace(options, format=None), optional=(None, *OBVIOUS))[0]
+            return _read(source, replace(options, format=None), self.notes, optional=(None, *OBVIOUS))[0]
         except InputError as error:
             if not (options.format and "--format" in error.cause):
                 raise
-        return _read(source, options, optional=(None, *OBVIOUS))[0]
+        return _read(source, options, self.notes, optional=(None, *OBVIOUS))[0]
 
     def _open(self, path: Source) -> TextFile:
         if not isinstance(path, str | os.PathLike):
@@ -97,7 +101,9 @@ class DataReader:
         return TextFile.read(Path(path), self.options.encoding)
 
 
-def _read(source: TextFile, options: ReadOptions, optional: Collection[str | None]) -> tuple[Dataset, ReadOptions]:
+def _read(
+    source: TextFile, options: ReadOptions, notes: list[str], optional: Collection[str | None]
+) -> tuple[Dataset, ReadOptions]:
     """Return the data, and the options less the `optional` roles (None is the sheet) that the file lacks."""
     source = replace(source, account=Account())
     try:
@@ -108,19 +114,20 @@ def _read(source: TextFile, options: ReadOptions, optional: Collection[str | Non
         fewer = replace(options, columns=columns, sheet=options.sheet if error.role else None)
         if error.role not in optional or fewer == options:
             raise
-        return _read(source, fewer, optional)
+        return _read(source, fewer, notes, optional)
     if not dataset.instances:
         left_out = "".join(f" Left out {phrase}." for phrase in source.account.omissions())
         raise InputError(f"holds no instances.{left_out} Give a file with at least one item.", path=source.path)
     if cut := [instance.id for instance in dataset.instances if instance.subject and cuts_a_word(instance)]:
         advice = "If that is not meant, check that offsets count characters from 0, end exclusive."
-        message = "%s: an entity starts or ends inside a word in %d items, such as %r. %s"
-        log.warning(message, source.path, len(cut), cut[0], advice)
+        where = f"{counted(len(cut), 'item')}, such as {cut[0]!r}"
+        notes.append(f"{source.path}: an entity starts or ends inside a word in {where}. {advice}")
+        log.warning("%s", notes[-1])
     ours = not {"shouldknow", "shouldknow_huggingface"}.isdisjoint(source.first_record)
     dataset = replace(dataset, judgments=without_repeats(dataset.judgments, source.account, keep=ours))
     dataset = with_one_spelling(dataset, source.path)
     source.account.roles = source.account.roles or dict(format.roles)
-    source.log_read("" if format.is_table and source.account.table else format.name, _counts(dataset))
+    notes.append(source.log_read("" if format.is_table and source.account.table else format.name, _counts(dataset)))
     return dataset, options
 
 

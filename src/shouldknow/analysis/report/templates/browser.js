@@ -4,9 +4,9 @@ const PAGE = 20;
 const LONG_TEXT = 900;
 const AROUND = 60;
 
-const [{ looks, headings }, rows] = JSON.parse(document.getElementById("data").textContent);
-const items = rows.map(([id, pieces, query, label, truth, leftOut, confidence, f1, risk, flags, findings, tags]) => (
-  { id, pieces, query, label, truth, leftOut, confidence, f1, risk, flags, findings, tags }
+const [{ looks, headings, linkPrefix }, rows] = JSON.parse(document.getElementById("data").textContent);
+const items = rows.map(([id, pieces, query, label, truth, leftOut, confidence, f1, risk, flags, findings, tags, link]) => (
+  { id, pieces, query, label, truth, leftOut, confidence, f1, risk, flags, findings, tags, link }
 ));
 const form = document.getElementById("filters");
 const list = document.getElementById("list");
@@ -29,16 +29,22 @@ const textOf = (item) => item.pieces.filter((piece) => typeof piece === "string"
 const percent = (share) => `${Math.round(100 * share)}%`;
 const outcomeOf = (item) => (item.leftOut ? "unknown" : item.truth === item.label ? "right" : "wrong");
 
+// In lower case and without accents. Unicode does not take the stroke of these letters for one.
+const STROKED = { ø: "o", ł: "l", đ: "d", ħ: "h", ı: "i" };
+const folded = (text) => (
+  text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").replace(/[øłđħı]/g, (letter) => STROKED[letter]).normalize()
+);
+
 function searchable(item) {
   const reasons = item.flags.map(([, reason]) => reason);
-  item.searchable ??= [item.id, textOf(item), item.query, ...reasons, ...item.tags].join("\n").toLowerCase();
+  item.searchable ??= folded([item.id, textOf(item), item.query, ...reasons, ...item.tags].join("\n"));
   return item.searchable;
 }
 
 // An unmarked stretch of a long text, less what lies far from its ends and from the first word searched for.
 function abridged(text) {
   if (text.length < 3 * AROUND) return text;
-  const match = terms.map((term) => text.toLowerCase().indexOf(term)).find((at) => at >= 0);
+  const match = terms.map((term) => folded(text).indexOf(term)).find((at) => at >= 0);
   const middle = match === undefined ? "" : `${text.slice(Math.max(0, match - AROUND), match + AROUND)}[…]`;
   const head = text.slice(0, AROUND).replace(/\s\S{0,20}$/, "");
   const tail = text.slice(-AROUND).replace(/^\S{0,20}\s/, "");
@@ -98,7 +104,8 @@ function drawItem(item) {
     item.risk !== null && `risk of error ${percent(item.risk)}`,
     ...item.tags,
   ];
-  card.append(element("p", "note", facts.filter(Boolean).join(" · ")));
+  const task = item.link === null ? [] : [" · ", Object.assign(element("a", "", "Open the task"), { href: linkPrefix + item.link })];
+  card.append(element("p", "note", facts.filter(Boolean).join(" · "), ...task));
   return card;
 }
 
@@ -113,7 +120,7 @@ function draw() {
 
 function filter() {
   const { search, flag, label, outcome, finding, order } = Object.fromEntries(new FormData(form));
-  terms = search.toLowerCase().split(/\s+/).filter(Boolean);
+  terms = folded(search).split(/\s+/).filter(Boolean);
   chosen = items.filter((item) => (
     (!flag || item.flags.some(([kind]) => flag === "any" || kind === flag))
     && (!label || item.label === label)

@@ -1,0 +1,1 @@
+"""What the manager's page shows and does, apart from HTTP. None of it is public."""
