@@ -1,4 +1,4 @@
-"""Foreseeing the default CoNLL04 model's errors: learn on dev, and score test."""
+"""Predicting the default CoNLL04 model's errors: learn on dev, and score test."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Models whose errors are to be foreseen, in distribution and under shift. No test file is scored."""
+"""Models whose errors are to be predicted, in distribution and under shift. No test file is scored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,6 +1,7 @@
-"""What highlights add to two models, and to foreseeing errors: the tables of docs/highlights.md."""
+"""What highlights add to two models, and to error prediction: the tables of docs/highlights.md."""
 
 import json
+import resource
 import sys
 import time
 from collections import Counter
@@ -36,6 +37,7 @@ from shouldknow.analysis.risk.features.highlight_opinion import HighlightOpinion
 from shouldknow.analysis.stats.bootstrap import resample
 from shouldknow.analysis.stats.sampling import fold_of, sample_groups
 from shouldknow.ls_backend.models import ModelSpec, load_model
+from shouldknow.ls_backend.models.card import Card
 from shouldknow.ls_backend.training.from_files import split_of
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
@@ -243,11 +245,24 @@ def cost_rows(studies: Iterable[Study]) -> Iterator[tuple[object, ...]]:
         yield study.name, f"{time.process_time() - start:.1f}"
 
 
+def encoder_cost_rows(studies: Iterable[Study]) -> Iterator[tuple[object, ...]]:
+    """The memory is the peak of this whole process so far."""
+    for study in studies:
+        items, start = Draw.of(study.pool, 0).first(200), time.process_time()
+        marks = {item.instance.id: item.rationale for item in items}
+        with TemporaryDirectory() as folder:
+            train(bare(items), Path(folder), options=TrainingOptions(negative_label=NO_RELATION), rationales=marks)
+            recipe = Card.read(Path(folder)).recipe
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        yield study.name, recipe and recipe.recipe, f"{time.process_time() - start:.0f}", peak
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--dev", action="store_true", help="score the files for tuning, and leave test alone")
+    arguments.add_argument("--table", choices=("accuracy", "risk", "cost", "encoder", "encoder-cost"), action="append")
     arguments.add_argument(
-        "--table", choices=("accuracy", "risk", "cost", "encoder", "encoder-rivals"), action="append"
+        "--rivals", type=int, nargs="+", default=(), metavar="REVIEWS", help="larger IMDb sets for the encoder to meet"
     )
     arguments.add_argument("--only", choices=("imdb", "arts", "yelp", "conll04", "hate"), action="append")
     given = arguments.parse_args()
@@ -264,9 +279,8 @@ def main() -> None:
         # Seeds that share all their items differ only in the copies and the random highlights.
         rows = (row for study in chosen for row in accuracy_rows(study, 10 if study.size else 3))
         print_table(header, rows)
-    if "encoder" in tables or "encoder-rivals" in tables:
-        rivals = (200, 800) if "encoder-rivals" in tables else ()
-        for study in studies((imdb, 50, rivals), (arts,), (conll04,), (yelp, 50)):
+    if "encoder" in tables:
+        for study in studies((imdb, 50, given.rivals), (arts,), (conll04,), (yelp, 50)):
             sizes, settings = ENCODER[study.name]
             print_table(header, accuracy_rows(study.cut(*sizes), 3, partial(encoder_answers, **settings)))
     if "risk" in tables:
@@ -275,6 +289,8 @@ def main() -> None:
         print_table((*header, "Over the control"), (row for study in chosen for row in risk_rows(study, 5)))
     if "cost" in tables:
         print_table(("200 items", "CPU seconds"), cost_rows(studies((imdb, 200), (arts,))))
+    if "encoder-cost" in tables:
+        print_table(("200 items", "Recipe", "CPU seconds", "Peak MB"), encoder_cost_rows(studies((arts,), (imdb, 200))))
 
 
 if __name__ == "__main__":
