@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,10 @@ from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.findings import FindingKind, FindingStatus
 from shouldknow.analysis.findings.search import Findings, find
 from shouldknow.analysis.io.formats.datasets import read_data
+from shouldknow.analysis.learning.curve.draws import paired_difference
+from shouldknow.analysis.learning.curve.records import in_points
 from shouldknow.analysis.repair.options import RepairOptions
+from shouldknow.analysis.stats.bootstrap import Estimate, ratio_draws
 from shouldknow.ls_backend.models import ModelSpec, load_model
 from shouldknow.ls_backend.models.card import Architecture
 from shouldknow.ls_backend.training.repair import repair
@@ -79,26 +83,44 @@ def real_encoder(data: Path) -> Rows:
     yield from row("Encoder, HateXplain", model, val, FindingKind.WORD_ALONE, TOXIC)
 
 
-def repaired(data: Path, architecture: Architecture, *, control: bool) -> Rows:
+def repaired_model(data: Path, architecture: Architecture, seed: int, *, copies: bool) -> ModelSpec:
     """Repair from the model's own training posts. Predictions stand in for explanations, to save their cost."""
-    from sklearn.metrics import f1_score
+    if not (folder := CACHE / f"hatexplain-{architecture}-repaired-{copies}-{seed}").exists():
+        earlier, part = hatexplain.model(data, architecture), hatexplain.training_part(data, architecture)
+        known = predictions(load_model(earlier), part.instances) if copies else {}
+        steps = REPAIR_STEPS if architecture is Architecture.ENCODER else None
+        options = RepairOptions(counter_examples=copies, max_steps=steps, seed=seed)
+        repair(part, folder, earlier=earlier, options=options, analysis=OPTIONS, explanations=known)
+    return ModelSpec(source=str(folder))
 
-    earlier, part = hatexplain.model(data, architecture), hatexplain.training_part(data, architecture)
-    specs, test, cases = {"Before": earlier}, hatexplain.split(data, "test").instances, hatexplain.hatecheck(data)
-    steps = REPAIR_STEPS if architecture is Architecture.ENCODER else None
-    for name, copies in {"Repaired": True, **({"Without counter-examples": False} if control else {})}.items():
-        if not (folder := CACHE / f"hatexplain-{architecture}-repaired-{copies}").exists():
-            known = predictions(load_model(earlier), part.instances) if copies else {}
-            options = RepairOptions(counter_examples=copies, max_steps=steps)
-            repair(part, folder, earlier=earlier, options=options, analysis=OPTIONS, explanations=known)
-        specs[name] = ModelSpec(source=str(folder))
-    hateful = np.array([case.label == TOXIC for case in cases])
-    for name, spec in specs.items():
+
+def toxicity_draws(spec: ModelSpec, test: Sequence[Instance], cases: Sequence[Instance]) -> np.ndarray:
+    """Return bootstrap draws of the shares of harmless and of hateful cases called toxic, and of macro-F1 on test."""
+    if not (file := Path(spec.source).with_suffix(".answers.npy")).exists():
         model = load_model(spec)
-        on_test, on_cases = (np.array(model.labels)[model.predict(items).argmax(axis=1)] for items in (test, cases))
-        f1 = 100 * f1_score([post.label for post in test], on_test, average="macro")
-        rates = (f"{(on_cases[side] == TOXIC).mean():.1%}" for side in (~hateful, hateful))
-        yield architecture, name, *rates, f"{f1:.1f}"
+        np.save(file, model.predict([*test, *cases]).argmax(axis=1) == model.labels.index(TOXIC))
+    items = [*test, *cases]
+    said, toxic = np.load(file), np.array([item.label == TOXIC for item in items])
+    rates = np.array([(said & side, side) for side in (~toxic, toxic)], float).transpose(2, 0, 1)
+    f1 = np.array([(2 * (s & t), 1 * s + t) for s, t in ((said, toxic), (~said, ~toxic))], float).transpose(2, 0, 1)
+    on_cases = ratio_draws(rates[len(test) :], [case.group_key for case in cases])
+    return np.vstack([on_cases, ratio_draws(f1[: len(test)], [post.group_key for post in test]).mean(axis=0)])
+
+
+def repaired(data: Path, architecture: Architecture, seeds: int, *, control: bool) -> Rows:
+    """With one seed, the intervals are over the texts alone."""
+    test, cases = hatexplain.split(data, "test").instances, hatexplain.hatecheck(data)
+    before = toxicity_draws(hatexplain.model(data, architecture), test, cases)
+    yield architecture, "Before", *(f"{100 * value:.1f}" for value in before[:, 0])
+    for name, copies in {"Repaired": True, **({"Without counter-examples": False} if control else {})}.items():
+        specs = (repaired_model(data, architecture, seed, copies=copies) for seed in range(seeds))
+        after = np.stack([toxicity_draws(spec, test, cases) for spec in specs], axis=1)
+        changes = (
+            paired_difference(change, same_test=True) if seeds > 1 else Estimate.of(change[0])
+            for change in after - before[:, None]
+        )
+        scores = 100 * after[:, :, 0].mean(axis=1)
+        yield architecture, name, *(f"{s:.1f}, {in_points(c)}" for s, c in zip(scores, changes, strict=True))
 
 
 def planted(data: Path) -> Rows:
@@ -134,11 +156,11 @@ def true_rule(_: Path) -> Rows:
 
 _FOUND = ("Model and data", "Highlights", "Kind", "Rank", "Excess errors", "Groups named", "Errors covered", "Probes")
 _REPAIRED = ("Model", "", "Harmless cases called toxic", "Hateful cases caught", "Macro-F1 on test")
-TABLES: dict[str, tuple[Sequence[str], Callable[[Path], Rows]]] = {
+TABLES: dict[str, tuple[Sequence[str], Callable[..., Rows]]] = {
     "real": (_FOUND, real),
     "encoder": (_FOUND, real_encoder),
-    "repair": (_REPAIRED, lambda data: repaired(data, Architecture.LINEAR, control=True)),
-    "encoder-repair": (_REPAIRED, lambda data: repaired(data, Architecture.ENCODER, control=False)),
+    "repair": (_REPAIRED, partial(repaired, architecture=Architecture.LINEAR, control=True)),
+    "encoder-repair": (_REPAIRED, partial(repaired, architecture=Architecture.ENCODER, control=False)),
     "planted": (("In the diagnosed posts", "Highlights", "Runs", "In the first three", "Confirmed", "Quoted"), planted),
     "true-rule": (("Wrong labels", "Highlights", "Runs", "With a confirmed finding"), true_rule),
 }
@@ -147,10 +169,12 @@ TABLES: dict[str, tuple[Sequence[str], Callable[[Path], Rows]]] = {
 def main() -> None:
     parser = conll04.parser(__doc__)
     parser.add_argument("--tables", nargs="*", choices=list(TABLES), default=list(TABLES))
+    parser.add_argument("--seeds", type=int, default=1, help="of each repair")
     arguments = parser.parse_args()
     for name in arguments.tables:
         header, rows = TABLES[name]
-        print_table(header, rows(arguments.data))
+        settings = {"seeds": arguments.seeds} if header is _REPAIRED else {}
+        print_table(header, rows(arguments.data, **settings))
 
 
 if __name__ == "__main__":
