@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from shouldknow.ls_backend.services.processes import free_port
 from tests.e2e.browser import Person
 from tests.e2e.harness import Site, started
+from tests.e2e.manager import Manager
 
 expect.set_options(timeout=60_000)
 
@@ -70,3 +71,11 @@ def colleague(_colleagues, request):
     for name, someone in used.items():
         someone.page.screenshot(path=f"test-results/{request.node.name}-{name}.png")
         someone.page.goto("about:blank")
+
+
+@pytest.fixture
+def manager(site, chromium, request):
+    someone = Manager(site, chromium)
+    yield someone
+    someone.page.screenshot(path=f"test-results/{request.node.name}.png", full_page=True)
+    someone.context.close()

@@ -29,6 +29,7 @@ SENTIMENT = """<View><Text name="body" value="$review"/>
 DRAWN = """<View><Relations><Relation value="founded"/><Relation value="works_for"/></Relations>
 <Labels name="ner" toName="t"><Label value="Person"/><Label value="Org"/><Label value="Evidence"/></Labels>
 <Text name="t" value="$text"/></View>"""
+HOSTILE = '<img src=x onerror="document.title=1"> {{7*7}} </script> $text'
 CLEAN_ENV = {k: v for k, v in os.environ.items() if not k.startswith(("LABEL_STUDIO_", "SHOULDKNOW_", "REDIS_URL"))}
 
 

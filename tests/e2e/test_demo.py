@@ -16,6 +16,7 @@ from shouldknow.ls_backend.demo import Demo
 from shouldknow.ls_backend.services.processes import free_port
 from tests.conftest import ROOT
 from tests.e2e.harness import MODELS, Site, eventually, highlighted, started
+from tests.e2e.manager import Manager
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +70,66 @@ def test_correcting_the_demos_first_sentence_raises_its_flag(site, colleague):
     newcomer.choose("1", "work for")
     newcomer.submit()
     eventually(lambda: site.flag(project.id, text) == "Model disagrees")
+
+
+def test_a_manager_sees_the_shortcut_found_repaired_and_fixed(site, chromium):
+    workspace, bundled = site.connection._workspace, Demo.bundled()
+    project, manager = bundled.load(workspace, bundled.model(workspace.settings)), Manager(site, chromium)
+    page = manager.page
+    manager.log_in(f"/manage/{project.id}")
+    manager.sees("Not ready", within="#verdict")
+    manager.sees("“reportedly”", within="#fault")
+    manager.inspect("overview")
+    manager.follow("Look at the worst cause")
+    manager.inspect("finding")
+    cause, flags = page.url, len(project.flags())
+    manager.press("Dismiss")
+    eventually(lambda: len(project.flags()) < flags)
+    manager.press("Take that back")
+    eventually(lambda: len(project.flags()) == flags)
+    manager.press("Send similar items")
+    manager.sees(re.compile("Sent [1-9]"))
+    manager.press("Repair it")
+    manager.inspect("training")
+    manager.sees("Decide on v2", within="#step", seconds=900)
+
+    manager.follow("What if")
+    page.get_by_label("Text, starting").fill("Ada Lune reportedly works at Acme Mills.")
+    page.get_by_label("Subject").fill("Ada Lune")
+    page.get_by_label("Object").fill("Acme Mills")
+    manager.press("Ask v1 and v2")
+    expect(page.locator(".headline")).to_contain_text(["founded", "works_for"])
+    manager.inspect("what-if")
+
+    manager.follow("Overview")
+    manager.follow("Decide on v2")
+    manager.sees(re.compile(r"Use v2: it corrects \d+ answers.*meets both targets"))
+    manager.inspect("compare")
+    manager.press("Approve and use v2")
+    expect(page.locator("#verdict .headline")).to_have_text("Ready", timeout=600_000)
+    manager.sees("Fixed", within="#fault")
+    manager.inspect("fixed")
+    page.goto(cause)
+    manager.sees("v2 passes the test that v1 failed")
+
+    manager.follow("What if")
+    manager.press("Ask v2")
+    manager.press("Save as a test")
+    assert '"saved-' in manager.download("Download them").read_text()
+    for tab in ("Causes", "Versions", "Annotators", "Data"):
+        manager.follow(tab)
+        manager.inspect(tab.lower())
+    manager.follow("Do highlights pay?")
+    manager.press("Measure it")
+    manager.sees("Measure it again", seconds=300)
+    manager.inspect("highlights")
+    manager.follow("Reports")
+    manager.follow("Open today's report")
+    manager.sees("What the model does not know", within="body", seconds=600)
+    manager.inspect("report")
+    page.get_by_role("link", name="manager").first.click()
+    manager.sees("Is it fit to ship?")
+    manager.context.close()
 
 
 def test_the_demo_on_conll04_ends_with_flags(home, public_data):

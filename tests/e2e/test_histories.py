@@ -115,7 +115,7 @@ def test_every_view_lists_the_same_flags_and_nothing_is_lost(site, tmp_path, see
     for step in history.chance.sample(STEPS, len(STEPS)):
         getattr(history, step)()
         project.sync()
-        page, counted = manager.get(f"/manage/{project.id}").text, project.status().flags
+        page, counted = manager.get(f"/manage/{project.id}/findings").text, project.status().flags
         live, lines = listed(project.flags()), exported(project, tmp_path)
         kinds = Counter(kind for _, kind, *_ in live)
         assert live == listed(flag_rows(project.diagnose().flagged)), step

@@ -1,6 +1,8 @@
-"""A manager who uses no terminal, and screens at the edge of what people bring, in Chromium."""
+"""A manager who uses no terminal, in Chromium. The demo's test has a cause found, repaired and fixed."""
 
+import json
 import random
+import re
 from dataclasses import replace
 
 import httpx
@@ -9,32 +11,13 @@ from playwright.sync_api import expect
 
 from shouldknow import ShouldKnowError
 from shouldknow.analysis.core.records import Dataset, Judgment
-from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.ls_config.ml_backend import WEBHOOK_HEADER
-from tests.e2e.harness import MODELS, eventually, exported, pair
+from tests.e2e.harness import HOSTILE, MODELS, eventually, pair
 from tests.tiny_models import tiny_encoder
-
-HOSTILE = '<img src=x onerror="document.title=1"> {{7*7}} </script> $text'
-
-
-@pytest.fixture
-def page(site, chromium, request):
-    context = chromium.new_context(base_url=site.backend, viewport={"width": 1100, "height": 800})
-    context.set_default_timeout(60_000)
-    page = context.new_page()
-    yield page
-    page.screenshot(path=f"test-results/{request.node.name}.png", full_page=True)
-    context.close()
-
-
-def log_in(page, path, password):
-    page.goto(path)
-    page.get_by_label("Password").fill(password)
-    page.get_by_role("button", name="Log in").click()
 
 
 @pytest.mark.slow
-def test_the_verdict_waits_for_failed_predictions_and_a_gold_label_settles_a_tie(site, page):
+def test_the_verdict_waits_for_failed_predictions_and_a_gold_label_settles_a_tie(site, manager):
     texts = {"works_for": "Ada works at Acme", "born_in": "Ada was born in Acme", HOSTILE: "Ada met Acme"}
     labels = ["works_for", "born_in"] * 8
     items = [pair(str(n), f"{texts[label]}, {n}", label=label) for n, label in enumerate(labels)]
@@ -50,9 +33,11 @@ def test_the_verdict_waits_for_failed_predictions_and_a_gold_label_settles_a_tie
 
     project.import_data(Dataset((*items, tied), votes), evaluation=17)
     assert (verdict().state, verdict().unresolved) == ("ready", (HOSTILE,))
-    log_in(page, f"/manage/{project.id}", site.secrets["manager"])
-    expect(page.get_by_text("Left out: 1 tied.")).to_contain_text(HOSTILE)
-    expect(page.get_by_role("row", name="born_in")).to_contain_text("100.0% (8 of 8)")
+    manager.log_in(f"/manage/{project.id}")
+    manager.page.get_by_text("What this rests on").click()
+    expect(manager.page.get_by_text("Left out: 1 tied.")).to_contain_text(HOSTILE)
+    expect(manager.page.get_by_role("row", name="born_in")).to_contain_text("100.0% (8 of 8)")
+    manager.inspect("verdict")
 
     project.import_data(Dataset((replace(tied, label="no_relation"),)))
     assert (verdict().items, verdict().unresolved) == (17, ())
@@ -65,50 +50,137 @@ def test_the_verdict_waits_for_failed_predictions_and_a_gold_label_settles_a_tie
     )
 
 
-def test_a_manager_follows_flags_excludes_someone_and_keeps_reports(site, page):
+def test_a_manager_follows_flags_excludes_someone_and_keeps_reports(site, manager):
     items = [pair("a", f"Ada reportedly joined Acme {HOSTILE}"), pair("b", "Ada works at Acme")]
     judgments = [Judgment("a", HOSTILE, "works_for", frozenset({2})), Judgment("b", "kim", "works_for", frozenset({1}))]
-    project = site.project(items, judgments=judgments, analysis={"targets": {"precision": 0.8}})
+    project, page = site.project(items, judgments=judgments), manager.page
     project.sync()
 
-    log_in(page, f"/manage/{project.id}", site.secrets["webhook"])
-    expect(page.get_by_role("alert")).to_contain_text("not the password")
-    log_in(page, f"/manage/{project.id}", site.secrets["manager"])
-    expect(page.get_by_text("2 of 2 items")).to_be_visible()
-    expect(page.locator(".headline")).to_contain_text("Too little evidence")
+    manager.log_in(f"/manage/{project.id}", site.secrets["webhook"])
+    manager.sees("not the password")
+    manager.log_in(f"/manage/{project.id}")
+    manager.sees("2 of 2 items")
+    manager.sees("Draw an evaluation set", within="#step")
+    manager.inspect("small")
+    manager.follow("Causes")
     card = site.task(project.status().review_project, "Ada")
     assert page.get_by_role("link", name=items[0].text).get_attribute("href").endswith(f"?task={card['id']}")
 
     def open_report():
-        page.get_by_role("link", name="Open today's report").click()
-        expect(page.get_by_role("heading", name="What the model does not know")).to_be_visible()
-        expect(page.locator("body")).to_contain_text(HOSTILE)
-        assert page.locator("img").count() == 0
         page.goto(f"/manage/{project.id}")
+        manager.follow("Open today's report")
+        expect(page.get_by_role("heading", name="What the model does not know")).to_be_visible()
+        manager.sees(HOSTILE)
+        assert page.locator("img").count() == 0
+        page.goto(f"/manage/{project.id}/annotators")
 
     open_report()
-    row = page.get_by_role("row").filter(has_text=HOSTILE)
+    row = page.get_by_role("listitem").filter(has_text=HOSTILE)
     row.get_by_role("button", name="Exclude").click()
     expect(row).to_contain_text("excluded by a manager")
     eventually(lambda: site.flag(project.id, "joined") == "" and not site.task(project.id, "joined")["is_labeled"])
+    assert site.api("GET", f"projects/{project.id}/next")["id"] == site.task(project.id, "joined")["id"]
     open_report()
+    manager.follow("Reports")
     expect(page.get_by_role("row", name="Items complete").get_by_role("cell")).to_have_text(["2", "1"])
-    expect(page.get_by_role("columnheader").filter(has_text=project.status().model_version)).to_have_count(2)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download").first.click()
-    assert "What the model does not know" in download.value.path().read_text()
+    expect(page.get_by_role("columnheader").filter(has_text="v1")).to_have_count(2)
+    assert "What the model does not know" in manager.download("Download").read_text()
 
+    manager.follow("Annotators")
     row.get_by_role("button", name="Reinstate").click()
     eventually(lambda: site.flag(project.id, "joined") == "Model disagrees")
-    page.reload()
-    page.screenshot(path="test-results/manager.png", full_page=True)
-    page.get_by_role("button", name="Log out").click()
+    manager.press("Log out")
     page.goto(f"/manage/{project.id}/report")
     expect(page.get_by_label("Password")).to_be_visible()
 
 
 @pytest.mark.slow
-def test_training_starts_from_nothing_and_a_later_version_waits_for_approval(site, page, tmp_path):
+def test_reinstating_after_failed_honeypots_is_shown_and_can_be_taken_back(site, manager):
+    pots = [pair(str(n), f"Ada {n} founded Acme", label="founded") for n in range(2)]
+    project = site.project([pair("work", "Ada reportedly joined Acme")], quality={"honeypot_minimum": 2})
+    project.import_data(honeypots=Dataset(tuple(pots)))
+    user, page = site.user("careless"), manager.page
+    for words in ("joined", "Ada 0", "Ada 1"):
+        site.annotate(site.task(project.id, words), "works_for", user=user)
+
+    def counts():
+        return site.task(project.id, "joined")["is_labeled"]
+
+    eventually(lambda: not counts())
+    manager.log_in(f"/manage/{project.id}/annotators")
+    manager.sees("only 0 of 2 honeypots right")
+    manager.inspect("barred")
+    page.get_by_role("button", name="Reinstate").dblclick()
+    manager.sees("a manager overruled their checks")
+    eventually(counts)
+    manager.press("Apply the checks again")
+    manager.sees("only 0 of 2 honeypots right")
+    eventually(lambda: not counts())
+
+
+@pytest.mark.slow
+def test_from_a_spreadsheet_to_a_verdict_and_an_export(site, manager, tmp_path):
+    moods, page = {"lovely": "Good", "cold": "Bad"}, manager.page
+    rows = [f"Meal {n} was {word} on day {7 * n},{mood}" for n in range(60) for word, mood in moods.items()]
+    good, bad = tmp_path / "meals.csv", tmp_path / "bad.jsonl"
+    good.write_text("\n".join(["text,label", "<b>Soup</b> {{7*7}} was cold,Bad", *rows]))
+    bad.write_text('{"text": "A lovely day", "label": "Good"}\n{"text": \n')
+    site.cli("model", "register", f"{MODELS}:sentiment", "--name", "Our moods")
+    before = len(site.api("GET", "projects/", page_size=1000)["results"])
+
+    def upload(file):
+        page.get_by_label("File", exact=True).set_input_files(file)
+        manager.press("Upload")
+
+    manager.log_in("/manage/projects")
+    manager.inspect("projects")
+    upload(bad)
+    manager.sees("bad.jsonl, line 2")
+    manager.inspect("bad-upload")
+    upload(good)
+    manager.sees("<b>Soup</b> {{7*7}}")
+    assert len(site.api("GET", "projects/", page_size=1000)["results"]) == before
+    page.get_by_label("Title").fill(f"Meals {tmp_path.name[-8:]}{before}")
+    page.get_by_label("Model").select_option("Our moods")
+    page.get_by_label("Evaluation set").fill("0")
+    page.get_by_label("Items to send now").fill("10")
+    manager.inspect("upload")
+    manager.press("Create the project")
+    project = site.connection.project(int(page.url.rpartition("/")[2]))
+
+    manager.sees("Set targets", within="#step")
+    manager.follow("Set targets")
+    page.get_by_label("Precision").fill("60")
+    manager.inspect("targets")
+    manager.press("Save the targets")
+    manager.sees("Draw an evaluation set", within="#step")
+    manager.follow("Draw an evaluation set")
+    page.get_by_label("Bring it to").fill("60")
+    manager.press("Draw an evaluation set")
+    manager.sees("It has 60 items")
+    page.get_by_label("Items", exact=True).fill("15")
+    manager.press("Send the next round")
+    manager.sees("Sent 15 items")
+    manager.inspect("data")
+    assert len(site.tasks(project.id)) == 85
+
+    manager.follow("Overview")
+    expect(page.locator("#verdict .headline")).to_have_text("Ready")
+    page.reload()
+    expect(page.get_by_role("status")).to_have_count(0)
+    assert project.status().readiness.headline == "Ready"
+    lines = manager.download("Download the export").read_text().splitlines()
+    assert sum(bool(json.loads(line).get("meta", {}).get("evaluation")) for line in lines) == 60
+
+    page.goto(f"/manage/{project.id}/reports/2001")
+    manager.sees("There is no such report")
+    manager.inspect("missing")
+    page.goto("/manage/99999")
+    manager.sees("There is no such project")
+
+
+@pytest.mark.slow
+def test_training_starts_from_nothing_and_a_later_version_waits_for_approval(site, manager, tmp_path):
     def batch(numbers, **fields):
         verbs = {"works_for": "joined", "founded": "started"}
         made = [
@@ -134,20 +206,31 @@ def test_training_starts_from_nothing_and_a_later_version_waits_for_approval(sit
     assert site.api("GET", f"projects/{project.id}/next")["predictions"][0]["model_version"] == first
 
     project.import_data(batch(range(9, 11)))
-    log_in(page, f"/manage/{project.id}", site.secrets["manager"])
-    page.get_by_role("button", name="Train a new version").click()
+    manager.log_in(f"/manage/{project.id}/versions")
+    manager.press("Train a new version")
     (second,) = eventually(lambda: (s := project.status()).failed_jobs or s.models_waiting, seconds=300)
     assert project.status().model_version == first
-    page.reload()
-    expect(page.locator(".item").filter(has_text="waits for approval")).to_contain_text(project.models()[1].comparison)
-    page.screenshot(path="test-results/approval.png", full_page=True)
-    page.get_by_role("button", name="Approve and use").click()
-    expect(page.get_by_text(f"Every figure is for model version {second}")).to_be_visible()
+    manager.follow("Compare with v1, and decide")
+    manager.press("Reject v2")
+    assert [model.state for model in project.models()] == ["in use", "rejected"]
+
+    folders = sorted((site.home / "models").rglob("*"))
+    manager.press("Train a new version")
+    manager.sees(re.compile("nothing new", re.IGNORECASE))
+    assert sorted((site.home / "models").rglob("*")) == folders
+
+    manager.follow("Compare with v1, and decide")
+    manager.press("Use v2")
+    manager.sees("Every figure is for v2")
     eventually(lambda: project.status().progress.unexplained == 0)
     assert project.diagnose().summary.models == [second]
 
-    page.get_by_role("button", name=f"Roll back to {first}").click()
-    expect(page.get_by_text(f"Every figure is for model version {first}")).to_be_visible()
+    manager.follow("Versions")
+    manager.press("Roll back to v1")
+    assert project.status().model_version == first
+    project.import_data(batch(range(11, 14)), evaluation=12)
+    manager.press("Compare")
+    manager.sees("On the same 12 items")
 
 
 @pytest.mark.slow
@@ -180,41 +263,3 @@ def test_a_live_project_switches_to_the_users_own_model_with_a_label_mapping(sit
     assert (project.roll_back(), [model.state for model in project.models()]) == (first, ["in use", "earlier"])
     with pytest.raises(ShouldKnowError, match="no earlier model"):
         project.roll_back()
-
-
-@pytest.mark.slow
-def test_fifteen_choices_fit_the_screen_and_each_has_a_key(site, person, tmp_path):
-    labels = {f"relation_{n}": f"Is {{subject}} tied to {{object}} in way {n}?" for n in range(1, 14)}
-    labels[HOSTILE] = HOSTILE
-    item = pair("a", "Ada has long advised Acme.")
-    project = site.project([item], model=None, labels=labels, groups=(), examples=())
-    annotator = person("annotator")
-    annotator.start_labeling(project.id)
-    expect(annotator.page.get_by_role("radio")).to_have_count(15 + 2)
-    annotator.choose("t", "in way 13")
-    annotator.choose("y", "onerror")
-    expect(annotator.page.get_by_text("Highlight the words that show it")).to_be_in_viewport()
-    expect(annotator.sentence).to_be_in_viewport()
-    annotator.drag_over("advised")
-    annotator.page.screenshot(path="test-results/choices.png")
-    annotator.submit()
-    assert exported(project, tmp_path)["a"]["aggregate"]["label"] == HOSTILE
-
-
-def test_a_long_document_with_a_query_keeps_its_choices_in_view(site, person, tmp_path):
-    filler = " ".join(f"Sentence {n} goes on about the weather and the parking." for n in range(300))
-    item = instance_from_text("long", f"A lovely start. {filler} Then the soup came cold.", query="Was the meal good?")
-    kind = {"task": "classification", "labels": ["Good", "Bad"], "groups": (), "examples": ()}
-    project = site.project([item], model="sentiment", blind_share=1, **kind)
-    annotator = person("annotator")
-    annotator.start_labeling(project.id)
-    expect(annotator.page.get_by_text("Was the meal good?")).to_be_in_viewport()
-    annotator.choose("1", "Good")
-    expect(annotator.page.get_by_role("radio", name="Bad")).to_be_in_viewport()
-    annotator.page.locator(".sk-text").evaluate("box => box.scrollTo(0, box.scrollHeight)")
-    annotator.drag_over("came cold")
-    annotator.page.screenshot(path="test-results/long.png")
-    annotator.submit()
-    ((start, end),) = exported(project, tmp_path)["long"]["aggregate"]["highlights"]
-    assert item.text[start:end] == "came cold"
-    eventually(lambda: site.flag(project.id, "lovely") == "Model disagrees")

@@ -39,7 +39,7 @@ def test_saving_over_a_colleagues_answer_keeps_both_and_tells_the_manager(site, 
     ]
     bob.page.screenshot(path="test-results/saved-over.png")
 
-    ann.page.goto(f"{site.backend}/manage/{project.id}")
+    ann.page.goto(f"{site.backend}/manage/{project.id}/annotators")
     ann.page.get_by_label("Password").fill(site.secrets["manager"])
     ann.page.get_by_role("button", name="Log in").click()
     notice = f"{bob.email} saved over the answer of {ann.email}, which still counts"
