@@ -65,11 +65,11 @@ def growth(site: Site, count: int) -> Iterator[object]:
         before = _written(site, project.id, project.status().review_project)
         yield timed(project.sync)
         yield "none" if _written(site, project.id, project.status().review_project) == before else "some"
-        _explain_at_once(Workspace(Settings.load(home=home)), data)
+        explain_at_once(Workspace(Settings.load(home=home)), data)
         yield timed(project.diagnose)
 
 
-def _explain_at_once(workspace: Workspace, data: Dataset) -> None:
+def explain_at_once(workspace: Workspace, data: Dataset) -> None:
     use_model(workspace, workspace.find(None), ModelSpec(source=f"{MODELS}:predict"))
     record = workspace.find(None)
     explanations = explain_all(workspace.models.get(record), get_explainer(record.explainer), data.instances)

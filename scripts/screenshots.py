@@ -1,4 +1,4 @@
-"""Take the manual's screenshots from a running `shouldknow demo`.
+"""Take the manual's screenshots from a freshly started `shouldknow demo`. It repairs that model.
 
 .venv/bin/python -m scripts.screenshots HOME
 """
@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.e2e.browser import Person
 from tests.e2e.harness import Site
+from tests.e2e.manager import Manager
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 
@@ -40,13 +41,21 @@ with sync_playwright() as playwright:
     expect(person.sentence).to_be_visible()
     shoot("review", 700)
 
-    page = browser.new_page(viewport={"width": 1100, "height": 900})
-    page.goto(f"{site.backend}/manage/{project.id}")
-    page.get_by_label("Password").fill(site.secrets["manager"])
-    page.get_by_role("button", name="Log in").click()
+    manager = Manager(site, browser)
+    page = manager.page
+    manager.log_in(f"/manage/{project.id}")
+    manager.sees("Look at the worst cause", within="#step")
     page.screenshot(path=IMAGES / "manager.png")
 
-    page.get_by_role("link", name="Open today's report").click()
-    expect(page.get_by_role("heading", name="What the model does not know")).to_be_visible(timeout=300_000)
+    manager.follow("Open today's report")
+    manager.sees("What the model does not know", within="body", seconds=300)
     page.screenshot(path=IMAGES / "report.png")
-    page.screenshot(path=IMAGES.parent.parent / "test-results" / "report.png", full_page=True)
+
+    page.goto(f"/manage/{project.id}")
+    manager.follow("Look at the worst cause")
+    page.screenshot(path=IMAGES / "finding.png")
+
+    manager.press("Repair it")
+    manager.sees("Decide on v2", within="#step", seconds=900)
+    manager.follow("Decide on v2")
+    page.screenshot(path=IMAGES / "compare.png")

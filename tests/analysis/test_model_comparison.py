@@ -11,6 +11,7 @@ from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Entity, Explanation, Instance, Judgment
 from shouldknow.analysis.counterfactuals.runner import EditRunner
+from shouldknow.analysis.diagnosis.comparison.advice import advise
 from shouldknow.analysis.diagnosis.comparison.measuring import ModelRun
 from shouldknow.analysis.diagnosis.comparison.paired import Change, pair
 from shouldknow.analysis.diagnosis.comparison.records import Measure, ModelComparison
@@ -154,3 +155,12 @@ def test_it_shows_the_alignment_that_a_report_leads_with():
 def test_an_expert_who_judged_none_of_the_items_stops_no_comparison():
     run = contender(Cued("founded"))
     assert compare(run, run, DATASET, AnalysisOptions(expert="kim")).broken == 0
+
+
+def test_a_version_is_recommended_only_for_a_clear_gain(repaired):
+    advice = advise(repaired, "v1", "v2", None)
+    assert (advice.change, advice.sentence) == (Change.BETTER, "Use v2: it corrects 16 answers and breaks none.")
+    back = advise(compare(contender(Cued("founded")), contender(Cued(SHORTCUT)), DATASET, OPTIONS), "v2", "v3", None)
+    assert back.change is Change.WORSE and back.sentence.startswith("Prefer v2: v3 corrects no answer and breaks 16.")
+    same = advise(compare(contender(Cued(SHORTCUT)), contender(Cued(SHORTCUT)), DATASET, OPTIONS), "v1", "v2", None)
+    assert same.change is Change.UNCLEAR and same.sentence.startswith("No clear winner")

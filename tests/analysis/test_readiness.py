@@ -74,7 +74,7 @@ def test_one_failed_label_is_enough_and_comes_first():
 
 def test_nothing_to_measure_is_never_ready():
     assert verdict([]) is None
-    assert verdict([], recall=0.8).more_items > 0
+    assert "Draw an evaluation set" in verdict([], recall=0.8).headline
     assert verdict([("a", "no_relation")] * 4, precision=0.5).state is State.TOO_LITTLE_EVIDENCE
     assert verdict([("a", "no_relation")] * 50, precision=0.5, recall=0.5).checks[0].state is State.NOT_READY
 

@@ -137,7 +137,7 @@ def test_explanations_without_probabilities_are_enough(known):
     )
     assert len(found.flags) == (5 if known == 200 else 0)
     assert "NaN" not in as_json(found.summary)
-    assert "Foreseeing errors" in section(found.summary)
+    assert "Error prediction" in section(found.summary)
 
 
 def test_texts_without_entities_are_enough():

@@ -60,7 +60,6 @@ def test_from_raw_text_to_a_readiness_verdict(site, public_data, tmp_path, monke
                 eventually(lambda p=project: not p.status().training, seconds=900)
                 assert (project.status().failed_jobs, len(project.models())) == ([], count + 1)
                 continue
-            words = [project.models()[-1].version if word == "VERSION" else word for word in words]
             printed.append(run_cli(*words, env={"SHOULDKNOW_HOME": str(home)}).stdout)
         state = project.status()
 

@@ -6,6 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from shouldknow.ls_backend.project.workspace import Workspace
+from shouldknow.ls_backend.services.processes import free_port
 from shouldknow.ls_backend.serving import limits
 from shouldknow.ls_backend.serving.app import create_app
 from shouldknow.ls_backend.serving.manage import actions, projects, reports, uploads, views, what_if
@@ -25,7 +26,7 @@ ROUTES = [
 
 @pytest.fixture
 def workspace(tmp_path):
-    return Workspace(Settings.given(home=sqlite_home(tmp_path)))
+    return Workspace(Settings.given(home=sqlite_home(tmp_path), url=f"http://127.0.0.1:{free_port()}", token="none"))
 
 
 @pytest.fixture

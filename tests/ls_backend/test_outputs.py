@@ -104,7 +104,7 @@ def test_files_that_only_a_reader_finds_are_inputs_too():
     Path("terms.csv").write_text("name,type\nAda,Person\nAcme,Organization\n")
     refused("candidates", "texts", "--terms", "terms.csv", "--out", "texts/a.txt")
     for _ in range(2):
-        assert "from 1 sentences" in run("candidates", "texts", "--terms", "terms.csv", "--out", "texts/a.jsonl").stdout
+        assert "from 1 sentence " in run("candidates", "texts", "--terms", "terms.csv", "--out", "texts/a.jsonl").stdout
 
 
 def test_a_report_may_lie_beside_its_data_and_replace_an_earlier_one():

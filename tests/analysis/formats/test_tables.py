@@ -99,7 +99,7 @@ def test_a_space_after_each_separator_moves_no_offset(save):
 def test_offsets_that_cut_a_word_are_pointed_out(save, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("shouldknow"), "propagate", True)
     read_data(save("text,term,term_start,term_end\nGood soup,soup,5,8"))
-    assert "inside a word in 1 items" in caplog.text
+    assert "inside a word in 1 item," in caplog.text
     assert "line 2: an entity's name is not the text at its offsets" in caplog.text
 
 

@@ -12,6 +12,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Span
 from shouldknow.analysis.core.text import CharacterEntity, in_code_points, instance_from_text, occurrences, words_in
+from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.files import TextFile
 from shouldknow.analysis.io.formats.base import (
     LooseJudgments,
@@ -90,10 +91,8 @@ def read_table(table: Table, options: ReadOptions) -> Dataset:
         if instance.subject and not _names_agree(row, instance):
             moved.append(place)
     if moved:
-        message = (
-            "%s, %s: an entity's name is not the text at its offsets, here and in %d more rows. The offsets count."
-        )
-        log.warning(message, source.path, moved[0], len(moved) - 1)
+        message = "%s, %s: an entity's name is not the text at its offsets, in %s from here on. The offsets count."
+        log.warning(message, source.path, moved[0], counted(len(moved), "row"))
     return Dataset(tuple(instances.values()), tuple(judgments))
 
 
