@@ -6,8 +6,8 @@ import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from shouldknow.ls_backend.cli import app
 from shouldknow.ls_backend.cli.help import JOBS
+from shouldknow.ls_backend.cli.program import app
 
 COMMANDS = get_command(app).commands
 PATHS = [(name, *inner) for name, c in COMMANDS.items() for inner in ((), *zip(getattr(c, "commands", ())))]
