@@ -93,12 +93,13 @@ def test_a_manager_sees_the_shortcut_found_repaired_and_fixed(site, chromium):
     manager.inspect("training")
     manager.sees("Decide on v2", within="#step", seconds=900)
 
-    manager.follow("What if")
+    page.goto(cause)
+    manager.follow("What if…")
     page.get_by_label("Text, starting").fill("Ada Lune reportedly works at Acme Mills.")
     page.get_by_label("Subject").fill("Ada Lune")
     page.get_by_label("Object").fill("Acme Mills")
     manager.press("Ask v1 and v2")
-    expect(page.locator(".headline")).to_contain_text(["founded", "works_for"])
+    assert ["works_for" in said for said in page.locator(".headline").all_inner_texts()] == [False, True]
     manager.inspect("what-if")
 
     manager.follow("Overview")
@@ -114,6 +115,7 @@ def test_a_manager_sees_the_shortcut_found_repaired_and_fixed(site, chromium):
 
     manager.follow("What if")
     manager.press("Ask v2")
+    page.get_by_label("The right answer").select_option("works_for")
     manager.press("Save as a test")
     assert '"saved-' in manager.download("Download them").read_text()
     for tab in ("Causes", "Versions", "Annotators", "Data"):

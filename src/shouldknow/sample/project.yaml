@@ -4,7 +4,7 @@ overlap: 1
 # Slower than the default and more faithful, which a small project can afford.
 explainer: lime
 analysis:
-  targets: {precision: 0.8, recall: 0.8}
+  targets: {precision: 0.85, recall: 0.85}
 
 labels:
   works_for:

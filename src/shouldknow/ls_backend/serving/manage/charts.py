@@ -65,7 +65,7 @@ def _agreement(now: Overview) -> Chart:
         return Chart(title, "It shows once two people have judged the same items.")
     lowest = f" These are the lowest {_MOST_BARS} of {len(rows):,}." * (len(rows) > _MOST_BARS)
     values, names = zip(*rows[:_MOST_BARS], strict=True)
-    shown = tuple(shortened("".join(filter(str.isprintable, name.partition("@")[0])), 18) for name in names)
+    shown = tuple(shortened("".join(filter(str.isprintable, name.partition("@")[0])), 26) for name in names)
     return Chart(
         title,
         f"How often each chose the same label as the others.{lowest}",
@@ -97,6 +97,8 @@ def _bars(names: tuple[str, ...], series: Series, *, shares: bool = False, acros
         width=380,
         height=230,
         margin=8,
+        margin_right=24 if across else 8,
+        print_zeroes=across or shares,
         style=_STYLE,
         js=[],
         show_legend=len(series) > 1,
