@@ -125,7 +125,7 @@ def test_from_a_spreadsheet_to_a_verdict_and_an_export(site, manager, tmp_path):
     good, bad = tmp_path / "meals.csv", tmp_path / "bad.jsonl"
     good.write_text("\n".join(["text,label", "<b>Soup</b> {{7*7}} was cold,Bad", *rows]))
     bad.write_text('{"text": "A lovely day", "label": "Good"}\n{"text": \n')
-    site.cli("model", "register", f"{MODELS}:sentiment", "--name", "Our moods")
+    site.cli("model", "register", "Our moods", "--model", f"{MODELS}:sentiment")
     before = len(site.api("GET", "projects/", page_size=1000)["results"])
 
     def upload(file):
