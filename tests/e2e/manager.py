@@ -40,6 +40,8 @@ class Manager:
 
     def inspect(self, name):
         """At both widths: nothing is off screen, axe finds nothing serious, and nothing comes from another host."""
+        # After a resize Chromium scrolls to the field that has the focus, perhaps in the middle of the next click.
+        self.page.evaluate("document.activeElement.blur()")
         for device, size in (("phone", PHONE), ("desktop", DESKTOP)):
             self.page.set_viewport_size(size)
             self.page.screenshot(path=f"test-results/manager/{name}-{device}.png", full_page=True)
