@@ -51,7 +51,11 @@ def with_target(item):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "settings", "least"),
-    [(replace, {}, 0.85), (padded, {}, 0.85), (replace, {"architecture": Architecture.PA_LSTM, "batch_size": 4}, 0.6)],
+    [
+        (replace, {"epochs": 40}, 0.85),
+        (padded, {}, 0.85),
+        (replace, {"architecture": Architecture.PA_LSTM, "batch_size": 4}, 0.6),
+    ],
     ids=["sentences", "long texts", "pa-lstm"],
 )
 def test_highlights_are_chosen_and_hold_up_where_the_shortcut_fails(tmp_path, encoder, shape, settings, least):

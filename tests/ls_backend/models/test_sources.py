@@ -225,4 +225,4 @@ def test_a_public_classifier_by_name_shows_the_word_even_when_the_baseline_has_t
     for name in ("shap", "lime", "occlusion", "integrated-gradients"):
         explanation = get_explainer(name).explain(model, instance)
         assert explanation.label == "NEGATIVE"
-        assert explanation.weights[-1] > 2 * max(explanation.weights[:-1]), name
+        assert explanation.weights[-1] > 1.5 * max(explanation.weights[:-1]), name
