@@ -21,7 +21,7 @@ POST_HOC = [name for name in EXPLAINERS if name not in ("selection", "coefficien
 PAIRS = [
     (kind, name) for kind in KINDS for name in POST_HOC if not (kind in (*OPAQUE, "linear") and name in LOOK_INSIDE)
 ]
-PAIRS.append(("linear", "coefficients"))
+PAIRS += [("linear", "coefficients"), ("scikit-learn", "coefficients")]
 READ_THE_MODEL = [name for name in POST_HOC if name not in ("between", "random")]
 A = instance_from_text(
     "a", "Once , Ada founded the good Acme Labs , not Zenith .", subject=(7, 10, "Person"), object=(28, 37, "Firm")

@@ -55,8 +55,7 @@ class LinearClassifier:
         terms = terms_of(instance)
         vector = TermVector.of(terms)
         row = _table([vector], self.keys, self.scales)
-        logits = (row @ self.weights + self.intercepts)[0]
-        contrast = np.insert(-softmax(np.delete(logits, label)), label, 1)
+        (contrast,) = against_rivals(row @ self.weights + self.intercepts, np.array([label]))
         added = np.zeros(len(vector.keys))
         added[np.searchsorted(vector.keys, self.keys[row.indices])] = row.data * (self.weights[row.indices] @ contrast)
         member = np.searchsorted(vector.keys, hashes(terms))
@@ -102,6 +101,12 @@ class LinearLearner:
             marked = [term for term in terms_of(item.instance) if term[2] and item.rationale.issuperset(term[2])]
             keys = self._marked[item] = hashes(marked)
         return keys
+
+
+def against_rivals(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return, for each row, 1 for its label and minus each other label's chance among the others."""
+    own = np.arange(logits.shape[1]) == labels[:, None]
+    return own - softmax(np.where(own, -np.inf, logits), axis=1)
 
 
 def _table(vectors: Sequence[TermVector], keys: np.ndarray, scales: np.ndarray) -> Any:

@@ -102,7 +102,8 @@ def explain(
     # Generators, so that a place that cannot be written is refused before the model loads.
     def explained(loaded: Model | None = None) -> Iterator[tuple[Instance, Explanation]]:
         loaded = loaded or load_model(spec)
-        explanations = explain_all(loaded, method or named(default_explainer(loaded)), instances)
+        sampling = samples is not None or accuracy is not None or entity_words or hide_types
+        explanations = explain_all(loaded, method or named(default_explainer(loaded, sampling=sampling)), instances)
         for explanation in track(explanations, "Explaining", total=len(instances)):
             answered.append(explanation.instance_id)
             yield dataset.by_id[explanation.instance_id], explanation

@@ -60,7 +60,10 @@ class Explainer(ABC):
     def explain(self, model: Model, instance: Instance) -> Explanation:
         """Predict `instance`, and weigh each word for the class predicted. Raises `NoPredictionError`."""
         probabilities = prediction_for(model, instance)
-        found, unread = self.attribute(model, instance, probabilities), model.unread(instance)
+        return self._record(model, instance, probabilities, self.attribute(model, instance, probabilities))
+
+    def _record(self, model: Model, instance: Instance, probabilities: np.ndarray, found: Attribution) -> Explanation:
+        unread = model.unread(instance)
         return Explanation(
             instance.id,
             model.labels[probabilities.argmax()],

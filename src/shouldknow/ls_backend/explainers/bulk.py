@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from shouldknow.analysis.core.answers import NoPredictionError, is_metered
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.ls_backend.explainers.base import Explainer
+from shouldknow.ls_backend.explainers.coefficients import Coefficients
 from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import SupportsAcceleration, SupportsQuotes
@@ -15,6 +17,7 @@ from shouldknow.ls_backend.models.cores import single_threaded_libraries, spread
 from shouldknow.ls_backend.progress import track
 
 R = TypeVar("R")
+_AT_ONCE = 256
 
 
 def explain_all(model: Model, explainer: Explainer, instances: Iterable[Instance]) -> Iterator[Explanation]:
@@ -29,7 +32,19 @@ def explain_despite(
     check_explainer(explainer, model)
     if is_metered(model):
         explainer.announce(model, instances := list(instances))
+    if isinstance(explainer, Coefficients):
+        return _in_batches(failures, model, explainer, iter(instances))
     return filter(None, for_each(model, partial(_explain, failures, model, explainer), instances))
+
+
+def _in_batches(
+    failures: tuple[type[Exception], ...], model: Model, explainer: Coefficients, instances: Iterator[Instance]
+) -> Iterator[Explanation]:
+    while batch := list(islice(instances, _AT_ONCE)):
+        try:
+            yield from explainer.explain_together(model, batch)
+        except failures:
+            yield from filter(None, map(partial(_explain, failures, model, explainer), batch))
 
 
 def _explain(

@@ -81,10 +81,13 @@ def check_explainer(explainer: Explainer, model: Model) -> None:
         raise InputError(f"{explainer.name} needs to look inside the model, and cannot here. Choose from: {able}.")
 
 
-def default_explainer(model: Model) -> str:
-    """Return the name of the first that suits: a model's own explanation, `DEFAULT_EXPLAINER`, one that masks."""
+def default_explainer(model: Model, *, sampling: bool = False) -> str:
+    """Return the name of the first that suits: a model's own explanation, `DEFAULT_EXPLAINER`, one that masks.
+
+    With `sampling`, the user has given settings for drawing samples, so coefficients do not suit.
+    """
     masking = getattr(model, "usual_explainer", Shap.name)
-    names = (Selection.name, Coefficients.name, Quotes.name, DEFAULT_EXPLAINER, masking)
+    names = (Selection.name, *[Coefficients.name] * (not sampling), Quotes.name, DEFAULT_EXPLAINER, masking)
     return next(name for name in names if get_explainer(name).supports(model))
 
 

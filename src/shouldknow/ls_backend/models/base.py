@@ -1,6 +1,6 @@
 """What every model offers, and what some offer on top."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
@@ -83,8 +83,8 @@ class SupportsAttention(Protocol):
 
 @runtime_checkable
 class Additive(Protocol):
-    def contributions(self, instance: Instance, label: int) -> np.ndarray:
-        """Return what each word adds to the label's logit, over those of the other labels."""
+    def contributions(self, instances: Sequence[Instance], labels: Sequence[int]) -> Iterator[np.ndarray]:
+        """Yield, for each instance, what each word adds to its label's logit, over those of the other labels."""
 
 
 @runtime_checkable

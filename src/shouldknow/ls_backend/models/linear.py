@@ -1,6 +1,6 @@
 """The linear model, and its file of weights. Neither needs torch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -43,5 +43,5 @@ class LinearModel:
     def unread(self, instance: Instance) -> frozenset[int]:
         return frozenset()
 
-    def contributions(self, instance: Instance, label: int) -> np.ndarray:
-        return self._classifier.contributions(instance, label)
+    def contributions(self, instances: Sequence[Instance], labels: Sequence[int]) -> Iterator[np.ndarray]:
+        return map(self._classifier.contributions, instances, labels)

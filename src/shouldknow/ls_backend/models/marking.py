@@ -38,6 +38,8 @@ class Marking:
         if instance.entities and self._scheme is Markers.NONE and not self._warned:
             self._warned = True
             log.warning("The data has entities, but the model is not shown them. If it expects marks, set --markers.")
+        if words is None and not instance.entities:
+            return MarkedText(instance.text, instance.offsets, (), ())
         return mark(instance, [_marks(self._scheme, e, second) for second, e in enumerate(instance.entities)], words)
 
 

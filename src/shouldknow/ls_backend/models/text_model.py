@@ -45,7 +45,9 @@ class TextModel:
             return np.asarray(self._classify(texts), dtype=float)
 
     def _input(self, instance: Instance, words: list[str] | None = None) -> Any:
-        text = self._marking.apply(instance, words).text
+        return self._with_query(instance, self._marking.apply(instance, words).text)
+
+    def _with_query(self, instance: Instance, text: str) -> str:
         return f"{instance.query}\n\n{text}" if instance.query else text
 
     def _probabilities(self, texts: Iterable[str]) -> np.ndarray:

@@ -84,7 +84,7 @@ def update_project(
             raise InputError(f"Project {record.id} is your own. Change it with `shouldknow project attach`.")
         fields = with_page_settings(record, file, replace=replace_page_settings) if whole_file else {}
         file = fields.get("file", file)
-        fields |= checked(file, model or record.pinned_model())
+        fields |= checked(file, model or record.pinned_model(), record)
         refuse_losses(project, file)
         config, edited = labeling_config(file), digest(project.config) != record.config_digest
         if edited and not reset_config and config != labeling_config(record.file):
@@ -154,7 +154,7 @@ def attach_project(
     if attachment.prefill and before[1] is None:
         raise InputError("--prefill needs a model. Give one with --model.")
     # The model loads while others go on changing the project.
-    changes = checked(*before)
+    changes = checked(*before, store.project())
     fixed: dict[str, Any] = {"attachment": attachment, "model": None, "model_version": attachment.predictions or None}
     config = ProjectConfig(id=found.id, created_at=found.created_at, **fixed | changes)
     if config.lacks_negatives and any(
@@ -164,7 +164,8 @@ def attach_project(
     if controls.highlighter is None and attachment.controls.highlights is None and add_highlighter():
         found = studio.update_project(project_id, label_config=with_highlighter(found.label_config, controls))
     with workspace.store.lock(f"project-{project_id}"):
-        changes, earlier = fixed | (changes if chosen() == before else checked(*chosen())), store.project()
+        earlier = store.project()
+        changes = fixed | (changes if chosen() == before else checked(*chosen(), earlier))
         store.add_project(config)
         store.put(DETACHED, False)
         store.put(LINKED_TYPES, [])

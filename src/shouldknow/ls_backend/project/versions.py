@@ -14,15 +14,19 @@ from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_config.scheme import ProjectFile
 
 
-def checked(file: ProjectFile, spec: ModelSpec | None) -> dict[str, Any]:
-    """Return the configuration's fields for a file and a model. Raises `InputError` if they do not fit."""
+def checked(file: ProjectFile, spec: ModelSpec | None, before: ProjectRecord | None = None) -> dict[str, Any]:
+    """Return the configuration's fields for a file and a model. Raises `InputError` if they do not fit.
+
+    A project that stays with its model keeps the explainer that it got `before`, whatever the default is today.
+    """
     explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
     if spec is None:
         return {"file": file, "explainer": explainer.name}
     offered = dict.fromkeys((*file.label_names, *file.renaming.names), 0)
     spec = match_model(pin_model(spec), offered, negative_label=file.negative, closed=True)
     model = load_model(spec)
-    explainer = get_explainer(file.explainer or default_explainer(model))
+    kept = before.explainer if before and before.model_version == model.version and not before.file.explainer else None
+    explainer = get_explainer(file.explainer or kept or default_explainer(model))
     check_explainer(explainer, model)
     return {"file": file, "explainer": explainer.name, "model": spec, "model_version": model.version}
 
@@ -43,7 +47,7 @@ def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) ->
 def use_model(workspace: Workspace, seen: ProjectRecord, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
     """Switch to a model, and return its version. Refused if someone has changed the project since it was `seen`."""
     spec = pin_model(model.spec, model.version) if isinstance(model, ModelRecord) else model
-    fields = checked(seen.file, spec)
+    fields = checked(seen.file, spec, seen)
     version = fields["model_version"]
     if isinstance(model, ModelRecord) and version != model.version:
         raise InputError(f"no longer holds version {model.version}. Restore it, or use another.", path=spec.source)

@@ -16,7 +16,8 @@ from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.sources import function, hugging_face, scikit_learn
 from shouldknow.ls_backend.models.spec import ModelSpec
-from shouldknow.ls_backend.models.text_model import Classify, TextModel
+from shouldknow.ls_backend.models.term_model import LinearPipeline, text_model
+from shouldknow.ls_backend.models.text_model import Classify
 
 _PROBES = ("A short text.", "Nobody who came on Tuesday liked it, and they said so.")
 _ROUNDING = 0.03
@@ -30,6 +31,7 @@ class InMemory(ModelSpec):
     classes: Sequence[Any] = Field(exclude=True, repr=False)
     classify: Classify = Field(exclude=True, repr=False)
     content: str
+    linear: Any = Field(default=None, exclude=True, repr=False)
 
     def resolved(self) -> Self:
         return self
@@ -55,7 +57,7 @@ def describe(spec: ModelSpec) -> ModelInfo:
 def load(spec: ModelSpec) -> Model:
     """Return the model, ready to predict."""
     assert isinstance(spec, InMemory)
-    return TextModel(describe(spec), spec, spec.classify)
+    return text_model(describe(spec), spec, spec.classify, spec.linear)
 
 
 def is_function(model: object) -> bool:
@@ -93,7 +95,8 @@ def spec_of_object(model: Any) -> ModelSpec:
             f"A value of type {type(model).__name__} is not a model. Give a path or a name, a fitted scikit-learn "
             "pipeline, a transformers pipeline, or a function."
         )
-    return InMemory(source=named.source, classes=classes, classify=classify, content=content)
+    linear = LinearPipeline.of(model) if _is_estimator(model) else None
+    return InMemory(source=named.source, classes=classes, classify=classify, content=content, linear=linear)
 
 
 def _is_estimator(model: object) -> bool:

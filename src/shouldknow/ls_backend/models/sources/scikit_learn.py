@@ -11,7 +11,8 @@ from shouldknow.ls_backend.models.base import Model, ModelInfo
 from shouldknow.ls_backend.models.failures import blaming
 from shouldknow.ls_backend.models.fingerprint import identify
 from shouldknow.ls_backend.models.spec import ModelSpec
-from shouldknow.ls_backend.models.text_model import Classify, TextModel
+from shouldknow.ls_backend.models.term_model import LinearPipeline, text_model
+from shouldknow.ls_backend.models.text_model import Classify
 
 
 def recognises(source: str) -> bool:
@@ -33,8 +34,9 @@ def load(spec: ModelSpec) -> Model:
     import joblib
 
     with blaming(spec.source, remedy="Save a fitted pipeline, from texts to classes, with joblib.dump."):
-        labels, classify, changed = adapted(joblib.load(spec.source), spec)
-    return TextModel(identify(spec, labels, [Path(spec.source)], *changed), spec, classify)
+        labels, classify, changed = adapted(pipeline := joblib.load(spec.source), spec)
+    info = identify(spec, labels, [Path(spec.source)], *changed)
+    return text_model(info, spec, classify, LinearPipeline.of(pipeline))
 
 
 def adapted(pipeline: Any, spec: ModelSpec) -> tuple[list[Any], Classify, list[str]]:
