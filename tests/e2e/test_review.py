@@ -106,7 +106,7 @@ def test_flags_of_one_cause_name_it_and_share_a_card_until_the_model_changes(sit
     (card,) = (card for card in site.tasks(review) if card["data"]["flag"] == "Model disagrees")
     assert card["data"]["similar"] == 13 and finding.id in card["data"]["reason"]
     manager = person("maria")
-    manager.start_labeling(review)
+    manager.label_all(review)
     expect(manager.page.get_by_text("these 13 items with the same cause")).to_be_visible()
     site.submit(card, [choice("verdict", "model_wrong")])
     eventually(lambda: all(row["kind"] != "model_disagrees" for row in project.flags()))
