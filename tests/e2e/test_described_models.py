@@ -18,7 +18,9 @@ pytestmark = pytest.mark.slow
 
 def project_with(site, model, *instances):
     title = f"Test {secrets.token_hex(3)}"
-    file = read_project_file(sample.PROJECT_FILE).changed(title=title, blind_share=0, explainer=None)
+    file = read_project_file(sample.PROJECT_FILE).model_copy(
+        update={"title": title, "blind_share": 0, "explainer": None}
+    )
     project = site.connection.create_project(file, model=str(model))
     project.import_data(Dataset(instances))
     return project

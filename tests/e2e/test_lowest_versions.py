@@ -46,6 +46,7 @@ def python(tmp_path_factory):
         "--constraint=lowest.txt",
         *(f"{n}=={version(n)}" for n in ("pytest", "hypothesis", "psutil", "krippendorff")),
         "playwright",
+        "axe-playwright-python",
     )
     (packages,) = folder.glob(".venv/lib/*/site-packages")
     for pattern in ("torch", "torchgen", "functorch", "torch-*.dist-info"):
