@@ -53,6 +53,7 @@ def arms(architecture: Architecture) -> dict[str, Setting]:
     few, many = (None, None) if architecture is Architecture.LINEAR else (125, 250)
     return {
         "alone": Setting(architecture, steps=few),
+        "alone-longer": Setting(architecture, steps=many),
         "highlights": Setting(architecture, highlights=True, steps=few),
         "strict": Setting(architecture, 1.0, steps=many),
         "soft": Setting(architecture, 0.7, steps=many),

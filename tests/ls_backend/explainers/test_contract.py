@@ -109,7 +109,8 @@ def test_a_trained_model_is_explained_by_the_verb_that_decides(kind, name):
 @pytest.mark.parametrize("kind", sorted(OPAQUE))
 @pytest.mark.parametrize("name", sorted(LOOK_INSIDE))
 def test_an_explainer_that_cannot_work_names_those_that_can(kind, name):
-    with pytest.raises(InputError, match=r"Choose from: between, lime, shap, occlusion, random\."):
+    exact = ", coefficients" * (kind == "scikit-learn")
+    with pytest.raises(InputError, match=rf"Choose from: between, lime, shap, occlusion, random{exact}\."):
         explain_all(model_of(kind), get_explainer(name), [A])
 
 

@@ -26,6 +26,7 @@ def checked(file: ProjectFile, spec: ModelSpec | None, before: ProjectRecord | N
     spec = match_model(pin_model(spec), offered, negative_label=file.negative, closed=True)
     model = load_model(spec)
     kept = before.explainer if before and before.model_version == model.version and not before.file.explainer else None
+    kept = kept if kept and get_explainer(kept).supports(model) else None
     explainer = get_explainer(file.explainer or kept or default_explainer(model))
     check_explainer(explainer, model)
     return {"file": file, "explainer": explainer.name, "model": spec, "model_version": model.version}
