@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shouldknow.analysis.core.records import NO_RELATION, Entity, Instance
-from shouldknow.analysis.learning.choice import choose_recipe, within_budget
+from shouldknow.analysis.learning.choice import choose_for_network, choose_recipe, within_budget
 from shouldknow.analysis.learning.informativeness import marks_are_informative
 from shouldknow.analysis.learning.items import TrainingItem, with_random_marks, without_marks
 from shouldknow.analysis.learning.linear import LinearLearner
@@ -44,6 +44,13 @@ def test_highlights_are_chosen_and_hold_up_where_the_shortcut_fails():
     assert choice.recipe is not HighlightRecipe.LABELS and choice.scores.keys() == set(FIXED_RECIPES)
     assert accuracy(learn(without_marks(items)), SHIFTED) < 0.6
     assert accuracy(learn(apply_recipe(items, choice.recipe)), SHIFTED) > 0.9
+
+
+def test_a_network_is_not_given_random_highlights_that_only_just_pass():
+    draws = (with_random_marks(reviews(40, seed), seed) for seed in range(1000))
+    lucky = next(filter(marks_are_informative, draws))
+    choice = choose_for_network(lucky, negative_label="no_relation", seed=0)
+    assert choice.recipe is HighlightRecipe.LABELS and "do not point to the labels" in choice.reason
 
 
 def test_random_highlights_pass_for_informative_about_as_seldom_as_stated():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shouldknow.analysis.core.wording import counted
-from shouldknow.analysis.learning.informativeness import marks_are_informative
+from shouldknow.analysis.learning.informativeness import RISK, marks_are_informative
 from shouldknow.analysis.learning.items import Learner, TrainingItem
 from shouldknow.analysis.learning.linear import LinearLearner
 from shouldknow.analysis.learning.recipes import (
@@ -26,6 +26,8 @@ BUDGET = 200_000
 """The most words that are cross-validated. A budget in seconds would make the choice depend on the machine."""
 _NETWORK_BUDGET = 40_000
 """Less, as random copies are made again for each fold."""
+_NETWORK_RISK = 0.001
+"""How often random highlights may pass for a network. They do it great harm, which its stand-in does not show."""
 _MARGIN = 0.01
 """A recipe must gain more than this on average, and may lose no more on the plain items."""
 _STAND_IN_MARGIN = 0.02
@@ -88,7 +90,7 @@ def choose_for_network(items: Sequence[TrainingItem], *, negative_label: str, se
     less from the copies than a network does, so it is not asked to show a gain.
     """
     sample = within_budget(items, _NETWORK_BUDGET)
-    if reason := _unfit(sample):
+    if reason := _unfit(sample, _NETWORK_RISK):
         return RecipeChoice(_LABELS, reason)
     draws = _cross_validate(sample, LinearLearner(), (_LABELS, _AUGMENT), negative_label, seed)
     scores = {recipe: RecipeScores(*found[:, 0].tolist()) for recipe, found in draws.items()}
@@ -104,7 +106,7 @@ def choose_for_network(items: Sequence[TrainingItem], *, negative_label: str, se
     return RecipeChoice(_LABELS if harms else _AUGMENT, reason, scores)
 
 
-def _unfit(items: Sequence[TrainingItem]) -> str | None:
+def _unfit(items: Sequence[TrainingItem], risk: float = RISK) -> str | None:
     """Return why the highlights are not worth validating, if they are not."""
     highlighted = len({item.instance.group_key for item in items if item.rationale})
     if not highlighted:
@@ -113,7 +115,7 @@ def _unfit(items: Sequence[TrainingItem]) -> str | None:
         few = f"highlights in {counted(highlighted, 'text')} or document{'s' * (highlighted != 1)} are too few"
         return f"that is the default, as {few} to validate (it takes {FEWEST_HIGHLIGHTED})"
     # Counterfactual copies are made from the marks, so a model that trusts bad marks would score well on them.
-    if not marks_are_informative(items):
+    if not marks_are_informative(items, risk):
         return "the marked words do not point to the labels clearly better than other words do"
     return None
 

@@ -13,7 +13,7 @@ _IMAGINED = 2
 """Items that pull a rare word's association towards none."""
 
 
-def marks_are_informative(items: Sequence[TrainingItem]) -> bool:
+def marks_are_informative(items: Sequence[TrainingItem], risk: float = RISK) -> bool:
     """Return whether, going by the other groups, marked words point to an item's label more than unmarked ones.
 
     The association of a word with a label is counted in whole texts, so no highlight vouches for another.
@@ -26,7 +26,7 @@ def marks_are_informative(items: Sequence[TrainingItem]) -> bool:
         if compared := [item for item in group if item.rationale and item.unmarked]:
             own = _counts(group)
             margins.append(fmean(_margin(item, everywhere, own) for item in compared))
-    return mean_bounds(margins, risk=RISK).low > 0
+    return mean_bounds(margins, risk=risk).low > 0
 
 
 _Counts = Counter[tuple[str | None, str | None]]
