@@ -52,9 +52,9 @@ def arms(architecture: Architecture) -> dict[str, Setting]:
     """Return each arm's setting, the baseline first. The steps and the threshold were chosen on dev."""
     few, many = (None, None) if architecture is Architecture.LINEAR else (125, 250)
     return {
-        "alone": Setting(architecture, steps=few),
-        "alone-longer": Setting(architecture, steps=many),
-        "highlights": Setting(architecture, highlights=True, steps=few),
+        "alone": Setting(architecture, steps=many),
+        "alone-briefly": Setting(architecture, steps=few),
+        "highlights": Setting(architecture, highlights=True, steps=many),
         "strict": Setting(architecture, 1.0, steps=many),
         "soft": Setting(architecture, 0.7, steps=many),
         "soft-and-highlights": Setting(architecture, 0.7, highlights=True, steps=many),
