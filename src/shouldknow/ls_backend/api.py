@@ -30,7 +30,7 @@ from shouldknow.ls_backend.project.transfer import Imported, export_records, imp
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job, RedisQueue
 from shouldknow.ls_backend.settings import Settings
-from shouldknow.ls_backend.store.models import REGISTERED
+from shouldknow.ls_backend.store.models import REGISTERED, REGISTERED_VERSIONS
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.scheme import ProjectFile, read_project_file
@@ -71,12 +71,14 @@ class Connection:
         """Offer a model on the manager's page under this name or, with None, no longer."""
         shared, spec = self._workspace.store.shared, model and pin_model(model.resolved())
         if spec:
-            describe_model(spec)
+            self._workspace.copies.publish(spec, version := describe_model(spec).version)
         with self._workspace.store.lock("registered-models"):
             known = shared.get(REGISTERED)
             if spec is None and name not in known:
                 raise unknown_name("registered model", name, known or ["(none)"])
             shared.put(REGISTERED, {key: value for key, value in (known | {name: spec}).items() if value})
+            others = {key: value for key, value in shared.get(REGISTERED_VERSIONS).items() if key != name}
+            shared.put(REGISTERED_VERSIONS, others | {name: version} if spec else others)
 
     def save_project(
         self, file: ProjectFile, model: ModelSpec | None, *, id: int | None = None, **options: bool
@@ -178,6 +180,11 @@ class Project:
     def models(self) -> list[versions.Version]:
         """Return the model's versions, oldest first."""
         return versions.list_versions(self._workspace, self._record())
+
+    def model_folder(self) -> Path | None:
+        """Return the folder of the version in use, fetched if it is on another machine. None if it is no folder."""
+        spec = self._workspace.spec_of(self._record())
+        return Path(spec.source) if spec and Path(spec.source).is_dir() else None
 
     @checked
     def train(self) -> versions.Version:

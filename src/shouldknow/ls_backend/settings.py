@@ -10,10 +10,12 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.io.files import describe_invalid, writing
 
 _SAVED = "services.json"
 _SECRETS = "secrets.json"
+_IDENTITY = "identity"
 _SHORTEST = 12
 
 
@@ -50,6 +52,10 @@ class Settings(BaseSettings):
     queue: Literal["auto", "process"] = "auto"
     """`process` runs jobs in the backend's process, even where there is a Redis."""
     store_url: SecretStr | None = None
+    copy_models: Literal["auto", "always", "never"] = "auto"
+    """Whether models are copied into the store. `auto` starts when a second home folder has opened it."""
+    trust_copies: bool = False
+    """Whether a model from the store may run code on this machine, or send a key from it."""
     backend_url: str | None = None
     """The backend's address as Label Studio sees it."""
     public_url: str | None = None
@@ -109,6 +115,15 @@ class Settings(BaseSettings):
                 with writing(path, private=True) as stream:
                     stream.write(found.model_dump_json(indent=2))
         return found
+
+    def identity(self) -> str:
+        """Return a name that all who share this home folder get, and no other folder, not even a copy of it."""
+        path = self.home / _IDENTITY
+        with self.lock("settings"):
+            if not path.exists():
+                with writing(path) as stream:
+                    stream.write(secrets.token_hex())
+        return digest(path.read_text(), path.stat().st_ino)[:16]
 
     def stored(self) -> list[Path]:
         """Return the files and folders of the home that cannot be made again."""

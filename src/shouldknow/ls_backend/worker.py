@@ -47,6 +47,7 @@ def run_worker(
     name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
     if not burst:
         threading.Thread(target=_beat, args=(queue, name, queue_names), daemon=True, name="beat").start()
+        workspace.copies.start_upkeep()
         # A worker that was killed took its job with it.
         queue.reset_throttle("sweep")
         jobs.start_sweeping(workspace, queue)

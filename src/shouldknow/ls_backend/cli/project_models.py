@@ -112,14 +112,14 @@ def copy(
     token: Token = None,
 ) -> None:
     """Copy the folder of the model in use, for `predict` or to ship."""
-    versions = shouldknow.connect(url, token, home=home).project(project).models()
-    in_use = next((found for found in versions if found.state == "in use"), None)
-    if in_use is None or not Path(in_use.source).is_dir():
+    target = shouldknow.connect(url, token, home=home).project(project)
+    in_use = next((found for found in target.models() if found.state == "in use"), None)
+    if in_use is None or (folder := target.model_folder()) is None:
         raise InputError("The project uses no model that is a folder. `shouldknow model list` shows its versions.")
     if out.exists():
         raise InputError("already exists. Remove it, or name another folder.", path=out)
     with writing_folder(out) as draft:
-        shutil.copytree(in_use.source, draft, dirs_exist_ok=True)
+        shutil.copytree(folder, draft, dirs_exist_ok=True)
     print(f"Wrote {in_use.name} (version {in_use.version}) to {out}.")
 
 

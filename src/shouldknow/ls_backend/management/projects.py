@@ -18,7 +18,7 @@ from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import Job
 from shouldknow.ls_backend.store.findings import SAVED_TESTS, Ruling, tests_key
 from shouldknow.ls_backend.store.jobs import Failure
-from shouldknow.ls_backend.store.models import REGISTERED, ModelRecord
+from shouldknow.ls_backend.store.models import REGISTERED, REGISTERED_VERSIONS, ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.requests import Request, RequestKind
 from shouldknow.ls_backend.store.results import ReportRecord
@@ -131,7 +131,8 @@ class ManagedProject(Project):
     def use_registered(self, name: str) -> None:
         if (spec := self._workspace.store.shared.get(REGISTERED).get(name)) is None:
             raise InputError("That model is no longer registered, so nothing was changed.")
-        self._use(spec)
+        version = self._workspace.store.shared.get(REGISTERED_VERSIONS).get(name)
+        self._use(spec, known_as=version if self._workspace.copies.is_shared() else None)
 
     def roll_back_from(self, version: str) -> None:
         """Roll back if that version is in use, and do nothing if that has just been done."""
@@ -170,8 +171,8 @@ class ManagedProject(Project):
     def report_failure(self) -> Failure | None:
         return self._store.failures().get(str(self._report_job))
 
-    def _use(self, model: ModelSpec | ModelRecord) -> None:
-        versions.use_model(self._workspace, self.record, model)
+    def _use(self, model: ModelSpec | ModelRecord, *, known_as: str | None = None) -> None:
+        versions.use_model(self._workspace, self.record, model, known_as=known_as)
         self._sync_soon()
 
     def _barred(self) -> dict[str, str | None]:

@@ -30,9 +30,13 @@ def identify(spec: ModelSpec, classes: Sequence[object], files: Iterable[Path], 
         if len(renamed) == 1:
             cause += " Wrap a single score in a Python function that returns {label: probability} for two labels."
         raise InputError(cause, path=spec.source)
-    stats = [(file, file.stat()) for file in files]
-    contents = sorted(_content(file, stat.st_size, stat.st_ctime_ns) for file, stat in stats)
-    return ModelInfo(digest(contents, renamed, spec.markers, extra)[:12], renamed)
+    return ModelInfo(digest(sorted(map(file_hash, files)), renamed, spec.markers, extra)[:12], renamed)
+
+
+def file_hash(file: Path) -> str:
+    """Return a file's SHA-256."""
+    stat = file.stat()
+    return _content(file, stat.st_size, stat.st_ctime_ns)
 
 
 @lru_cache(maxsize=256)

@@ -18,7 +18,7 @@ from shouldknow.ls_backend.project.page_settings import with_page_settings
 from shouldknow.ls_backend.project.prefills import stop_prefills
 from shouldknow.ls_backend.project.scheme import refuse_losses, retire_outdated
 from shouldknow.ls_backend.project.sync import sync_project
-from shouldknow.ls_backend.project.versions import checked, note_use
+from shouldknow.ls_backend.project.versions import given_or_own, note_use, prepared
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace, other_server
 from shouldknow.ls_backend.store.projects import NO_PRECISION, Attachment, ProjectConfig, ProjectRecord
 from shouldknow.ls_backend.store.state import CURSORS, DETACHED, LINKED_TYPES, PREFILL_SETTINGS
@@ -48,7 +48,7 @@ def find_by_title(workspace: Workspace, title: str) -> ProjectRecord | None:
 def create_project(workspace: Workspace, file: ProjectFile, model: ModelSpec | None) -> ProjectRecord:
     """Make a project and its review project in Label Studio, and connect them to the backend."""
     workspace.studio.check()
-    fields = checked(file, model)
+    fields = prepared(workspace, file, model)
     made = workspace.studio.create_project(**_settings(file), label_config=labeling_config(file))
     config = ProjectConfig(id=made.id, created_at=made.created_at, config_digest=digest(made.label_config), **fields)
     try:
@@ -84,7 +84,7 @@ def update_project(
             raise InputError(f"Project {record.id} is your own. Change it with `shouldknow project attach`.")
         fields = with_page_settings(record, file, replace=replace_page_settings) if whole_file else {}
         file = fields.get("file", file)
-        fields |= checked(file, model or record.pinned_model(), record)
+        fields |= prepared(workspace, file, *given_or_own(model, record), record)
         refuse_losses(project, file)
         config, edited = labeling_config(file), digest(project.config) != record.config_digest
         if edited and not reset_config and config != labeling_config(record.file):
@@ -142,10 +142,10 @@ def attach_project(
         refuse_other_backend(studio, project_id)
     controls = find_controls(found.label_config, attachment.controls)
 
-    def chosen() -> tuple[ProjectFile, ModelSpec | None]:
+    def chosen() -> tuple[ProjectFile, ModelSpec | None, str | None]:
         latest = store.project()
-        spec = model or (latest.pinned_model() if latest and not use_stored else None)
-        return _file_for(found, controls, file or (latest.file if latest else None), meta), spec
+        spec, version = given_or_own(model, None if use_stored else latest)
+        return _file_for(found, controls, file or (latest.file if latest else None), meta), spec, version
 
     before = chosen()
     if before[1]:
@@ -154,7 +154,7 @@ def attach_project(
     if attachment.prefill and before[1] is None:
         raise InputError("--prefill needs a model. Give one with --model.")
     # The model loads while others go on changing the project.
-    changes = checked(*before, store.project())
+    changes = prepared(workspace, *before, store.project())
     fixed: dict[str, Any] = {"attachment": attachment, "model": None, "model_version": attachment.predictions or None}
     config = ProjectConfig(id=found.id, created_at=found.created_at, **fixed | changes)
     if config.lacks_negatives and any(
@@ -165,7 +165,7 @@ def attach_project(
         found = studio.update_project(project_id, label_config=with_highlighter(found.label_config, controls))
     with workspace.store.lock(f"project-{project_id}"):
         earlier = store.project()
-        changes = fixed | (changes if chosen() == before else checked(*chosen(), earlier))
+        changes = fixed | (changes if chosen() == before else prepared(workspace, *chosen(), earlier))
         store.add_project(config)
         store.put(DETACHED, False)
         store.put(LINKED_TYPES, [])
@@ -194,6 +194,7 @@ def forget_project(workspace: Workspace, project_id: int) -> None:
             )
     with workspace.store.lock(f"project-{project_id}"):
         workspace.store.of(project_id).forget()
+    workspace.copies.drop_unused()
 
 
 def _finish(project: OpenProject, earlier_model: str | None = None) -> None:

@@ -110,6 +110,7 @@ def train_version(workspace: Workspace, project_id: int) -> ModelRecord:
         if known := store.model(model.version):
             return _nothing_new(store, known)
         model.comparison = _compared(workspace, record, model)
+        workspace.copies.publish(spec, model.version)
         with workspace.locked(project_id):
             store.add_model(model := model.model_copy(update={"added_at": datetime.now(UTC)}))
     finally:
@@ -135,9 +136,10 @@ def _repair(
     # A model that knows labels which have since been renamed or merged is no place to go on from.
     renamed = isinstance(workspace.model_of(record), RenamedModel)
     options, store = record.file.repair, workspace.store.of(record.id)
-    if options.architecture is None and architecture_of(record.model) is Architecture.LINEAR:
+    spec = workspace.spec_of(record)
+    if options.architecture is None and architecture_of(spec) is Architecture.LINEAR:
         options = options.model_copy(update={"architecture": Architecture.LINEAR.value})
-    earlier, dismissed = None if renamed else record.pinned_model(), ruled(store, record, Ruling.DISMISSED)
+    earlier, dismissed = None if renamed else spec, ruled(store, record, Ruling.DISMISSED)
     upheld = (store.get(detail_of(entry.key)) for entry in ruled(store, record, Ruling.UPHELD))
     summary = repair(
         dataset,

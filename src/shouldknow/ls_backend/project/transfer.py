@@ -128,7 +128,7 @@ def _drawn(project: OpenProject, pool: Dataset, size: int) -> Dataset:
     ids = {task.instance.id for task in tasks}
     placed = (task.instance for task in project.store.tasks(*Role) if task.task_id is not None)
     used = LeakageFilter(filterfalse(is_evaluation, placed))
-    learnt = training_texts_of(record.model and describe_model(record.model))
+    learnt = training_texts_of((spec := project.workspace.spec_of(record)) and describe_model(spec))
     free = [i for i in pool.instances if i.id not in ids and not used.holds(i) and not learnt.has_seen(i)]
     wanted = size - sum(is_evaluation(task.instance) for task in tasks)
     if len(free) < wanted:

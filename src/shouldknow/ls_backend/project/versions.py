@@ -7,9 +7,10 @@ from typing import Any
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, check_explainer, default_explainer, get_explainer
 from shouldknow.ls_backend.models import ModelSpec, describe_model, load_model, match_model, pin_model
+from shouldknow.ls_backend.project.copies import holds
 from shouldknow.ls_backend.project.explanations import try_again
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.store.models import ModelRecord
+from shouldknow.ls_backend.store.models import ModelRecord, seen_in
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_config.scheme import ProjectFile
 
@@ -32,6 +33,26 @@ def checked(file: ProjectFile, spec: ModelSpec | None, before: ProjectRecord | N
     return {"file": file, "explainer": explainer.name, "model": spec, "model_version": model.version}
 
 
+def prepared(
+    workspace: Workspace,
+    file: ProjectFile,
+    spec: ModelSpec | None,
+    version: str | None = None,
+    before: ProjectRecord | None = None,
+) -> dict[str, Any]:
+    """Return the `checked` fields, once every machine can get the model. With its `version`, it need not be here."""
+    if spec is None:
+        return checked(file, None, before)
+    fields = checked(file, workspace.copies.locate(spec, version), before)
+    workspace.copies.publish(fields["model"], fields["model_version"])
+    return fields | {"model": fields["model"].model_copy(update={"source": spec.source})}
+
+
+def given_or_own(model: ModelSpec | None, record: ProjectRecord | None) -> tuple[ModelSpec | None, str | None]:
+    """Return the model that was given, or else the project's own with its version."""
+    return (model, None) if model or record is None else (record.model, record.model_version)
+
+
 def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) -> None:
     """Record that the project now uses its model, in place of the version `before`."""
     if record.model is None or record.model_version is None:
@@ -43,12 +64,24 @@ def note_use(workspace: Workspace, record: ProjectRecord, before: str | None) ->
     store.save_model(
         known.model_copy(update={"spec": record.model, "used": True, "rejected": False, "follows": follows})
     )
+    if home := workspace.store.home:
+        store.put(seen_in(home), record.model_version if holds(record.model, record.model_version) else None)
 
 
-def use_model(workspace: Workspace, seen: ProjectRecord, model: ModelSpec | ModelRecord, *, back: bool = False) -> str:
-    """Switch to a model, and return its version. Refused if someone has changed the project since it was `seen`."""
-    spec = pin_model(model.spec, model.version) if isinstance(model, ModelRecord) else model
-    fields = checked(seen.file, spec, seen)
+def use_model(
+    workspace: Workspace,
+    seen: ProjectRecord,
+    model: ModelSpec | ModelRecord,
+    *,
+    known_as: str | None = None,
+    back: bool = False,
+) -> str:
+    """Switch to a model, and return its version. Refused if someone has changed the project since it was `seen`.
+
+    A spec may name a path on another machine, where it is `known_as` that version.
+    """
+    spec, known_as = (model.spec, model.version) if isinstance(model, ModelRecord) else (model, known_as)
+    fields = prepared(workspace, seen.file, spec, known_as, seen)
     version = fields["model_version"]
     if isinstance(model, ModelRecord) and version != model.version:
         raise InputError(f"no longer holds version {model.version}. Restore it, or use another.", path=spec.source)
@@ -73,10 +106,25 @@ def roll_back(workspace: Workspace, record: ProjectRecord) -> str:
 
 def follow_model(workspace: Workspace, project_id: int) -> None:
     """Take up a model that its owner has trained again in the same place. One from the hub stays as it was."""
-    record = workspace.find(project_id)
-    spec = record.pinned_model()
-    if spec and (spec != record.model or describe_model(spec).version != record.model_version):
+    record, store, home = workspace.find(project_id), workspace.store.of(project_id), workspace.store.home
+    workspace.copies.catch_up([project_id])
+    if record.model is None:
+        return
+    shared, was_here = workspace.copies.is_shared(), home and store.get(seen_in(home)) == record.model_version
+    try:
+        spec = pin_model(record.model, record.model_version)
+        changed = describe_model(spec).version != record.model_version
+    except InputError:
+        if shared:
+            return
+        raise
+    # On a machine that never had this version, whatever lies at its path is no successor.
+    if changed and shared and not was_here:
+        return
+    if changed or spec != record.model:
         use_model(workspace, record, spec)
+    elif home and not was_here:
+        store.put(seen_in(home), record.model_version)
 
 
 @dataclass(frozen=True)

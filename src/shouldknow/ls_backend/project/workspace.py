@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,8 @@ from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.core.renaming import RenamedModel
 from shouldknow.analysis.io.formats.label_studio.controls import find_controls
-from shouldknow.ls_backend.models import Model, load_model, pin_model
+from shouldknow.ls_backend.models import Model, ModelSpec, load_model
+from shouldknow.ls_backend.project.copies import ModelCopies
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
 from shouldknow.ls_backend.store.models import ModelRecord
@@ -29,23 +30,28 @@ _KEPT = 3
 
 
 class WarmModels:
-    def __init__(self) -> None:
+    def __init__(self, locate: Callable[[ModelSpec, str | None], ModelSpec]) -> None:
+        self._locate = locate
         self._loaded: OrderedDict[str, Model] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, record: ProjectRecord) -> Model:
         """Return the project's model, loaded once."""
         assert record.model is not None
-        key = digest(record.model.model_dump_json(), record.model_version)
+        return self.load(record.model, record.model_version)
+
+    def load(self, spec: ModelSpec, version: str | None) -> Model:
+        """Return this version of a model, loaded once."""
+        key = digest(spec.model_dump_json(), version)
         with self._lock:
             if key not in self._loaded:
                 # Torch reads this when it is first imported. Its threads otherwise spin while they wait for each
                 # other, which is many times slower when Label Studio and a worker want the same cores.
                 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-                model = load_model(pin_model(record.model, record.model_version))
-                if model.version != record.model_version:
-                    cause = "has changed since the project last saw it. A sync takes up a change to the one in use."
-                    raise InputError(cause, path=record.model.source)
+                model = load_model(self._locate(spec, version))
+                if model.version != version:
+                    cause = f"has changed since version {version}. A sync takes up a change to a project's model."
+                    raise InputError(cause, path=spec.source)
                 self._loaded[key] = model
                 if len(self._loaded) > _KEPT:
                     self._loaded.popitem(last=False)
@@ -56,11 +62,15 @@ class WarmModels:
 class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.models = WarmModels()
+        self.models = WarmModels(lambda spec, version: self.copies.locate(spec, version))
 
     @cached_property
     def store(self) -> Store:
         return Store(self.settings)
+
+    @cached_property
+    def copies(self) -> ModelCopies:
+        return ModelCopies(self.settings, self.store)
 
     @cached_property
     def studio(self) -> Studio:
@@ -85,6 +95,10 @@ class Workspace:
             return None
         model, renaming = self.models.get(record), record.file.renaming
         return RenamedModel(model, renaming) if renaming.names.keys() & model.labels else model
+
+    def spec_of(self, record: ProjectRecord) -> ModelSpec | None:
+        """Return a spec that loads the project's version on this machine."""
+        return record.model and self.copies.locate(record.model, record.model_version)
 
     def version_of(self, record: ProjectRecord, version: ModelRecord) -> Model:
         """Return `model_of` for any of the project's versions."""

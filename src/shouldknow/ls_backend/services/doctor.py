@@ -108,7 +108,7 @@ def _way_back(workspace: Workspace) -> str:
 def _project(workspace: Workspace, record: ProjectRecord) -> str:
     with workspace.open(record.id) as project:
         controls = project.codec.controls
-    model = f"model {describe_model(record.model).version}" if record.model else "no model"
+    model = f"model {describe_model(spec).version}" if (spec := workspace.spec_of(record)) else "no model"
     served = record.connected and (record.attachment is None or record.attachment.prefill)
     if served and not is_connected(workspace.studio, record.id):
         raise ServiceError("Label Studio is not connected to the backend. Restart the backend, and read its log.")

@@ -138,6 +138,7 @@ class Service:
 
     def _prepare(self) -> None:
         records = self.workspace.store.projects()
+        self.workspace.copies.start_upkeep()
         for record in records:
             try:
                 with self.workspace.open(record.id) as project:

@@ -16,6 +16,7 @@ from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.annotators import UserRows
+from shouldknow.ls_backend.store.copies import note_home
 from shouldknow.ls_backend.store.jobs import JobRows
 from shouldknow.ls_backend.store.locks import advisory_lock
 from shouldknow.ls_backend.store.models import ModelRows
@@ -26,6 +27,8 @@ from shouldknow.ls_backend.store.tasks import TaskRows
 from shouldknow.ls_backend.store.uploads import UploadRows
 
 _BUSY_SECONDS = 60
+_KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3, "tcp_user_timeout": 30_000}
+"""With these, each side gives up on a silent machine after half a minute, and not after two hours."""
 
 
 class ProjectStore(ProjectRows, TaskRows, ResultRows, ModelRows, JobRows, UploadRows):
@@ -37,6 +40,8 @@ class Store(ExplanationRows, UserRows):
         self._settings = settings
         given = settings.store_url and settings.store_url.get_secret_value()
         url = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", given) if given else None
+        self.home = settings.identity() if given else None
+        """None for the home folder's own store, which no other can reach."""
         self._local = url is None or url.startswith("sqlite")
         try:
             if self._local:
@@ -44,12 +49,14 @@ class Store(ExplanationRows, UserRows):
                 self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS})
                 event.listen(self.engine, "connect", _set_up_sqlite)
             else:
-                self.engine = create_engine(str(url), pool_pre_ping=True, max_overflow=-1)
+                self.engine = create_engine(str(url), pool_pre_ping=True, max_overflow=-1, connect_args=_KEEPALIVES)
+                event.listen(self.engine, "connect", _set_up_postgresql)
             event.listen(self.engine, "handle_error", _put_into_words)
             with self.lock("store"), self.engine.begin() as connection:
                 self._migrate(connection)
-                if given:
+                if self.home:
                     self._check_install(connection)
+                    note_home(connection, self.home)
         except CommandError:
             raise ServiceError("The store was written by a newer shouldknow. Upgrade to open it.") from None
         except ImportError as error:
@@ -117,6 +124,13 @@ class Store(ExplanationRows, UserRows):
 def _set_up_sqlite(connection: Any, record: Any) -> None:
     # With a write-ahead log this cannot corrupt the file, and what a power cut takes is found again by a sync.
     connection.execute("PRAGMA synchronous=NORMAL")
+
+
+def _set_up_postgresql(connection: Any, record: Any) -> None:
+    # A machine that vanishes keeps its locks until the server notices.
+    with connection.cursor() as cursor:
+        cursor.execute("; ".join(f"SET tcp_{name.removeprefix('tcp_')} = {n}" for name, n in _KEEPALIVES.items()))
+    connection.commit()
 
 
 def _put_into_words(context: ExceptionContext) -> None:

@@ -68,6 +68,13 @@ class StoredComparison(BaseModel):
 SCORES = StateKey[dict[str, VersionScores]]("scores", dict[str, VersionScores], {})
 REGISTERED = StateKey[dict[str, ModelSpec]]("registered_models", dict[str, ModelSpec], {})
 """Shared by all projects: the models that the manager's page may offer, by name."""
+REGISTERED_VERSIONS = StateKey[dict[str, str]]("registered_versions", dict[str, str], {})
+"""Their versions when they were registered, by which another machine fetches them."""
+
+
+def seen_in(home: str) -> StateKey[str | None]:
+    """Return the key of the project's version that was last found at its own path, from this home folder."""
+    return StateKey(f"model seen in {home}", str | None, None)
 
 
 def comparison_of(before: str, after: str) -> StateKey[StoredComparison | None]:

@@ -12,7 +12,7 @@ from shouldknow.analysis.crowd.qualification import Qualifications
 from shouldknow.analysis.flags.pipeline import FittedState
 from shouldknow.analysis.io.formats.label_studio.controls import ControlNames
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
-from shouldknow.ls_backend.models import ModelSpec, pin_model
+from shouldknow.ls_backend.models import ModelSpec
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.annotators import AnnotatorRows
 from shouldknow.ls_backend.store.sql import insert_new
@@ -133,10 +133,6 @@ class ProjectRecord(ProjectConfig):
     def using(self, model: ModelSpec, version: str) -> "ProjectRecord":
         """Return this reading as it would be with another version in use."""
         return self.model_copy(update={"model": model, "model_version": version})
-
-    def pinned_model(self) -> ModelSpec | None:
-        """Return the model in use. One from the hub is held to this version, even if it was stored with no commit."""
-        return self.model and pin_model(self.model, self.model_version)
 
     def exclusion_reason(self, annotator: str, *, imported: bool = False) -> str | None:
         """Return why someone's judgments do not count, or None if they do."""

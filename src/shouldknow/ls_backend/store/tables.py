@@ -87,3 +87,13 @@ users = Table(
 )
 installs = Table("installs", metadata, _key("install"))
 explanations = Table("explanations", metadata, _key("content_key"), _key("explanation_key"), _record())
+homes = Table("homes", metadata, _key("home"))
+runs = Table("runs", metadata, _key("id"), _record())
+model_copies = Table("model_copies", metadata, _key("version"), _record())
+chunks = Table(
+    "chunks",
+    metadata,
+    _key("file_hash"),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary, nullable=False),
+)

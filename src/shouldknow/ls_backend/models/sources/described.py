@@ -46,6 +46,14 @@ def load(spec: ModelSpec) -> Model:
     return ZeroShotModel(info, spec, file, nli, hugging_face.folder_of(nli))
 
 
+def files(spec: ModelSpec) -> list[Path]:
+    """Return the file and those of an NLI model beside it, or none if that lies anywhere else."""
+    path, file = Path(spec.source), read_model_file(spec.source)
+    beside = hugging_face.files(_nli_spec(spec, file)) if isinstance(file, ZeroShotFile) else []
+    elsewhere = file.model.startswith(("/", "~")) or ".." in Path(file.model).parts
+    return [] if isinstance(file, ZeroShotFile) and elsewhere else [path, *beside]
+
+
 def describe_file(spec: ModelSpec, file: LlmFile | ZeroShotFile) -> ModelInfo:
     """Return the version and labels that `file` would have if it lay at the spec's source."""
     # These models are told the entities in their own way, so markers must not change their version.

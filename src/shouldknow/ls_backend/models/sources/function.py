@@ -41,8 +41,13 @@ def load(spec: ModelSpec) -> Model:
         module = import_from(where)
         function = getattr(module, name)
         labels, classify = adapted(function, vars(module), spec)
-    files = [Path(module.__file__)] if module.__file__ else []
-    return TextModel(identify(spec, labels, files, name, str(getattr(function, "version", ""))), spec, classify)
+    code = [Path(module.__file__)] if module.__file__ else []
+    return TextModel(identify(spec, labels, code, name, str(getattr(function, "version", ""))), spec, classify)
+
+
+def files(spec: ModelSpec) -> list[Path]:
+    """Return none: what a function imports and opens cannot be known."""
+    return []
 
 
 def adapted(function: Any, scope: Mapping[str, Any], spec: ModelSpec) -> tuple[list[Any], Classify]:

@@ -50,6 +50,14 @@ def load(spec: ModelSpec) -> Model:
         return most_inspectable(info, network)
 
 
+def files(spec: ModelSpec) -> list[Path]:
+    """Return the files that a folder is loaded from, and none for a name: each machine asks the hub."""
+    if not (folder := Path(spec.source)).is_dir():
+        return []
+    patterns = [*_SETTINGS, CARD, *["*.py"] * spec.allow_remote_code]
+    return sorted({*_weights(spec, folder), *(file for pattern in patterns for file in folder.glob(pattern))})
+
+
 def pinned(spec: ModelSpec, version: str | None) -> ModelSpec:
     """Return the spec with the hub's newest commit or, given a `version`, with a commit that is that version."""
     if spec.revision or Path(spec.source).is_dir():
@@ -88,13 +96,17 @@ def folder_of(spec: ModelSpec) -> Path:
     return folder
 
 
+def _weights(spec: ModelSpec, folder: Path) -> list[Path]:
+    return list(folder.glob(_SAFE)) or list(folder.glob(_PICKLED)) * spec.allow_pickle
+
+
 def _describe(spec: ModelSpec, folder: Path) -> ModelInfo:
     with blaming(spec.source, remedy=_REMEDY):
         config = json.loads((folder / "config.json").read_bytes())
         # transformers leaves out the labels when they are its own defaults.
         names = config.get("id2label") or {str(n): f"LABEL_{n}" for n in range(config.get("num_labels") or 2)}
         labels = [names[str(number)] for number in range(len(names)) if str(number) in names]
-    weights = list(folder.glob(_SAFE)) or list(folder.glob(_PICKLED)) * spec.allow_pickle
+    weights = _weights(spec, folder)
     if not any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ()):
         cause = "is not a sequence classifier. To train one on it, give it to `shouldknow train --encoder`."
     elif config.get("problem_type") in ("regression", "multi_label_classification"):

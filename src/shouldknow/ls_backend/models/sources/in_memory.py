@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Sequence
+from pathlib import Path
 from types import FunctionType
 from typing import Any, Self
 
@@ -58,6 +59,11 @@ def load(spec: ModelSpec) -> Model:
     """Return the model, ready to predict."""
     assert isinstance(spec, InMemory)
     return text_model(describe(spec), spec, spec.classify, spec.linear)
+
+
+def files(spec: ModelSpec) -> list[Path]:
+    """Return none: an object has no files."""
+    return []
 
 
 def is_function(model: object) -> bool:

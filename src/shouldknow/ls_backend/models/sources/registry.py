@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Protocol
 
 from shouldknow.analysis.core.errors import InputError
@@ -15,6 +16,7 @@ class ModelLoader(Protocol):
     def recognises(self, source: str) -> bool: ...
     def describe(self, spec: ModelSpec) -> ModelInfo: ...
     def load(self, spec: ModelSpec) -> Model: ...
+    def files(self, spec: ModelSpec) -> list[Path]: ...
 
 
 SOURCES: tuple[ModelLoader, ...] = (described, trained, scikit_learn, function, hugging_face)
@@ -46,6 +48,22 @@ def is_hugging_face(spec: ModelSpec) -> bool:
 def pin_model(spec: ModelSpec, version: str | None = None) -> ModelSpec:
     """Return a spec that no push to the hub can change. `version` is the one that a project already uses."""
     return hugging_face.pinned(spec, version) if is_hugging_face(spec) else spec
+
+
+def files_of(spec: ModelSpec) -> list[Path]:
+    """Return the files that another machine needs. None for a model on the hub, or one that cannot be copied."""
+    spec = spec.resolved()
+    return _source(spec).files(spec)
+
+
+def why_it_stays(spec: ModelSpec) -> str | None:
+    """Return why each machine needs its own copy of the model, whether or not this one has it. None if it need not."""
+    if function.recognises(spec.source):
+        return "A Python function is not copied between machines. Put the same code in the same place on each."
+    with suppress(InputError):
+        if described.recognises(spec.source) and not files_of(spec):
+            return "Its NLI model is not in the file's own folder, so it is not copied. Move it there."
+    return None
 
 
 def _source(spec: ModelSpec) -> ModelLoader:

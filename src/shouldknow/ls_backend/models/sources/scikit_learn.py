@@ -39,6 +39,11 @@ def load(spec: ModelSpec) -> Model:
     return text_model(info, spec, classify, LinearPipeline.of(pipeline))
 
 
+def files(spec: ModelSpec) -> list[Path]:
+    """Return the pickle."""
+    return [Path(spec.source)]
+
+
 def adapted(pipeline: Any, spec: ModelSpec) -> tuple[list[Any], Classify, list[str]]:
     """Return a pipeline's labels, its probabilities as a function, and the settings of it that this changed."""
     labels = np.asarray(pipeline.classes_).tolist()

@@ -30,8 +30,14 @@ def describe(spec: ModelSpec) -> ModelInfo:
     spec = spec.model_copy(update={"markers": Markers.NONE})
     settings = card.entity_types if card.share is None else (*card.entity_types, str(card.share))
     # A stage's card says where and how it was trained, which does not change what it computes.
-    files = (folder / name for name in card.files if Path(name).name != CARD)
-    return replace(identify(spec, card.labels, files, *settings), training_texts=card.training_texts)
+    parts = (folder / name for name in card.files if Path(name).name != CARD)
+    return replace(identify(spec, card.labels, parts, *settings), training_texts=card.training_texts)
+
+
+def files(spec: ModelSpec) -> list[Path]:
+    """Return the card, and the files that it lists."""
+    folder = Path(spec.source)
+    return [folder / name for name in dict.fromkeys((CARD, *Card.read(folder).files))]
 
 
 def load(spec: ModelSpec) -> Model:
