@@ -162,7 +162,7 @@ def test_a_registered_model_can_be_chosen_on_another_machine(machine, tmp_path):
     version = describe_model(spec := linear(tmp_path / "offered", REVIEWS[:8])).version
     Connection(first).register_model("offered", spec)
     shutil.rmtree(spec.source)
-    ManagedProject(other, 1, lambda job: None).use_registered("offered")
+    ManagedProject(other, other.find(1), lambda job: None).use_registered("offered")
     assert first.find(1).model_version == version
 
 
