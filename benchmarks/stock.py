@@ -11,11 +11,11 @@ import numpy as np
 import shap
 from lime.lime_text import LimeTextExplainer
 
+from shouldknow.analysis.core.answers import log_odds
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import log_odds
 
 _UNKNOWN, _JOIN = "[UNK]", "‿"
 

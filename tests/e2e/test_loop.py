@@ -36,6 +36,21 @@ def test_a_flag_follows_an_annotation_through_change_and_deletion(site):
     assert site.task(project.id, "Ada")["data"] == task["data"] | {"theirs": [1, 2]}
 
 
+def test_wrong_reasons_are_tested_on_the_model_before_a_manager_sees_them(quiet):
+    texts = {f"sound{n}": f"Ada, then aged {n}, hired all the staff of Acme." for n in range(20, 26)}
+    sound = [pair(id, text) for id, text in texts.items()]
+    lucky = pair("lucky", "Ada reportedly joined Acme.")
+    judgments = [Judgment(i.id, "kim", "works_for", frozenset({i.words.index("hired")})) for i in sound]
+    judgments.append(Judgment("lucky", "kim", "founded", frozenset({2})))
+    project = quiet.project([*sound, lucky], judgments=judgments, explainer="between")
+    project.sync()
+    (row,) = project.flags()
+    assert row["id"] == "lucky" and "Hiding its words takes it from" in row["reason"]
+    assert [card["data"]["flag"] for card in quiet.tasks(project.status().review_project)] == [WRONG_REASONS]
+    figures = project.diagnose().summary.wrong_reasons
+    assert (figures.confirmed, figures.refuted, figures.untested) == (1, 6, 0)
+
+
 def test_nothing_shows_until_a_task_has_all_its_judgments(site):
     project = site.project([pair("a", "Ada reportedly joined Acme.")], overlap=2)
     task, first, second = site.task(project.id, "Ada"), site.user("first"), site.user("second")

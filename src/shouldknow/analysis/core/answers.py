@@ -12,6 +12,8 @@ from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Explanation, Instance
 
+_LEAST = 1e-12
+
 
 class NoPredictionError(ShouldKnowError):
     """The model gave no usable answer for one text. It may well answer others."""
@@ -30,6 +32,12 @@ def is_metered(model: object) -> bool:
 def answered(probabilities: np.ndarray) -> np.ndarray:
     """Return whether each row holds a prediction."""
     return ~np.isnan(probabilities).any(axis=-1)
+
+
+def log_odds(probabilities: np.ndarray, label: int) -> np.ndarray:
+    """Return one label's log-odds against the rest, which keep moving when the model is already sure."""
+    rest = np.delete(probabilities, label, axis=-1).sum(axis=-1)
+    return np.log(np.maximum(probabilities[..., label], _LEAST)) - np.log(np.maximum(rest, _LEAST))
 
 
 def chances_of(model: Classifier, row: np.ndarray) -> dict[str, float]:

@@ -18,10 +18,12 @@ from shouldknow.analysis.evaluation.global_cut import under_global_cut
 from shouldknow.analysis.findings import Finding
 from shouldknow.analysis.findings.causes import Cause, with_causes
 from shouldknow.analysis.findings.search import find
+from shouldknow.analysis.flags.ablation import ablated
 from shouldknow.analysis.flags.gold_only import gold_only_flags
-from shouldknow.analysis.flags.pipeline import apply_all, fit
+from shouldknow.analysis.flags.pipeline import apply_all, fit, suspicion
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, most_urgent_first
 from shouldknow.analysis.flags.predictions import predict_flags
+from shouldknow.analysis.flags.wrong_reasons import Outcome
 from shouldknow.analysis.label_quality.issues import find_label_issues
 from shouldknow.analysis.risk import Prediction, Risk, RiskInputs, RiskSummary, predict_errors
 from shouldknow.analysis.suite.building import build_suite
@@ -94,6 +96,8 @@ def diagnose(
     explanations = {i.id: learnt.mark(i, explanations[i.id]) for i in dataset.instances if i.id in explanations}
     fitted = fit(dataset, explanations, options)
     items, state = fitted.items, fitted.state
+    if model:
+        items = [ablated(i, model) if suspicion(i, state, options) is Outcome.UNTESTED else i for i in items]
     under_global = under_global_cut(items, options.unit, every=options.cut is Cut.GLOBAL)
     items = under_global if options.cut is Cut.GLOBAL else items
     explained = [item for item in items if item.explanation]

@@ -18,8 +18,9 @@ from shouldknow.analysis.evaluation.sample import Coverage, Sample
 from shouldknow.analysis.evaluation.slices import ClassFigures, Slice, by_class, by_metadata
 from shouldknow.analysis.evaluation.weak_slices import WeakSlice, find_weak_slices
 from shouldknow.analysis.findings.search import Findings
-from shouldknow.analysis.flags.pipeline import Fit
+from shouldknow.analysis.flags.pipeline import Fit, suspicion
 from shouldknow.analysis.flags.policy import upholds
+from shouldknow.analysis.flags.wrong_reasons import Outcome
 from shouldknow.analysis.label_quality.issues import LabelIssueSummary
 from shouldknow.analysis.metrics.alignment import Band
 from shouldknow.analysis.metrics.classification import confusion
@@ -59,6 +60,11 @@ class WrongReasons:
     threshold: float
     held_out_cases: int
     held_out_flagged: float | None
+    confirmed: int = 0
+    """The items under the threshold whose test on the model bore that out."""
+    refuted: int = 0
+    """Those that it cleared, which have no flag."""
+    untested: int = 0
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,7 @@ def summarise(
     bands = Counter(item.alignment.band for item in items if item.alignment)
     explanations = [item.explanation for item in items if item.explanation]
     explained = sum(bool(explanation.weights) for explanation in explanations)
+    outcomes = Counter(suspicion(item, state, options) for item in items)
     return Summary(
         models=sorted({explanation.model for explanation in explanations} - {""}),
         explainers=sorted({explanation.explainer for explanation in explanations} - {""}),
@@ -167,7 +174,14 @@ def summarise(
         risk=risk,
         label_issues=label_issues,
         flags=_flag_figures(dataset, flags),
-        wrong_reasons=WrongReasons(state.wrong_reasons_below, state.held_out_cases, state.held_out_flagged),
+        wrong_reasons=WrongReasons(
+            state.wrong_reasons_below,
+            state.held_out_cases,
+            state.held_out_flagged,
+            confirmed=outcomes[Outcome.CONFIRMED],
+            refuted=outcomes[Outcome.REFUTED],
+            untested=outcomes[Outcome.UNTESTED],
+        ),
         anchoring=measure_anchoring(items, state.evidence),
         agreement=measure_agreement(dataset, options),
         weak_slices=find_weak_slices(items),

@@ -1,11 +1,15 @@
 """One function for each kind of flag: whether it holds for an item, how urgently, and why."""
 
+import math
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Flag, FlagKind, Instance
 from shouldknow.analysis.core.text import runs
 from shouldknow.analysis.core.wording import share_of_annotators, shortened
+from shouldknow.analysis.flags.ablation import ablation_of
+from shouldknow.analysis.flags.wrong_reasons import Outcome, outcome_of, shortfall
 from shouldknow.analysis.label_quality.issues import doubtful_label, is_contested, split_vote, why_not_gold
 from shouldknow.analysis.label_quality.posterior import LabelModel
 
@@ -55,20 +59,12 @@ def disagreement(item: Assessment, but: str, negative_label: str) -> Flag:
 
 
 def wrong_reasons(item: Assessment, negative_label: str, *, threshold: float, exhaustive: bool) -> Flag | None:
-    """Return a flag if less than `threshold` of a correct prediction's evidence lies on words that anyone marked."""
-    explanation = item.explanation
-    if explanation is None or not item.correct or explanation.label == negative_label:
+    """Return a flag if too little of a correct prediction's evidence is on people's words, unless a test refutes it."""
+    short = shortfall(item, negative_label, threshold=threshold, exhaustive=exhaustive)
+    if short is None or (outcome := outcome_of(item, threshold=threshold)) is Outcome.REFUTED:
         return None
-    share = item.supported_share
-    if share is not None and not exhaustive:
-        # The model may rightly use evidence that nobody marked, so it is only faulted for doing worse than chance.
-        names = item.instance.entity_words
-        threshold = min(
-            threshold, len(item.consensus.marked_by_anyone - names) / (len(explanation.weights) - len(names))
-        )
-    # If people chose another label, their words justify that one and say nothing about this prediction.
-    if share is None or share >= threshold or explanation.label not in item.consensus.top_labels:
-        return None
+    explanation, share = item.explanation, item.supported_share
+    assert explanation is not None and share is not None
     instance, marked = item.instance, item.consensus.marked_by_anyone
     theirs = item.consensus.rationale - instance.entity_words or marked - instance.entity_words
     leaned_on = _quote(instance, item.evidence - marked, explanation.weights)
@@ -76,9 +72,24 @@ def wrong_reasons(item: Assessment, negative_label: str, *, threshold: float, ex
     instead = f"; it leans on {leaned_on}" if leaned_on else ""
     reason = (
         f"The model is right to say {explanation.label}, but {little} of its evidence is on words "
-        f"that people marked ({_quote(instance, theirs)}){instead}."
+        f"that people marked ({_quote(instance, theirs)}){instead}. {_tested(item, outcome)}"
     )
-    return Flag(instance.id, FlagKind.WRONG_REASONS, round(40 + 40 * (1 - share / threshold)), reason)
+    return Flag(instance.id, FlagKind.WRONG_REASONS, round(40 + 40 * short), reason)
+
+
+def _tested(item: Assessment, outcome: Outcome) -> str:
+    if outcome is Outcome.UNTESTED:
+        return "This was not tested on the model."
+    if (found := ablation_of(item)) is None:
+        return "Without its quotes, its answer changes."
+    whole, own, theirs = (_percent(score) for score in astuple(found))
+    return f"Hiding its words takes it from {whole} sure to {own}; hiding people's, to {theirs}."
+
+
+def _percent(log_odds: float) -> str:
+    """Return the probability, with as many decimals as keep it apart from certainty."""
+    doubt = 100 / (1 + math.exp(log_odds))
+    return f"{100 - doubt:.{min(max(-math.floor(math.log10(doubt)), 0), 3)}f}%"
 
 
 def people_disagree(item: Assessment) -> Flag | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from shouldknow.analysis.assessment import Assessment, assess_all
+from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Flag
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, fit_crowd_skills
@@ -13,9 +14,13 @@ from shouldknow.analysis.evaluation.plausibility import Plausibility, plausibili
 from shouldknow.analysis.flags import detectors
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, open_flags
 from shouldknow.analysis.flags.thresholds import DEFAULT_THRESHOLD, calibrate_threshold, held_out_shares
+from shouldknow.analysis.flags.wrong_reasons import Outcome, outcome_of, shortfall
 from shouldknow.analysis.label_quality.issues import is_checkable
 from shouldknow.analysis.label_quality.posterior import LabelModel
 from shouldknow.analysis.metrics.cuts import EvidenceRule
+
+VERSION = 2
+"""Raised when the same item and state can give other flags, so that projects assess their items again."""
 
 
 class FittedState(BaseModel):
@@ -61,6 +66,13 @@ def fit(dataset: Dataset, explanations: Mapping[str, Explanation], options: Anal
         evidence=next((p.rule for p in plausibility if p.unit is options.unit), EvidenceRule(unit=options.unit)),
     )
     return Fit(state, items, plausibility)
+
+
+def suspicion(item: Assessment, state: FittedState, options: AnalysisOptions) -> Outcome | None:
+    """Return what testing has shown of an item whose explanation suggests the wrong reasons. None for any other."""
+    threshold = state.wrong_reasons_below
+    short = shortfall(item, options.negative_label, threshold=threshold, exhaustive=state.exhaustive)
+    return None if short is None or is_evaluation(item.instance) else outcome_of(item, threshold=threshold)
 
 
 def apply(

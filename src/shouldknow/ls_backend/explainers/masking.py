@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import log_odds
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import Unit, units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.explainers.entity_hiding import hiding_types, hiding_whole_names
 from shouldknow.ls_backend.explainers.value_function import ValueFunction, masker_for
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Masker, SupportsQuotes, log_odds
+from shouldknow.ls_backend.models.base import Masker, SupportsQuotes
 
 _LONG_TEXT = 128
 """Units. Beyond this, passages are weighed first, and only the weightiest word by word."""

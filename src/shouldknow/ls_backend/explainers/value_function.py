@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from shouldknow.analysis.core.answers import log_odds
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import Unit
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Masker, SupportsAcceleration, log_odds
+from shouldknow.ls_backend.models.base import Masker, SupportsAcceleration
 
 _MASKS_AT_ONCE = 512
 

@@ -13,7 +13,6 @@ from shouldknow.analysis.core.records import Instance
 
 T = TypeVar("T")
 R = TypeVar("R")
-_LEAST = 1e-12
 LEAST_SELECTED = 1e-6
 """The least weight of a selected word, so that rounding never makes it look unselected."""
 
@@ -31,12 +30,6 @@ class Model(Classifier, Protocol):
 
     def unread(self, instance: Instance) -> frozenset[int]:
         """Return the words that play no part in the prediction because the model never sees them."""
-
-
-def log_odds(probabilities: np.ndarray, label: int) -> np.ndarray:
-    """Return one label's log-odds against the rest, which keep moving when the model is already sure."""
-    rest = np.delete(probabilities, label, axis=-1).sum(axis=-1)
-    return np.log(np.maximum(probabilities[..., label], _LEAST)) - np.log(np.maximum(rest, _LEAST))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from shouldknow.analysis.flags.policy import PREDICTED, Flagged
 from shouldknow.analysis.flags.predictions import predict_flags
 from shouldknow.analysis.label_quality.issues import is_contested
 from shouldknow.analysis.risk import RiskInputs
+from shouldknow.ls_backend.project.ablations import tested
 from shouldknow.ls_backend.project.dataset import explained_dataset
 from shouldknow.ls_backend.project.tasks import ask_for_opinions
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
@@ -33,11 +34,15 @@ def assess_tasks(
 def flag_tasks(workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]) -> tuple[Dataset, Flagged]:
     """Return the tasks as a data set, and each item with its open flags under the stored state."""
     dataset, items = assess_tasks(workspace, record, tasks)
+    return dataset, _flags_of(workspace, record, dataset, items)
+
+
+def _flags_of(workspace: Workspace, record: ProjectRecord, dataset: Dataset, items: Sequence[Assessment]) -> Flagged:
     store = workspace.store.of(record.id)
     predicted, found = store.predicted_flags(record, dataset.by_id), store.get(FINDINGS)
     flagged = apply_all(dataset, items, record.fitted, record.file.analysis, predicted)
     causes = found.causes if found.explanation_key == record.explanation_key else ()
-    return dataset, with_causes(flagged, causes, found.settled)
+    return with_causes(flagged, causes, found.settled)
 
 
 def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> Flagged:
@@ -52,7 +57,9 @@ def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool
     record, tasks = project.record, project.store.work(instance_ids)
     # Asked first: an explanation that arrives meanwhile then leaves the assessment stale, and not wrongly fresh.
     explained = project.workspace.store.explained((task.instance for task in tasks), record.explanation_key)
-    (dataset, flagged), key = flag_tasks(project.workspace, record, tasks), record.assessment_key
+    dataset, items = assess_tasks(project.workspace, record, tasks)
+    items = tested(project.workspace, record, items)
+    flagged, key = _flags_of(project.workspace, record, dataset, items), record.assessment_key
     for task in tasks if write else ():
         ask_for_opinions(project, task)
     assessments = [

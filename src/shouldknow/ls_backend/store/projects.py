@@ -9,7 +9,7 @@ from sqlalchemy import update
 
 from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.crowd.qualification import Qualifications
-from shouldknow.analysis.flags.pipeline import FittedState
+from shouldknow.analysis.flags.pipeline import VERSION, FittedState
 from shouldknow.analysis.io.formats.label_studio.controls import ControlNames
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, get_explainer
 from shouldknow.ls_backend.models import ModelSpec
@@ -116,9 +116,8 @@ class ProjectRecord(ProjectConfig):
         counting = {(n, i): self.exclusion_reason(n, imported=i) is None for n in names for i in (False, True)}
         exceptions = [case for case, counts in counting.items() if counts != counting["", case[1]] or not case[0]]
         learnt = self.fitted.model_dump(mode="json", include={"skills", "wrong_reasons_below", "exhaustive"})
-        return digest(self.file.model_dump(mode="json"), self.explanation_key, learnt, exceptions, counting["", False])[
-            :16
-        ]
+        file = self.file.model_dump(mode="json")
+        return digest(VERSION, file, self.explanation_key, learnt, exceptions, counting["", False])[:16]
 
     @property
     def report_key(self) -> str:

@@ -7,8 +7,9 @@ from functools import lru_cache, partial
 import numpy as np
 from scipy.special import softmax
 
+from shouldknow.analysis.core.answers import log_odds
 from shouldknow.analysis.core.records import Instance
-from shouldknow.ls_backend.models.base import Masker, ModelInfo, log_odds
+from shouldknow.ls_backend.models.base import Masker, ModelInfo
 from shouldknow.ls_backend.models.neural.accelerated.runtimes import FasterRuntimes, Runner, run_original
 from shouldknow.ls_backend.models.neural.network import Network, best_device
 

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from scipy.special import logit, softmax
 
+from shouldknow.analysis.core.answers import log_odds
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.core.records import Instance
-from shouldknow.ls_backend.models.base import ModelInfo, log_odds
+from shouldknow.ls_backend.models.base import ModelInfo
 from shouldknow.ls_backend.models.marking import MarkedText, Marks, mark
 from shouldknow.ls_backend.models.model_file import PLACEHOLDER, ZeroShotFile
 from shouldknow.ls_backend.models.neural.classifier_network import load_classifier
