@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Instance
@@ -54,7 +54,9 @@ def find_weak_slices(items: Sequence[Assessment]) -> tuple[WeakSlice, ...]:
         expected, value = float(own @ elsewhere / len(rows)), rate.hits / rate.items
         # The slice is part of the pooled rate, so it varies less around it than a separate sample would.
         worth = rate.effective_items / (1 - len(rows) / len(scored))
-        if value > _WORSE * expected and betainc(value * worth, (1 - value) * worth + 1, pooled) <= _RISK / len(tried):
+        if value > _WORSE * expected and scipy.special.betainc(
+            value * worth, (1 - value) * worth + 1, pooled
+        ) <= _RISK / len(tried):
             found.append((WeakSlice(name, rate, expected), set(rows)))
     found.sort(key=lambda pair: (pair[0].expected * pair[0].errors.items - pair[0].errors.hits, pair[0].name))
     kept: list[tuple[WeakSlice, set[int]]] = []

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.special import logit
+import scipy
 
 from shouldknow.analysis.findings.cases import Case, count_groups
 
@@ -64,9 +63,13 @@ class Corpus:
         if not (labels and self.uses):
             return {label: {} for label in labels}
         cells = [(row_of[id(case)], column) for column, found in enumerate(self.uses.values()) for case in found]
-        table = csr_matrix((np.ones(len(cells)), tuple(np.transpose(cells))), (len(self.cases), len(self.uses)))
+        table = scipy.sparse.csr_matrix(
+            (np.ones(len(cells)), tuple(np.transpose(cells))), (len(self.cases), len(self.uses))
+        )
         chances = np.array([[case.chance(label) for label in labels] for case in self.cases])
-        fitted = Ridge(alpha=_PENALTY, solver="lsqr").fit(normalize(table), logit(chances.clip(_SUREST, 1 - _SUREST)))
+        fitted = Ridge(alpha=_PENALTY, solver="lsqr").fit(
+            normalize(table), scipy.special.logit(chances.clip(_SUREST, 1 - _SUREST))
+        )
         rows = zip(labels, fitted.coef_.reshape(len(labels), -1).tolist(), strict=True)
         return {label: dict(zip(self.uses, row, strict=True)) for label, row in rows}
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from scipy.special import bdtrc
+import scipy
 
 from shouldknow.analysis.core.text import runs
 from shouldknow.analysis.findings.cases import Case, count_groups
@@ -127,4 +127,4 @@ def _luck_of_marks(cases: Sequence[Case], phrases: set[Phrase]) -> dict[Phrase, 
 
 
 def _tail(hits: Sequence[Case], luck: _Luck) -> float:
-    return float(bdtrc(count_groups(hits) - 1, len(luck), sum(luck.values()) / len(luck)))
+    return float(scipy.special.bdtrc(count_groups(hits) - 1, len(luck), sum(luck.values()) / len(luck)))

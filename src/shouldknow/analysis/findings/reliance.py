@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from scipy.special import bdtrc
+import scipy
 
 from shouldknow.analysis.counterfactuals.edits import remove_words
 from shouldknow.analysis.findings.cases import independent
@@ -71,7 +71,7 @@ def _candidates(corpus: Corpus, label: str) -> list[tuple[str, str]]:
 
     def luck(word: str) -> float:
         own = [case.label == label for case in corpus.uses[word] if case.scored and case.truth != label]
-        return float(bdtrc(sum(own) - 1, len(own), sum(others) / len(others))) if any(own) else 1.0
+        return float(scipy.special.bdtrc(sum(own) - 1, len(own), sum(others) / len(others))) if any(own) else 1.0
 
     luck_of = {word: luck(word) for word in words}
     with_errors = sorted((word for word in words if luck_of[word] < 1), key=luck_of.__getitem__)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain, islice, zip_longest
 
-from scipy.special import bdtrc
+import scipy
 
 from shouldknow.analysis.core.answers import answered
 from shouldknow.analysis.counterfactuals.edits import remove_words
@@ -178,11 +178,11 @@ class WordSearch:
         scored = [case for case in uses if case.scored]
         too_many = count_groups(case for case in scored if case.label == label != case.truth)
         too_few = count_groups(case for case in scored if case.truth == label != case.label)
-        if not too_many or bdtrc(too_many - 1, too_many + too_few, 0.5) > RISK:
+        if not too_many or scipy.special.bdtrc(too_many - 1, too_many + too_few, 0.5) > RISK:
             return False
         share = self._shares.get(label, 0)
         by_people, by_model = sum(c.truth == label for c in scored), sum(c.label == label for c in scored)
-        usual, could_be_luck = share * len(scored), bdtrc(by_people - 1, len(scored), share) > 2 * RISK
+        usual, could_be_luck = share * len(scored), scipy.special.bdtrc(by_people - 1, len(scored), share) > 2 * RISK
         return bool(could_be_luck) and by_people - usual <= (by_model - usual) / 3
 
     def _has_no_marks(self, label: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from shouldknow.analysis.assessment import Assessment
 
@@ -46,10 +46,10 @@ def doubts_from_probabilities(items: Sequence[Assessment]) -> dict[str, Doubt]:
     if np.isin(stated, (0, 1)).all():
         return {}
     given = np.equal.outer([str(item.reference.label) for item, _ in known], labels)
-    scores = logit(stated.clip(_LEAST, 1 - _LEAST))
+    scores = scipy.special.logit(stated.clip(_LEAST, 1 - _LEAST))
     step = len(known) // _ITEMS_FOR_FIT + 1
     slope, offsets = _calibrate(scores[::step], given[::step])
-    true = expit(slope * scores + offsets)[given]
+    true = scipy.special.expit(slope * scores + offsets)[given]
     chances = 1 - true * (1 - _WRONG_LABELS) / _chance_given(true, len(labels))
     right, confidence = np.array([bool(item.correct) for item, _ in known]), stated.max(axis=1)
     as_sure = len(known) - np.searchsorted(np.sort(confidence), confidence)
@@ -77,7 +77,7 @@ def _calibrate(scores: np.ndarray, given: np.ndarray) -> tuple[float, np.ndarray
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         slope, offsets = np.exp(values[0]), values[1:]
-        true = expit(slope * scores + offsets)
+        true = scipy.special.expit(slope * scores + offsets)
         chance = _chance_given(true, classes)
         likelihood = np.where(given, chance, 1 - chance)
         pull = np.where(given, -1, 1) / likelihood * spread * true * (1 - true)

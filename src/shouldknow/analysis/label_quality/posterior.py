@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from pydantic import BaseModel
-from scipy.sparse import csr_array
-from scipy.special import logsumexp, softmax
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.crowd.aggregation import voting
@@ -93,7 +92,7 @@ class LabelModel(BaseModel):
 
     def _posterior(self, seen: "LabelObservations", people: np.ndarray) -> np.ndarray:
         powers = np.take(self.powers, seen.aligned)[:, None]
-        return softmax(people + powers * seen.beliefs + np.log(self.prior), axis=1)
+        return scipy.special.softmax(people + powers * seen.beliefs + np.log(self.prior), axis=1)
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class LabelObservations:
     beliefs: np.ndarray
     """The model's log-probabilities, items by candidate labels."""
     aligned: np.ndarray
-    cast: csr_array
+    cast: "scipy.sparse.csr_array"
     """Items by kinds of vote."""
     who: np.ndarray
     said: np.ndarray
@@ -132,7 +131,7 @@ class LabelObservations:
             is_gold=np.equal.outer([columns[str(item.instance.label)] for item in items], range(candidates)),
             beliefs=np.log(beliefs.clip(_LEAST_BELIEF, 1)),
             aligned=np.array([item.aligned for item in items], int),
-            cast=csr_array((np.ones(len(rows)), (rows, kind)), shape=(len(items), len(kinds))),
+            cast=scipy.sparse.csr_array((np.ones(len(rows)), (rows, kind)), shape=(len(items), len(kinds))),
             who=kinds // len(answers),
             said=kinds % len(answers),
             annotators=list(names),
@@ -149,7 +148,9 @@ def _powers(seen: LabelObservations, prior: np.ndarray, people: np.ndarray) -> t
     def best(rows: np.ndarray) -> float:
         rows = rows[:: len(rows) // _ITEMS_FOR_POWER + 1]
         trials = _POWERS[:, None, None] * seen.beliefs[rows] + prior
-        fit = (logsumexp(trials + people[rows], axis=2) - logsumexp(trials, axis=2)).sum(axis=1)
+        fit = (scipy.special.logsumexp(trials + people[rows], axis=2) - scipy.special.logsumexp(trials, axis=2)).sum(
+            axis=1
+        )
         return float(_POWERS[(fit - (_POWERS - 0.5) ** 2).argmax()])
 
     return best(np.flatnonzero(seen.aligned == 0)), best(np.flatnonzero(seen.aligned))

@@ -6,8 +6,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.special import softmax
+import scipy
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import keep_words
@@ -70,7 +69,7 @@ class LinearClassifier:
     def _predict(self, vectors: Sequence[TermVector]) -> np.ndarray:
         if not vectors:
             return np.empty((0, len(self.labels)))
-        return softmax(_table(vectors, self.keys, self.scales) @ self.weights + self.intercepts, axis=1)
+        return scipy.special.softmax(_table(vectors, self.keys, self.scales) @ self.weights + self.intercepts, axis=1)
 
 
 class LinearLearner:
@@ -106,7 +105,7 @@ class LinearLearner:
 def against_rivals(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return, for each row, 1 for its label and minus each other label's chance among the others."""
     own = np.arange(logits.shape[1]) == labels[:, None]
-    return own - softmax(np.where(own, -np.inf, logits), axis=1)
+    return own - scipy.special.softmax(np.where(own, -np.inf, logits), axis=1)
 
 
 def _table(vectors: Sequence[TermVector], keys: np.ndarray, scales: np.ndarray) -> Any:
@@ -119,7 +118,9 @@ def _table(vectors: Sequence[TermVector], keys: np.ndarray, scales: np.ndarray) 
     rows, columns, values, layout = (part[keys[columns] == own] for part in (rows, columns, values, layout))
     scaled = np.where(layout, 0, values * scales[columns])
     lengths = np.sqrt(np.bincount(rows, scaled**2, len(vectors))).clip(min=1e-9)
-    return csr_matrix((np.where(layout, values, scaled / lengths[rows]), (rows, columns)), (len(vectors), len(keys)))
+    return scipy.sparse.csr_matrix(
+        (np.where(layout, values, scaled / lengths[rows]), (rows, columns)), (len(vectors), len(keys))
+    )
 
 
 def _regress(table: Any, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

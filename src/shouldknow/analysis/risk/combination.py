@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from shouldknow.analysis.risk.features.plain import Confidence
 from shouldknow.analysis.risk.features.registry import TRANSFERABLE
@@ -73,7 +73,7 @@ class Combination:
 
     def risk(self, values: Values, familiar: np.ndarray) -> np.ndarray:
         intercept = familiar * self.near.intercept + (1 - familiar) * self.far.intercept
-        return expit(intercept + sum(self.terms(values, familiar).values()))
+        return scipy.special.expit(intercept + sum(self.terms(values, familiar).values()))
 
 
 def rows_of(values: Values, rows: np.ndarray) -> Values:
@@ -98,7 +98,7 @@ def cross_validate(values: Values, wrong: np.ndarray, folds: np.ndarray) -> np.n
     table, risk = np.hstack([scale(values[name]) for name, scale in scales.items()]), np.empty(len(wrong))
     for train, test in splits(folds):
         weights, intercept = _regress(table[train], wrong[train])
-        risk[test] = expit(table[test] @ weights + intercept)
+        risk[test] = scipy.special.expit(table[test] @ weights + intercept)
     return risk
 
 

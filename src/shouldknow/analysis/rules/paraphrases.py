@@ -7,7 +7,7 @@ scored against a phrase by the F1 of their words, each word counting as much as 
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from shouldknow.analysis.core.protocols import Embed
 from shouldknow.analysis.rules.execution import Found
@@ -45,7 +45,7 @@ class Lexicon:
             for token, share in zip(tokens, _shares(tokens), strict=True)
         ]
         shares, numbers, rows = zip(*entries, strict=True) if entries else ((), (), ())
-        self.shares = csr_array((shares, (numbers, rows)), shape=(len(self.phrases), len(self.rows)))
+        self.shares = scipy.sparse.csr_array((shares, (numbers, rows)), shape=(len(self.phrases), len(self.rows)))
         self._content = [token for token in self.rows if is_content(token)]
         self._content_rows = [self.rows[token] for token in self._content]
         self.learn(self._content)

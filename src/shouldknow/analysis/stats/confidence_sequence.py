@@ -9,8 +9,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import logsumexp
+import scipy
 
 from shouldknow.analysis.stats.intervals import group_totals
 
@@ -49,7 +48,7 @@ class GroupCounts:
         """Return the highest rate that the true one is shown to be above."""
         if not self.shown_above(_TINY, risk=risk):
             return 0.0
-        return float(brentq(lambda rate: self._log_capital(rate) + np.log(risk), _TINY, 1))
+        return float(scipy.optimize.brentq(lambda rate: self._log_capital(rate) + np.log(risk), _TINY, 1))
 
     def growth_to_show(self, rate: float, *, risk: float) -> float:
         """Return how many times as many groups like these would show the true rate to be above `rate`."""
@@ -62,4 +61,4 @@ class GroupCounts:
         # So a few large groups cannot prove much, and cannot hide their errors either.
         stakes = np.where(gain > 0, np.minimum(_STAKES, 1 / self.sizes[:, None]), _STAKES)
         logs = self.groups @ np.log(np.maximum(1 + stakes * gain, np.finfo(float).tiny))
-        return logsumexp(logs, axis=-1) - np.log(len(_STAKES))
+        return scipy.special.logsumexp(logs, axis=-1) - np.log(len(_STAKES))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
+import scipy
 
 _IMAGINED_GROUPS = 2
 
@@ -45,8 +45,8 @@ def exact_bounds(rate: float, items: float, *, risk: float) -> Interval:
     """Clopper and Pearson's bounds, each wrong at most `risk` of the time."""
     hits, misses = rate * items, (1 - rate) * items
     return Interval(
-        float(betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0,
-        float(betaincinv(hits + 1, misses, 1 - risk)) if misses > 0 else 1.0,
+        float(scipy.special.betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0,
+        float(scipy.special.betaincinv(hits + 1, misses, 1 - risk)) if misses > 0 else 1.0,
     )
 
 
@@ -63,7 +63,7 @@ def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
     if len(values) < 2:
         return Interval(-np.inf, np.inf)
     centre = float(np.mean(values))
-    margin = float(stdtrit(len(values) - 1, 1 - risk) * np.std(values, ddof=1) / np.sqrt(len(values)))
+    margin = float(scipy.special.stdtrit(len(values) - 1, 1 - risk) * np.std(values, ddof=1) / np.sqrt(len(values)))
     return Interval(centre - margin, centre + margin)
 
 
@@ -87,5 +87,5 @@ def _effective_items(hits: np.ndarray, sizes: np.ndarray) -> float:
         return items / worst
     measured = float(((hits - rate * sizes) ** 2).sum()) * groups / (groups - 1) / (items * rate * (1 - rate))
     effect = (seen * max(measured, 1) + _IMAGINED_GROUPS * worst) / (seen + _IMAGINED_GROUPS)
-    few_groups = float(ndtri(0.95) / stdtrit(groups - 1, 0.95)) ** 2
+    few_groups = float(scipy.special.ndtri(0.95) / scipy.special.stdtrit(groups - 1, 0.95)) ** 2
     return max(items / effect * few_groups, min(items / worst, items / effect))

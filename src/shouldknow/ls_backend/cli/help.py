@@ -1,4 +1,4 @@
-"""How `--help` looks: the commands grouped by job, and values in words rather than as Python's types."""
+"""How `--help` looks: values in words rather than as Python's types."""
 
 import re
 from functools import partial
@@ -7,13 +7,6 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-JOBS = {
-    "Run the servers": ("demo", "up", "serve", "worker", "password", "doctor"),
-    "Work on a live project": ("project", "import", "status", "sync", "report", "model", "export"),
-    "Prepare data": ("convert", "candidates", "select", "agreement", "rules"),
-    "Find what a model does not know": ("diagnose", "explain", "predict", "score"),
-    "Train, repair and compare": ("train", "curve", "repair", "compare", "test"),
-}
 _VALUES = {"bool": "", "int": "N", "float": "NUMBER", "str": "TEXT", "path": "PATH"}
 
 
@@ -40,16 +33,8 @@ class _Command(_PlainValues, TyperCommand):
     pass
 
 
-class _Group(_PlainValues, TyperGroup):
+class PlainGroup(_PlainValues, TyperGroup):
     pass
-
-
-class Program(_Group):
-    def list_commands(self, ctx: Any) -> list[str]:
-        for job, names in JOBS.items():
-            for name in names:
-                self.commands[name].rich_help_panel = job  # type: ignore[attr-defined]
-        return [name for names in JOBS.values() for name in names]
 
 
 def use_plain_values(app: typer.Typer) -> None:
@@ -57,6 +42,6 @@ def use_plain_values(app: typer.Typer) -> None:
     for command in app.registered_commands:
         command.cls = _Command
     for group in app.registered_groups:
-        group.cls = _Group
+        group.cls = PlainGroup
         if group.typer_instance:
             use_plain_values(group.typer_instance)

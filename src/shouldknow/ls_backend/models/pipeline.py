@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from shouldknow.analysis.core.records import Instance, Span
 from shouldknow.analysis.core.text import sentences_of
@@ -36,7 +36,7 @@ class Pipeline:
         for row, instance in enumerate(instances):
             excerpts = self._excerpts(instance)
             chosen = self._classifier.predict([excerpts[number][0] for number in self._select(instance)])
-            probabilities[row] = softmax(_logs(chosen).mean(axis=0))
+            probabilities[row] = scipy.special.softmax(_logs(chosen).mean(axis=0))
         return probabilities
 
     def predict_masked(self, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
@@ -53,7 +53,7 @@ class Pipeline:
         logits = np.zeros((len(keep), len(self.labels)))
         for (part, at), rows in zip(excerpts, chosen.T, strict=True):
             logits[rows] += _logs(self._classifier.predict_masked(part, keep[rows][:, at], remove=remove))
-        return softmax(logits / chosen.sum(axis=1, keepdims=True), axis=1)
+        return scipy.special.softmax(logits / chosen.sum(axis=1, keepdims=True), axis=1)
 
     def unread(self, instance: Instance) -> frozenset[int]:
         parts = self._excerpts(instance)

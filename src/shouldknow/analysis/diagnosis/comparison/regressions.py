@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, ConfigDict
-from scipy.special import bdtrc
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.wording import counted
@@ -77,7 +77,7 @@ def suite_regressions(before: SuiteResult, after: SuiteResult) -> Iterator[Regre
     for old, new in zip(before.tests, after.tests, strict=True):
         failed, fails = ({(failure.place, failure.text) for failure in test.failures} for test in (old, new))
         broken, changed = len(fails - failed), len(fails ^ failed)
-        worse = broken > 0 and bdtrc(broken - 1, changed, 0.5) <= _RISK / len(before.tests)
+        worse = broken > 0 and scipy.special.bdtrc(broken - 1, changed, 0.5) <= _RISK / len(before.tests)
         if not new.passed and (old.passed or worse):
             counts = f"{len(new.failures):,} of {counted(new.cases, 'case')}, up from {len(old.failures):,}"
             yield Regression(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from shouldknow.analysis.counterfactuals.edits import remove_words
 from shouldknow.analysis.counterfactuals.negation import Negated, is_negator, negate, negated_words
@@ -63,7 +63,7 @@ def _people_mark_negators(cases: Sequence[Case]) -> bool | None:
     if len(seen) < _ENOUGH_MARKED:
         return None
     hits, chances = np.sum(list(seen.values()), axis=0)
-    return bool(bdtrc(int(hits) - 1, len(seen), chances / len(seen)) <= RISK)
+    return bool(scipy.special.bdtrc(int(hits) - 1, len(seen), chances / len(seen)) <= RISK)
 
 
 def _negators_go_with_a_label(cases: Sequence[Case]) -> bool:

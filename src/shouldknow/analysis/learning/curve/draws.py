@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from shouldknow.analysis.learning.items import TrainingItem
 from shouldknow.analysis.stats.bootstrap import Estimate
@@ -61,7 +61,7 @@ def paired_difference(draws: np.ndarray, *, same_test: bool, risk: float = 0.025
     value = float(draws[:, 0].mean())
     if draws.shape[1] == 1 or len(draws) == 1:
         return Estimate(value, None)
-    of_items = float(ndtri(1 - risk) * draws[:, 1:].mean(axis=0).std())
+    of_items = float(scipy.special.ndtri(1 - risk) * draws[:, 1:].mean(axis=0).std())
     of_seeds = mean_bounds(draws[:, 0].tolist(), risk=risk).high - value
     margin = float(np.hypot(of_items, of_seeds)) if same_test else max(of_items, of_seeds)
     return Estimate(value, Interval(max(value - margin, -1), min(value + margin, 1)))

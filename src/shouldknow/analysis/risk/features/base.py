@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import logit
+import scipy
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.wording import shortened
@@ -35,7 +35,7 @@ class Feature(Protocol):
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
     """Return the logits, clipped so that they are finite."""
-    return logit(np.clip(probabilities, _LEAST, 1 - _LEAST))
+    return scipy.special.logit(np.clip(probabilities, _LEAST, 1 - _LEAST))
 
 
 def confidences(predictions: Sequence[Prediction]) -> np.ndarray:
