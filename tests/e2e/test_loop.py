@@ -39,9 +39,9 @@ def test_a_flag_follows_an_annotation_through_change_and_deletion(site):
 def test_wrong_reasons_are_tested_on_the_model_before_a_manager_sees_them(quiet):
     texts = {f"sound{n}": f"Ada, then aged {n}, hired all the staff of Acme." for n in range(20, 26)}
     sound = [pair(id, text) for id, text in texts.items()]
-    lucky = pair("lucky", "Ada reportedly joined Acme.")
+    lucky = pair("lucky", "Ada reportedly once more joined Acme.")
     judgments = [Judgment(i.id, "kim", "works_for", frozenset({i.words.index("hired")})) for i in sound]
-    judgments.append(Judgment("lucky", "kim", "founded", frozenset({2})))
+    judgments.append(Judgment("lucky", "kim", "founded", frozenset({4})))
     project = quiet.project([*sound, lucky], judgments=judgments, explainer="between")
     project.sync()
     (row,) = project.flags()

@@ -104,7 +104,8 @@ class _Commands(Mapping[str, Any]):
 
 class _Program(PlainGroup):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"commands": _Commands()})
+        settings["commands"] = _Commands()
+        super().__init__(**settings)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         listed = [
