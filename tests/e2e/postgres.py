@@ -13,7 +13,7 @@ PATH = os.pathsep.join([*map(str, _PLACES), str(Path(sys.prefix, "redis", "bin")
 
 
 @contextmanager
-def postgres(port, user, password):
+def postgres(port, user, password, *, durable=False):
     """Yields a function that runs one of its client programs against it."""
     assert shutil.which("initdb", path=PATH), "needs PostgreSQL: `scripts/test --slow` installs it"
     # It refuses to run as root.
@@ -36,7 +36,8 @@ def postgres(port, user, password):
         serve(
             "initdb", "-D", "data", "-U", user, "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-sync"
         )
-        serve("pg_ctl", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start")
+        options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync={durable}"
+        serve("pg_ctl", "-D", "data", "-l", "log", "-o", options, "start")
         try:
             yield lambda *command, **options: subprocess.run(
                 command, env=env, check=True, capture_output=True, **options
