@@ -10,10 +10,14 @@ from tests.e2e.harness import eventually, pair
 FLAG_KEYS = {"flag", "reason", "priority", "alignment", "risk", "review", "note"}
 
 
-def child(process, *words):
-    """The one process that `process` started with all of `words` in its command, as whole words."""
+def children(process, *words):
+    """The processes that `process` started with all of `words` in their command, as whole words."""
     running = (c for c in psutil.Process(process.pid).children() if c.status() != psutil.STATUS_ZOMBIE)
-    (found,) = [c for c in running if set(words) <= set(re.findall(r"[\w-]+", " ".join(c.cmdline())))]
+    return [c for c in running if set(words) <= set(re.findall(r"[\w-]+", " ".join(c.cmdline())))]
+
+
+def child(process, *words):
+    (found,) = children(process, *words)
     return found
 
 
@@ -43,9 +47,9 @@ class Subject:
         ids = {self.tasks[number]["id"] for number in flagged}
         eventually(lambda: {t["id"] for t in self.site.tasks(self.id) if t["data"]["flag"]} == ids, seconds=seconds)
         eventually(lambda: sum(not card["annotations"] for card in self.site.tasks(self.review)) == len(flagged))
-        before = self._state()
+        before = self.state()
         self.project.sync(full=True)
-        after = self._state()
+        after = self.state()
         assert after == before, [
             (x, y) for a, b in zip(after, before, strict=True) for x, y in zip(a, b, strict=False) if x != y
         ]
@@ -53,7 +57,7 @@ class Subject:
         assert all({k: v for k, v in now.items() if k not in FLAG_KEYS} == data[id] for id, now, _ in before[0])
         assert {id: result for _, _, made in before[0] for id, result in made} == self.annotations
 
-    def _state(self):
+    def state(self):
         return [
             [(t["id"], t["data"], [(a["id"], a["result"]) for a in t["annotations"]]) for t in self.site.tasks(id)]
             for id in (self.id, self.review)

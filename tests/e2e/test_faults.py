@@ -15,7 +15,7 @@ from shouldknow.ls_backend.services.processes import answers, free_port
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_config.client import PAGE_SIZE
 from shouldknow.ls_config.ml_backend import USER, WEBHOOK_HEADER
-from tests.e2e.faults import Subject, child
+from tests.e2e.faults import Subject, child, children
 from tests.e2e.harness import Site, choice, eventually, pair, started
 from tests.e2e.relay import relay
 
@@ -134,9 +134,8 @@ def test_the_worker_is_killed_in_the_middle_of_a_job(own, tmp_path):
     subject = Subject(own, model="stalling", extra=[pair("stalled", f"Ada reportedly joined Acme <{gate}>")])
     eventually(gate.read_text)
     subject.annotate(3)
-    worker = child(own.up, "worker", "align")
-    eventually(lambda: gate.read_text() == str(worker.pid))
-    worker.kill()
+    workers = {str(worker.pid): worker for worker in children(own.up, "worker", "align")}
+    eventually(lambda: workers.get(gate.read_text())).kill()
     child(own.up, "worker", "bulk").kill()
     gate.unlink()
     subject.settles_on(3)
@@ -159,8 +158,9 @@ def test_an_item_that_kills_its_worker_blocks_nothing_and_shows_in_status(own):
 def test_redis_is_killed_or_emptied_with_jobs_in_it(own, fault):
     subject = Subject(own)
     eventually(lambda: readiness(own) == "")
-    worker = child(own.up, "worker", "align")
-    worker.suspend()
+    workers = children(own.up, "worker", "align")
+    for worker in workers:
+        worker.suspend()
     subject.annotate(0)
     eventually(lambda: "No worker listens on the align queue" in readiness(own))
     subject.annotate(1)
@@ -172,10 +172,11 @@ def test_redis_is_killed_or_emptied_with_jobs_in_it(own, fault):
         eventually(lambda: "Redis cannot be reached" in readiness(own))
         assert own.prediction(subject.tasks[2]) is not None
         psutil.Process(own.up.pid).resume()
-    worker.resume()
+    for worker in workers:
+        worker.resume()
     subject.settles_on(0, 1)
     eventually(lambda: readiness(own) == "")
-    assert worker.is_running()
+    assert all(worker.is_running() for worker in workers)
 
 
 @slow
@@ -194,14 +195,16 @@ def test_people_annotate_while_the_backend_is_down(own):
 @slow
 def test_label_studio_restarts_and_retries_back_off_meanwhile(own):
     subject = Subject(own)
-    worker = child(own.up, "worker", "align")
+    workers = children(own.up, "worker", "align")
     eventually(lambda: subject.project.status().progress.unexplained == 0)
-    worker.suspend()
+    for worker in workers:
+        worker.suspend()
     subject.annotate(0)
     psutil.Process(own.up.pid).suspend()
     try:
         child(own.up, "label_studio").kill()
-        worker.resume()
+        for worker in workers:
+            worker.resume()
         waits = {}
 
         def retried():

@@ -1,4 +1,5 @@
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ from alembic.migration import MigrationContext
 from shouldknow import ShouldKnowError
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import Store, tables
+from shouldknow.ls_backend.store.locks import Turn, fair_lock
 from shouldknow.ls_backend.store.projects import ProjectConfig
 from shouldknow.ls_config.scheme import ProjectFile
 from tests.records import explained, relation
@@ -51,6 +53,39 @@ def test_writers_of_different_fields_keep_each_others_changes(tmp_path):
     store.add_project(first)
     record = store.project()
     assert (record.review_id, record.training_id, len(record.overrides)) == (30, 30, 60)
+
+
+def test_long_work_learns_that_someone_waits_and_gets_the_lock_back_only_after_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("shouldknow.ls_backend.store.locks._TURN_SECONDS", 0)
+    store, order = Store(Settings.given(home=tmp_path)), []
+
+    def hold(name):
+        with fair_lock(store, "project"):
+            order.append(name)
+
+    with ThreadPoolExecutor() as pool:
+        with fair_lock(store, "project"):
+            turn = Turn(store, "project")
+            assert not turn.is_over()
+            pool.submit(hold, "submit")
+            while not turn.is_over():
+                time.sleep(0.01)
+        hold("sweep")
+    assert order == ["submit", "sweep"]
+
+
+def test_the_journal_never_calls_a_touched_task_untouched(tmp_path):
+    store = Store(Settings.given(home=tmp_path)).of(1)
+    store.note([7])
+    mark = store.mark()
+    assert not store.touched_since(mark, [7])
+    store.note([8])
+    assert [store.touched_since(mark, [id]) for id in (7, 8)] == [False, True]
+    store.note(range(100, 5000))
+    assert store.touched_since(mark, [8])
+    assert not store.touched_since(store.mark(), [4999])
+    store.forget()
+    assert store.touched_since(mark, [8])
 
 
 def test_a_user_keeps_the_first_name_seen(tmp_path):

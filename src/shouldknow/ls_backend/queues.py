@@ -1,6 +1,7 @@
 """Where jobs wait: in Redis for RQ workers, or without Redis in this process. All run the same steps."""
 
 import logging
+import os
 import queue
 import threading
 import time
@@ -37,7 +38,10 @@ class QueueName(StrEnum):
     TRAIN = "train"
 
 
-_QUEUE_OF = {"sync_task": QueueName.ALIGN, "train": QueueName.TRAIN, "measure": QueueName.TRAIN}
+LANES = (*[QueueName.ALIGN] * min(max((os.cpu_count() or 1) // 2, 2), 4), QueueName.BULK, QueueName.TRAIN)
+"""The queue of each worker on one machine. No long job, and no one slow submit, then keeps a flag waiting."""
+_QUEUE_OF = {"sync_task": QueueName.ALIGN, "publish": QueueName.ALIGN}
+_QUEUE_OF |= {"train": QueueName.TRAIN, "measure": QueueName.TRAIN}
 _JOB_SECONDS = {QueueName.ALIGN: 3600, QueueName.BULK: 6 * 3600, QueueName.TRAIN: 72 * 3600}
 
 
@@ -51,13 +55,18 @@ class Job:
     def queue_name(self) -> QueueName:
         return _QUEUE_OF.get(self.name, QueueName.BULK)
 
+    @property
+    def merges(self) -> bool:
+        """Whether a twin that is waiting will do in its place. A trainee waits for the job of their own submit."""
+        return self.name != "sync_task"
+
     def __str__(self) -> str:
         return " ".join(map(str, (self.name, *self.arguments)))
 
 
 class JobQueue(Protocol):
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        """Queue a job, unless it is not an alignment and its twin is waiting. Give it `wait` seconds to end."""
+        """Queue a job, unless it `merges` with a twin that is waiting. Give it `wait` seconds to end."""
 
     def throttle(self, name: str, seconds: float) -> bool:
         """Return True for one caller in each stretch of `seconds`, however many processes ask."""
@@ -99,7 +108,7 @@ class RedisQueue:
             raise ServiceError(f"Redis cannot be reached ({error}). Start it, or correct REDIS_URL.") from None
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.queue_name is not QueueName.ALIGN and not self.throttle(str(job), _WAITING_SECONDS):
+        if job.merges and not self.throttle(str(job), _WAITING_SECONDS):
             return
         queued = self.queues[job.queue_name].enqueue(
             "shouldknow.ls_backend.worker.perform",
@@ -169,17 +178,17 @@ class InlineQueue(_LocalThrottle):
 
 
 class ProcessQueue(_LocalThrottle):
-    """Jobs that run on this process's threads, one for each queue."""
+    """Jobs that run on this process's threads, one for each of `LANES`."""
 
     def __init__(self, run: Callable[[Job, JobQueue], None]) -> None:
         super().__init__()
         self._jobs = {name: queue.SimpleQueue[tuple[Job, threading.Event]]() for name in QueueName}
         self._waiting: set[Job] = set()
-        for name in QueueName:
+        for name in LANES:
             threading.Thread(target=self._work, args=(name, run), daemon=True, name=name).start()
 
     def submit(self, job: Job, *, wait: float = 0) -> None:
-        if job.queue_name is QueueName.ALIGN or job not in self._waiting:
+        if not job.merges or job not in self._waiting:
             self._waiting.add(job)
             done = threading.Event()
             self._jobs[job.queue_name].put((job, done))

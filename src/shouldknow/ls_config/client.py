@@ -147,7 +147,12 @@ class Studio:
         query = json.dumps({"filters": {"conjunction": "and", "items": conditions}, "ordering": [order]})
         parameters = {"project": project, "query": query, "page_size": size, "include": fields, "resolve_uri": False}
         parameters["fields"] = "all" if fields == _FIELDS else "task_only"
-        listing = self._get(_Listing, "api/tasks/", parameters, action=f"read the tasks of project {project}")
+        try:
+            listing = self._get(_Listing, "api/tasks/", parameters, action=f"read the tasks of project {project}")
+        except NotFoundError:
+            # This says so if the project is gone.
+            self.project(project)
+            raise
         return listing.tasks, listing.total
 
     def _get(self, kind: type[Payload], path: str, parameters: Mapping[str, Any], *, action: str) -> Payload:

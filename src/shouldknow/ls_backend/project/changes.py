@@ -13,7 +13,8 @@ from shouldknow.ls_config.payloads import StudioTask
 _IN_FLIGHT = timedelta(seconds=20)
 """A change is stamped before it is committed, so one may still appear this far behind the newest."""
 
-Upkeep = Callable[[OpenProject, int, Sequence[StudioTask]], None]
+Upkeep = Callable[[OpenProject, int, Sequence[StudioTask]], Sequence[StudioTask]]
+"""Brings a page's tasks up to date in Label Studio, and returns those that it got to: at least the first."""
 
 
 def read_changes(workspace: Workspace, project_id: int, studio_project: int, upkeep: Upkeep | None) -> None:
@@ -24,7 +25,7 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
     started = datetime.now(UTC)
     with workspace.open(project_id) as project:
         before, settings = project.store.get(CURSORS).get(studio_project), _settings(project)
-        newest, total = project.studio.last_change(studio_project)
+    newest, total = project.studio.last_change(studio_project)
     # A last change that lies before the one we read means a server that was restored from a backup.
     if before and (before.settings != settings or (newest and newest < before.newest)):
         before = None
@@ -36,20 +37,21 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
             )
             _take_up(project, studio_project, page)
             if upkeep and page:
-                upkeep(project, studio_project, page)
+                page = upkeep(project, studio_project, page)
         if not page:
             break
         read += [task.id for task in page]
 
     # Nothing lists deletions. If the count is what the additions explain, there were none.
     count = before.tasks + sum(id > before.last_id for id in read) if before else len(read)
+    miscounted = before is not None and count != total
+    # One that we added, and that was deleted before this reading, does not show in the count.
+    unseen = _held(project, studio_project, after=before.last_id if before else 0) - set(read)
+    mark = project.store.mark()
+    present = project.studio.task_ids(studio_project) if miscounted or unseen else None
     with workspace.open(project_id) as project:
-        present = None if before else set(read)
-        # One that we added, and that was deleted before this reading, does not show in the count.
-        if before and (count != total or _held(project, studio_project, after=before.last_id) - set(read)):
-            present = project.studio.task_ids(studio_project)
         if present is not None:
-            _drop_deleted(project, studio_project, present)
+            _drop_deleted(project, studio_project, present, mark)
         again = _settings(project) != settings
         if upkeep and newest and not again:
             noticed = before.noticed_at if before and before.newest == newest else started
@@ -82,13 +84,14 @@ def _held(project: OpenProject, studio_project: int, *, after: int = 0) -> set[i
     """Return the tasks that the store takes to be there."""
     if studio_project == project.record.review_id:
         return {card.task_id for card in project.store.cards() if card.task_id > after}
-    return project.store.task_ids(roles_in(project, studio_project), after=after)
+    unreadable = unreadable_tasks(project) if studio_project == project.record.id and not after else set()
+    return project.store.task_ids(roles_in(project, studio_project), after=after) | unreadable
 
 
-def _drop_deleted(project: OpenProject, studio_project: int, present: set[int]) -> None:
-    unreadable = unreadable_tasks(project) if studio_project == project.record.id else set()
-    if gone := (_held(project, studio_project) | unreadable) - present:
-        # Another job may have added tasks since `present` was listed.
+def _drop_deleted(project: OpenProject, studio_project: int, present: set[int], mark: int) -> None:
+    gone = _held(project, studio_project) - present
+    if gone and project.store.touched_since(mark, gone):
+        # Another job may have added them since `present` was listed.
         gone -= project.studio.task_ids(studio_project)
     if studio_project != project.record.review_id:
         read_tasks(project, studio_project, [], gone=gone)
@@ -96,4 +99,4 @@ def _drop_deleted(project: OpenProject, studio_project: int, present: set[int]) 
     # A verdict outlives the deletion of its card.
     for card in project.store.cards():
         if card.task_id in gone:
-            project.store.delete_card(card.key)
+            project.store.delete_card(card.key, card.task_id)

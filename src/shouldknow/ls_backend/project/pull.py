@@ -106,6 +106,7 @@ def read_tasks(
         after[record.key] = record.model_copy(update=seen | {"shown_flag": project.columns.shown(task.data)})
     changed = [record for key, record in after.items() if record != before.get(key)]
     project.store.save_tasks(changed)
+    project.store.note({*(task.id for task in tasks), *gone} - {record.task_id for record in changed})
     return {record.instance.id for record in after.values() if record.role in (Role.WORK, Role.RETIRED)}
 
 

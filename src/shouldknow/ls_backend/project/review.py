@@ -28,7 +28,7 @@ def read_card(project: OpenProject, task: StudioTask) -> set[str]:
         return set()
     stored, people = _items(project, task), project.workspace.people
     if answered:
-        project.store.delete_card(key)
+        project.store.delete_card(key, task.id)
     else:
         project.store.save_card(_card(task.id, members[0].id, task.data))
     if answered and members[0].id not in stored:
@@ -68,6 +68,7 @@ def show_outcome(project: OpenProject, task: StudioTask) -> None:
     if said != task.data.get("verdict", ""):
         # Label Studio refuses data that lacks a key of the config, as an earlier version's card does.
         project.studio.update_task(task.id, data={"stamp": []} | task.data | {"verdict": said})
+        project.store.note([task.id])
     if said and not task.is_labeled:
         project.studio.update_task(task.id, is_labeled=True)
 
@@ -76,41 +77,56 @@ def _items(project: OpenProject, task: StudioTask) -> dict[str, Instance]:
     return {record.instance.id: record.instance for record in project.store.work(m.id for m in members_of(task))}
 
 
-def show_cards(project: OpenProject, flagged: Flagged) -> dict[str, int]:
-    """Leave one waiting card for each group of `flagged`. Returns the card's task for each instance."""
-    review_id = project.record.review_id
-    assert review_id is not None
-    groups, report = _groups(flagged), project.record.manager_page and f"{project.record.manager_page}/report"
-    returned = project.store.get(RETURNED)
-    wanted = {
-        lead: card_data(project.file, group, report=report, returned=returned.get(lead, ""))
-        for lead, group in groups.items()
-    }
-    tasks: dict[str, int] = {}
-    lead_of = {item.instance.id: lead for lead, group in groups.items() for item, _ in group}
-    cards, displaced = project.store.cards(), []
-    # A card stays with its group when a more urgent item joins it, or every member's link would have to change.
-    for card in sorted(cards, key=lambda card: card.lead_id not in wanted):
-        lead = lead_of.get(card.lead_id, "")
-        if lead not in wanted or lead in tasks:
-            displaced.append(card)
-        elif _digest(wanted[lead]) == card.digest or _revise(project, card, lead, wanted[lead]):
-            tasks[lead] = card.task_id
-    new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in wanted.items() if lead not in tasks}
-    queued = [{"data": data, "predictions": [place_in_queue(data)]} for data in new.values()]
-    ids = project.studio.import_tasks(review_id, queued)
-    for (lead, data), task_id in zip(new.items(), ids, strict=True):
-        project.store.save_card(_card(task_id, lead, data))
-        tasks[lead] = task_id
-    # Deleted last, or on SQLite a new card would take the number of one that a manager may still have open.
-    for card in cards:
-        if card in displaced or card.task_id in ids:
-            _revise(project, card, "", None)
-    return {id: tasks[lead] for id, lead in lead_of.items()}
+class ReviewQueue:
+    """The steps that leave one waiting card for each group of flagged items. Any of them can be left for later."""
 
+    def __init__(self, project: OpenProject, flagged: Flagged) -> None:
+        self._project = project
+        self.groups = {group[0][0].instance.id: group for group in group_for_review(flagged)}
+        """By the id of each one's first item, its lead."""
+        self.lead_of = {item.instance.id: lead for lead, group in self.groups.items() for item, _ in group}
+        self.cards: dict[str, CardRecord] = {}
+        """By lead."""
+        self.displaced: list[CardRecord] = []
+        page, returned = project.record.manager_page, project.store.get(RETURNED)
+        self._wanted = {
+            lead: card_data(project.file, group, report=page and f"{page}/report", returned=returned.get(lead, ""))
+            for lead, group in self.groups.items()
+        }
+        # A card stays with its group when a more urgent item joins it, or every member's link would have to change.
+        for card in sorted(project.store.cards(), key=lambda card: card.lead_id not in self.groups):
+            if (lead := self.lead_of.get(card.lead_id)) is None or lead in self.cards:
+                self.displaced.append(card)
+            else:
+                self.cards[lead] = card
 
-def _groups(flagged: Flagged) -> dict[str, Flagged]:
-    return {group[0][0].instance.id: group for group in group_for_review(flagged)}
+    def add_missing(self) -> bool:
+        """Import the cards that are missing. Returns False if that shows an earlier one to be gone."""
+        project, earlier = self._project, [*self.cards.values(), *self.displaced]
+        assert project.record.review_id is not None
+        missing = {lead: data for lead, data in self._wanted.items() if lead not in self.cards}
+        new = {lead: data | {KEY: secrets.token_hex(8)} for lead, data in missing.items()}
+        queued = [{"data": data, "predictions": [place_in_queue(data)]} for data in new.values()]
+        ids = project.studio.import_tasks(project.record.review_id, queued)
+        for (lead, data), task_id in zip(new.items(), ids, strict=True):
+            self.cards[lead] = _card(task_id, lead, data)
+            project.store.save_card(self.cards[lead])
+        # On SQLite a new card can take the number of one that was deleted.
+        gone = [card for card in earlier if card.task_id in ids]
+        for card in gone:
+            project.store.delete_card(card.key, card.task_id)
+        return not gone
+
+    def is_current(self, lead: str) -> bool:
+        return _digest(self._wanted[lead]) == self.cards[lead].digest
+
+    def revise(self, lead: str) -> bool:
+        """Bring a group's card up to date. Returns False if it is gone."""
+        return _revise(self._project, self.cards[lead], lead, self._wanted[lead])
+
+    def remove(self, card: CardRecord) -> None:
+        """Delete a displaced card. Before `add_missing`, a new card could take its number while it is still open."""
+        _revise(self._project, card, "", None)
 
 
 def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, Any] | None) -> bool:
@@ -118,14 +134,14 @@ def _revise(project: OpenProject, card: CardRecord, lead: str, data: dict[str, A
     assert project.record.review_id is not None
     task = project.studio.task(project.record.review_id, card.task_id)
     if task is None or task.data.get(KEY) != card.key:
-        project.store.delete_card(card.key)
+        project.store.delete_card(card.key, card.task_id)
         return False
     if answers_on(task) or task.draft_exists:
         # Someone is at work on it, or their verdict has just come in and its own job will read it.
         return data is not None
     if data is None:
         project.studio.delete_task(card.task_id)
-        project.store.delete_card(card.key)
+        project.store.delete_card(card.key, card.task_id)
         return False
     project.studio.update_task(card.task_id, data=task.data | data)
     place = place_in_queue(data)

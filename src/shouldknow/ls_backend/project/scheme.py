@@ -62,11 +62,16 @@ def place_reopened(project: OpenProject) -> None:
     place(project, [(task, payload(project, task)) for task in waiting])
 
 
-def follow_project_file(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
-    """Reword open tasks whose questions have changed, and take off the pre-fills that no longer apply."""
-    tasks = {task.id: task for task in page}
+def follow_project_file(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> Sequence[StudioTask]:
+    """Reword open tasks whose questions have changed, and take off the pre-fills that no longer apply.
+
+    Returns the part of the page that was done when the turn ended.
+    """
+    tasks, turn = {task.id: task for task in page}, project.turn()
     for record in project.store.tasks_by_id(tasks, roles_in(project, studio_project)):
         task = tasks[record.task_id or 0]
+        if task is not page[0] and turn.is_over():
+            return [done for done in page if done.id < task.id]
         if record.role in (Role.RESULT, Role.HINT):
             continue
         # A complete task keeps the choices that its annotations were made with.
@@ -77,3 +82,4 @@ def follow_project_file(project: OpenProject, studio_project: int, page: Sequenc
                 project.studio.merge_data(studio_project, task.id, {key: data[key] for key in _WORDING})
         if task.predictions:
             remove_stale_prefills(project, task, record)
+    return page

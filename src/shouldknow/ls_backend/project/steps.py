@@ -6,7 +6,7 @@ from shouldknow.ls_backend.project import explanations, requests, retraining, ve
 from shouldknow.ls_backend.project.findings import update_findings
 from shouldknow.ls_backend.project.flags import update_error_predictions
 from shouldknow.ls_backend.project.prefills import push_prefills
-from shouldknow.ls_backend.project.push import publish_flags
+from shouldknow.ls_backend.project.push import publish_flags, publish_some
 from shouldknow.ls_backend.project.reports import keep_report
 from shouldknow.ls_backend.project.snapshot import take_snapshot
 from shouldknow.ls_backend.project.sync import read_afresh, recompute, sync_project, sync_task
@@ -30,12 +30,20 @@ class Steps:
     """Someone is waiting for the end, so every item is explained in one job."""
 
     def sync_task(self, id: int, studio_project: int, task: int) -> None:
-        if sync_task(self.workspace, id, studio_project, task):
+        outcome = sync_task(self.workspace, id, studio_project, task)
+        if outcome.publish:
+            self._then("publish", id)
+        if outcome.sync:
             self._then("sync_project", id)
+
+    def publish(self, id: int) -> None:
+        """Write the flags of all the submits so far. Those that come while it waits need no job of their own."""
+        if not publish_some(self.workspace, id):
+            self._then("publish", id)
 
     def sync_project(self, id: int) -> None:
         store = self.workspace.store.of(id)
-        covered = store.failures("sync_task")
+        covered = store.failures("sync_task") | store.failures("publish")
         sync_project(self.workspace, id)
         store.clear_failures(covered)
         versions.follow_model(self.workspace, id)
@@ -98,8 +106,7 @@ class Steps:
         # A cause that was settled may have gained items, whose flags then close.
         if self.workspace.store.of(id).get(FINDINGS).settled:
             recompute(self.workspace, id)
-        with self.workspace.open(id) as project:
-            publish_flags(project)
+        publish_flags(self.workspace, id)
 
     def _then(self, name: str, id: int) -> None:
         self.queue.submit(Job(name, (id,)))

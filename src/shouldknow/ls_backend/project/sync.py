@@ -1,6 +1,7 @@
 """Taking up what has changed in Label Studio. Every part can be repeated, and changes nothing twice."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from shouldknow.ls_backend.project import explanations
 from shouldknow.ls_backend.project.changes import read_changes
@@ -11,41 +12,68 @@ from shouldknow.ls_backend.project.push import publish_flags
 from shouldknow.ls_backend.project.quality import rate, reuse_reviewed
 from shouldknow.ls_backend.project.review import read_card, show_outcome
 from shouldknow.ls_backend.project.scheme import follow_project_file, place_reopened
+from shouldknow.ls_backend.project.tasks import ask_for_opinions
 from shouldknow.ls_backend.project.training import show_results
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.payloads import StudioTask
 
 
-def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_id: int) -> bool:
+class Outcome(NamedTuple):
+    """What is left to do after `sync_task`."""
+
+    publish: bool
+    """The flags or cards in Label Studio may have to change."""
+    sync: bool
+    """It bears on other items too, as when someone's judgments stop counting."""
+
+
+def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_id: int) -> Outcome:
     """Take up what has happened to one task of a project, or of its review or training project.
 
-    Returns whether that bears on other items too, as when someone's judgments stop counting.
+    The task is fetched and explained without the project's lock, so the jobs of different tasks overlap.
     """
-    with workspace.open(project_id) as project:
-        record, assessment_key = project.record, project.record.assessment_key
-        task = project.studio.task(studio_project, task_id)
-        if studio_project == record.review_id:
-            touched = read_card(project, task) if task else set()
-            if task:
-                show_outcome(project, task)
-            reuse_reviewed(project)
-            rate(project)
-        else:
-            touched = read_tasks(project, studio_project, [task] if task else [], gone=[] if task else [task_id])
-            read = project.store.tasks_by_id([task_id], roles_in(project, studio_project))
-            if not task or any(found.answer or found.role is not Role.WORK for found in read):
-                rate(project)
-            if studio_project == record.training_id:
-                show_results(project)
-        try:
-            explanations.explain_now(
-                workspace, record, [t.instance for t in project.store.work(touched) if t.submissions]
-            )
-        finally:
+    store, attached = workspace.store.of(project_id), workspace.find(project_id).attachment is not None
+    mark = store.mark()
+    task = workspace.studio.task(studio_project, task_id)
+    # The config of a team's own project can change at any time.
+    with workspace.open(project_id, afresh=attached) as project:
+        if store.touched_since(mark, [task_id]):
+            task = project.studio.task(studio_project, task_id)
+        assessment_key = project.record.assessment_key
+        touched = _take_up(project, studio_project, task_id, task)
+        record, tasks = project.record, store.work(touched)
+        publish = studio_project == record.review_id or any(t.shown_flag for t in tasks) or bool(store.flagged(touched))
+        judged = [found.instance for found in tasks if found.submissions and record.model]
+        explained = workspace.store.explained(judged, record.explanation_key)
+        unexplained = [instance for instance in judged if instance.content_key not in explained]
+        if not unexplained:
             reassess(project, touched)
-            publish_flags(project)
-        return project.record.assessment_key != assessment_key
+    if unexplained:
+        try:
+            explanations.explain_now(workspace, record, unexplained)
+        finally:
+            with workspace.open(project_id, afresh=False) as project:
+                reassess(project, touched)
+    return Outcome(publish=publish or bool(store.flagged(touched)), sync=record.assessment_key != assessment_key)
+
+
+def _take_up(project: OpenProject, studio_project: int, task_id: int, task: StudioTask | None) -> Collection[str]:
+    """Store what a task holds now, or that it is gone. Returns the instances touched."""
+    if studio_project == project.record.review_id:
+        touched = read_card(project, task) if task else set()
+        if task:
+            show_outcome(project, task)
+        reuse_reviewed(project)
+        rate(project)
+        return touched
+    touched = read_tasks(project, studio_project, [task] if task else [], gone=[] if task else [task_id])
+    read = project.store.tasks_by_id([task_id], roles_in(project, studio_project))
+    if not task or any(found.answer or found.role is not Role.WORK for found in read):
+        rate(project)
+    if studio_project == project.record.training_id:
+        show_results(project)
+    return touched
 
 
 def sync_project(workspace: Workspace, project_id: int, *, write: bool = True) -> None:
@@ -87,18 +115,28 @@ def recompute(workspace: Workspace, project_id: int, *, write: bool = True) -> N
     refit(workspace, project_id)
     _catch_up(workspace, project_id, write=write)
     if write:
-        with workspace.open(project_id) as project:
-            publish_flags(project)
+        publish_flags(workspace, project_id)
 
 
-def _show_outcomes(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> None:
+def _show_outcomes(project: OpenProject, studio_project: int, page: Sequence[StudioTask]) -> Sequence[StudioTask]:
     for task in page:
         show_outcome(project, task)
+    return page
 
 
 def _catch_up(workspace: Workspace, project_id: int, *, write: bool) -> None:
     record = workspace.find(project_id)
     stale = workspace.store.of(project_id).stale(record.assessment_key, record.explanation_key, unwritten=write)
     for start in range(0, len(stale), AT_ONCE):
-        with workspace.open(project_id) as project:
-            reassess(project, stale[start : start + AT_ONCE], write=write)
+        while not _reassess_in_a_turn(workspace, project_id, stale[start : start + AT_ONCE], write=write):
+            pass
+
+
+def _reassess_in_a_turn(workspace: Workspace, project_id: int, instance_ids: Sequence[str], *, write: bool) -> bool:
+    """Assess some items again, unless opening and closing their tasks takes the whole turn. Returns whether it did."""
+    with workspace.open(project_id) as project:
+        turn = project.turn()
+        if write and any(ask_for_opinions(project, t) and turn.is_over() for t in project.store.work(instance_ids)):
+            return False
+        reassess(project, instance_ids, write=write)
+    return True

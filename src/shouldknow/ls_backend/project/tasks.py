@@ -75,14 +75,18 @@ def _begin_training(project: OpenProject) -> None:
         connect_backend(project)
 
 
-def ask_for_opinions(project: OpenProject, task: TaskRecord) -> None:
-    """Label Studio counts every annotation towards a task's overlap, so raise it past those that we do not."""
+def ask_for_opinions(project: OpenProject, task: TaskRecord) -> bool:
+    """Open or close a task, and return whether that took a request.
+
+    Label Studio counts every annotation towards a task's overlap, so it is raised past those that we do not.
+    """
     lacking = missing(project.record, task)
     overlap, done = max(task.annotations + max(lacking, 0), 1), lacking <= 0
     in_step = (done and task.is_labeled) or (overlap, done) == (task.overlap, task.is_labeled)
     if task.task_id is None or project.record.attachment or in_step:
-        return
+        return False
     project.studio.update_task(task.task_id, overlap=overlap, is_labeled=done)
     # One that opens again may have been passed over when the pre-fills were sent.
     changes = {"overlap": overlap, "is_labeled": done, "offered": task.offered if done else ""}
     project.store.save_tasks([task.model_copy(update=changes)], outdating=False)
+    return True

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,16 +18,20 @@ from shouldknow.ls_backend.models import Model, ModelSpec, load_model
 from shouldknow.ls_backend.project.copies import ModelCopies
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import ProjectStore, Store
+from shouldknow.ls_backend.store.locks import Turn, fair_lock
 from shouldknow.ls_backend.store.models import ModelRecord
 from shouldknow.ls_backend.store.projects import ProjectRecord
 from shouldknow.ls_backend.store.tasks import Role
 from shouldknow.ls_config.client import Studio
 from shouldknow.ls_config.editor.codec import Codec
+from shouldknow.ls_config.payloads import StudioProject
 from shouldknow.ls_config.people import People
 from shouldknow.ls_config.scheme import ProjectFile
 from shouldknow.ls_config.tabs import FlagColumns
 
 _KEPT = 3
+_TRUSTED_SECONDS = 30
+"""How long a look at a project in Label Studio serves the jobs that follow each submit."""
 
 
 class WarmModels:
@@ -63,6 +68,7 @@ class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.models = WarmModels(lambda spec, version: self.copies.locate(spec, version))
+        self._seen: dict[tuple[int, str], tuple[StudioProject, float]] = {}
 
     @cached_property
     def store(self) -> Store:
@@ -126,13 +132,17 @@ class Workspace:
         )
 
     @contextmanager
-    def open(self, project_id: int) -> Iterator["OpenProject"]:
+    def open(self, project_id: int, *, afresh: bool = True) -> Iterator["OpenProject"]:
         """Lock the project, and yield its current record and labeling config.
 
+        Without `afresh`, a recent look at the project in Label Studio will do, unless we have changed its config since.
         Raises `ServiceError` if this is another Label Studio.
         """
         with self.locked(project_id) as record:
-            found = self.studio.project(record.id)
+            key = record.id, record.config_digest
+            if afresh or key not in self._seen or time.monotonic() - self._seen[key][1] > _TRUSTED_SECONDS:
+                self._seen[key] = self.studio.project(record.id), time.monotonic()
+            found = self._seen[key][0]
             if found.created_at != record.created_at:
                 raise other_server(self, record.id)
             yield OpenProject(self, record, found.label_config)
@@ -140,7 +150,7 @@ class Workspace:
     @contextmanager
     def locked(self, project_id: int) -> Iterator[ProjectRecord]:
         """Lock the project, and yield its current record. Unlike `open`, this needs no Label Studio."""
-        with self.store.lock(f"project-{project_id}"):
+        with fair_lock(self.store, f"project-{project_id}"):
             yield self.find(project_id)
 
 
@@ -188,6 +198,10 @@ class OpenProject:
     def writes_flags(self) -> bool:
         """Whether flags go into the data of the annotators' tasks, besides the review project."""
         return self.file.flags_in_tasks and (self.record.attachment is None or self.record.attachment.flags)
+
+    def turn(self) -> Turn:
+        """Begin a stretch of work that can stop for a job which waits for the project's lock."""
+        return Turn(self.workspace.store, f"project-{self.record.id}")
 
     def home_of(self, role: Role) -> int | None:
         """Return the Label Studio project that holds the tasks with this role."""

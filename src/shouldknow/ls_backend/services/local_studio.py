@@ -33,6 +33,7 @@ def start_studio(settings: Settings, port: int) -> Child:
         **settings_to_reach(LOOPBACK),
     }
     env = os.environ | {f"LABEL_STUDIO_{name}": value for name, value in options.items()}
+    env.setdefault("DJANGO_SETTINGS_MODULE", f"{__package__}.studio_settings")
     command = [sys.executable, "-c", "from label_studio.server import main; main()", "start", "--no-browser"]
     command += ["--internal-host", LOOPBACK, "--port", str(port), "--enable-legacy-api-token"]
     return Child("Label Studio", command, logs=settings.folder("logs"), env=env)

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 
 from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.queues import QueueName, RedisQueue, queue_state
+from shouldknow.ls_backend.queues import LANES, RedisQueue, queue_state
 from shouldknow.ls_backend.services.local_redis import start_redis
 from shouldknow.ls_backend.services.local_studio import LOGIN, start_studio
 from shouldknow.ls_backend.services.processes import LOOPBACK, Child, answers, listen, stop_all
@@ -84,9 +84,9 @@ class Stack:
         settings.save(backend_url=settings.backend_url)
         serve = ["serve", "--host", ports.backend_host, "--port", str(ports.backend)]
         backend = self._run("Backend", *serve, "--backend-url", settings.backend_url)
-        # One for each queue, so that neither a long sync nor training keeps an annotator's flag waiting.
-        for lane in QueueName if redis_url else ():
-            self._run(f"Worker {lane}", "worker", "--queue", lane)
+        for number, lane in enumerate(LANES if redis_url else ()):
+            name = f"Worker {lane} {number + 1}" if LANES.count(lane) > 1 else f"Worker {lane}"
+            self._run(name, "worker", "--queue", lane)
         backend.wait_until(lambda: answers(f"{own_address}/health"), seconds=_START_SECONDS)
         return workspace
 

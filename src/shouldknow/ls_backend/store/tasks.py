@@ -12,7 +12,7 @@ from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.records import Instance, Verdict
 from shouldknow.analysis.crowd.qualification import KnownAnswer
 from shouldknow.ls_backend.store import tables
-from shouldknow.ls_backend.store.rows import Rows
+from shouldknow.ls_backend.store.journal import JournalRows
 from shouldknow.ls_backend.store.sql import chunks
 from shouldknow.ls_config.editor.codec import Submission
 
@@ -93,7 +93,7 @@ def is_explained(explanation_key: str) -> ColumnElement[bool]:
     return exists().where(stored.content_key == _TASK.content_key, stored.explanation_key == explanation_key)
 
 
-class TaskRows(Rows):
+class TaskRows(JournalRows):
     def tasks(self, *roles: Role) -> list[TaskRecord]:
         """Return the tasks with these roles, whether or not they are in Label Studio."""
         return self._tasks(_TASK.role.in_(roles))
@@ -163,6 +163,7 @@ class TaskRows(Rows):
                 self._outdate(connection, (task.instance.id for task in tasks if task.role is Role.WORK))
                 self._drop_verdicts_on_other_texts(connection, tasks)
             self._save_in(connection, tables.tasks, [(task, _columns(task)) for task in tasks])
+            self._note_in(connection, {task.task_id for task in tasks if task.task_id})
 
     def outdate(self, instance_ids: Iterable[str]) -> None:
         """Mark some items' assessments stale."""
@@ -176,10 +177,14 @@ class TaskRows(Rows):
         return sorted(self._load(tables.cards, CardRecord), key=lambda card: card.task_id)
 
     def save_card(self, card: CardRecord) -> None:
-        self._save(tables.cards, [(card, {"key": card.key})])
+        with self.engine.begin() as connection:
+            self._save_in(connection, tables.cards, [(card, {"key": card.key})])
+            self._note_in(connection, [card.task_id])
 
-    def delete_card(self, key: str) -> None:
-        self._delete(tables.cards, tables.cards.c.key == key)
+    def delete_card(self, key: str, task_id: int) -> None:
+        with self.engine.begin() as connection:
+            self._delete_in(connection, tables.cards, tables.cards.c.key == key)
+            self._note_in(connection, [task_id])
 
     def verdicts(self, instance_ids: Iterable[str] | None = None) -> list[VerdictRecord]:
         """Return all verdicts, or those of some instances, oldest first."""
