@@ -7,6 +7,7 @@ import pytest
 from shouldknow.analysis.core.errors import ShouldKnowError
 from shouldknow.analysis.core.records import Dataset, Judgment, Origin
 from shouldknow.ls_backend.api import connect
+from shouldknow.ls_backend.queues import LANES
 from shouldknow.ls_config.client import PAGE_SIZE
 from tests.e2e.harness import MODELS, eventually, exported, highlighted, pair
 
@@ -143,7 +144,7 @@ def test_the_worker_explains_ahead_and_one_bad_item_holds_up_nothing(site):
     project = site.project([pair("bad", "Ada, poison, Acme"), pair("good", "Ada founded Acme")])
     state = eventually(lambda: (s := project.status()).progress.unexplained == 1 and s.failed_jobs and s)
     assert [failure.subject for failure in state.failed_jobs] == ["explain item bad"]
-    assert (state.queue.workers, state.queue.unserved) == (3, [])
+    assert (state.queue.workers, state.queue.unserved) == (len(LANES), [])
     assert "this text breaks the model" in site.cli("status", "--project", project.id).stdout
     assert [site.prediction(task) is None for task in site.tasks(project.id)] == [True, False]
 

@@ -37,7 +37,7 @@ def read_changes(workspace: Workspace, project_id: int, studio_project: int, upk
             )
             _take_up(project, studio_project, page)
             if upkeep and page:
-                page = upkeep(project, studio_project, page)
+                page = list(upkeep(project, studio_project, page))
         if not page:
             break
         read += [task.id for task in page]
