@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from shouldknow.analysis.core.options import AnalysisOptions, Cut, Unit
+from shouldknow.analysis.core.packing import POSITIONS, Slotted, packed
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment, Verdict
 from shouldknow.analysis.crowd.aggregation import Consensus, CrowdSkills, aggregate
 from shouldknow.analysis.crowd.reference import Reference, reference_of
@@ -15,8 +15,15 @@ from shouldknow.analysis.metrics.units import in_unit
 _DEFAULT_RULES = {unit: EvidenceRule(unit=unit) for unit in Unit}
 
 
-@dataclass(frozen=True)
-class Assessment:
+class _AssessmentCache(Slotted):
+    __slots__ = ("_evidence", "_supported_share")
+    _evidence: bytes | frozenset[int]
+    _supported_share: float | None
+
+
+@packed()
+@dataclass(frozen=True, slots=True)
+class Assessment(_AssessmentCache):
     instance: Instance
     judgments: tuple[Judgment, ...]
     verdicts: tuple[Verdict, ...]
@@ -32,17 +39,25 @@ class Assessment:
         label = self.reference.label
         return None if self.explanation is None or label is None else self.explanation.label == label
 
-    @cached_property
+    @property
     def evidence(self) -> frozenset[int]:
         """The words that carry the prediction. By the default rule, so that a new fit reopens no settled flag."""
-        return evidence(self.instance, self.explanation, _DEFAULT_RULES[self.unit]) if self.explanation else frozenset()
+        if self.explanation is None:
+            return frozenset()
+        if not hasattr(self, "_evidence"):
+            found = evidence(self.instance, self.explanation, _DEFAULT_RULES[self.unit])
+            object.__setattr__(self, "_evidence", POSITIONS.pack(found))
+        return frozenset(self._evidence)
 
-    @cached_property
+    @property
     def supported_share(self) -> float | None:
         if self.explanation is None:
             return None
-        marked = self.consensus.marked_by_anyone - self.explanation.unread
-        return supported_share(self.instance, self.explanation.weights, marked)
+        if not hasattr(self, "_supported_share"):
+            marked = self.consensus.marked_by_anyone - self.explanation.unread
+            share = supported_share(self.instance, self.explanation.weights, marked)
+            object.__setattr__(self, "_supported_share", share)
+        return self._supported_share
 
     @property
     def aligned(self) -> bool:
@@ -58,7 +73,7 @@ class Assessment:
         """
         marked = self.consensus.rationale - self.instance.entity_words
         if self.explanation is None or len(self.explanation.unread) >= len(self.explanation.weights):
-            words = range(len(self.instance.words))
+            words = range(self.instance.word_count)
             return tuple(WordStatus.KNOWN if p in marked else WordStatus.NEUTRAL for p in words)
         return word_statuses(marked, self.evidence, self.explanation)
 

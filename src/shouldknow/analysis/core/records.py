@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
+from sys import intern
 from typing import Any
 
 from shouldknow.analysis.core.identity import digest, text_key
+from shouldknow.analysis.core.packing import FIGURES, FLOATS, POSITIONS, RECENT, SPANS, Slotted, count_spans, packed
 
 Span = tuple[int, int]
 """A start and an exclusive end."""
@@ -21,19 +23,38 @@ ENTITIES_MASKED = "entities_masked"
 """The key in an instance's `meta` which says that placeholders stand for its entities' words."""
 
 
-@dataclass(frozen=True)
-class Entity:
+def _share(record: object, name: str, value: object) -> None:
+    """Keep one copy of a name that many records have."""
+    if type(value) is str and (shared := intern(value)) is not value:
+        object.__setattr__(record, name, shared)
+
+
+@packed()
+@dataclass(frozen=True, slots=True)
+class Entity(Slotted):
     start: int
     end: int
     type: str = ""
+
+    def __post_init__(self) -> None:
+        _share(self, "type", self.type)
 
     @property
     def positions(self) -> range:
         return range(self.start, self.end)
 
 
-@dataclass(frozen=True)
-class Instance:
+class _InstanceCache(Slotted):
+    __slots__ = ("__weakref__", "_content_key", "_entity_words", "_text_key")
+    _content_key: str
+    _entity_words: frozenset[int]
+    _text_key: int
+    _offsets: bytes
+
+
+@packed(offsets=SPANS)
+@dataclass(frozen=True, slots=True)
+class Instance(_InstanceCache):
     """One text to classify. With a subject and an object, the class is their relation."""
 
     id: str
@@ -51,6 +72,9 @@ class Instance:
     pretokenised: bool = False
     """The source gave words, and `text` is those words joined by spaces or line breaks."""
 
+    def __post_init__(self) -> None:
+        _share(self, "label", self.label)
+
     @classmethod
     def from_words(cls, id: str, words: Sequence[str], **fields: Any) -> "Instance":
         offsets, start = [], 0
@@ -59,32 +83,44 @@ class Instance:
             start += len(word) + 1
         return cls(id, " ".join(words), tuple(offsets), pretokenised=True, **fields)
 
-    @cached_property
+    @property
     def words(self) -> tuple[str, ...]:
-        return tuple(self.text[start:end] for start, end in self.offsets)
+        return _words(self.text, self._offsets)
+
+    @property
+    def word_count(self) -> int:
+        return count_spans(self._offsets)
 
     @property
     def entities(self) -> tuple[Entity, ...]:
-        return tuple(entity for entity in (self.subject, self.object) if entity)
+        return tuple(filter(None, (self.subject, self.object)))
 
-    @cached_property
+    @property
     def entity_words(self) -> frozenset[int]:
-        return frozenset(position for entity in self.entities for position in entity.positions)
+        try:
+            return self._entity_words
+        except AttributeError:
+            object.__setattr__(self, "_entity_words", _covered(*[entity.positions for entity in self.entities]))
+            return self._entity_words
 
     @property
     def types(self) -> tuple[str, str] | None:
         return (self.subject.type, self.object.type) if self.subject and self.object else None
 
-    @cached_property
+    @property
     def content_key(self) -> str:
         """A hash of all that a model can see, so equal inputs share cached results and seeds."""
-        entities = [(e.start, e.end, e.type) if e else None for e in (self.subject, self.object)]
-        return digest(self.text, self.offsets, entities, self.query)
+        if not hasattr(self, "_content_key"):
+            entities = [(e.start, e.end, e.type) if e else None for e in (self.subject, self.object)]
+            object.__setattr__(self, "_content_key", digest(self.text, self.offsets, entities, self.query))
+        return self._content_key
 
     @property
     def text_key(self) -> str:
         """A hash that is equal for copies of a text, whatever their case, spaces and entities."""
-        return text_key(self.text)
+        if not hasattr(self, "_text_key"):
+            object.__setattr__(self, "_text_key", int(text_key(self.text), 16))
+        return self._text_key.to_bytes(8).hex()
 
     @property
     def group_key(self) -> str:
@@ -92,10 +128,21 @@ class Instance:
         return self.group or self.text
 
     def characters(self, start: int, end: int) -> Span:
-        return self.offsets[start][0], self.offsets[end - 1][1]
+        offsets = self.offsets
+        return offsets[start][0], offsets[end - 1][1]
 
     def name(self, entity: Entity) -> str:
         return self.text[slice(*self.characters(entity.start, entity.end))]
+
+
+@lru_cache(RECENT)
+def _words(text: str, offsets: bytes) -> tuple[str, ...]:
+    return tuple([text[start:end] for start, end in SPANS.unpack(offsets)])
+
+
+@lru_cache(2**14)
+def _covered(*stretches: range) -> frozenset[int]:
+    return frozenset(position for stretch in stretches for position in stretch)
 
 
 class Origin(StrEnum):
@@ -109,8 +156,9 @@ class Origin(StrEnum):
     """With a colleague's answer on the screen."""
 
 
-@dataclass(frozen=True)
-class Judgment:
+@packed(highlights=POSITIONS)
+@dataclass(frozen=True, slots=True)
+class Judgment(Slotted):
     """One person's label for an instance, and the words that justify it."""
 
     instance_id: str
@@ -125,13 +173,18 @@ class Judgment:
     changed_to: str | None = None
     """The label that they saved later, after a flag or a colleague's answer could be seen. It enters no figure."""
 
+    def __post_init__(self) -> None:
+        _share(self, "annotator", self.annotator)
+        _share(self, "label", self.label)
+
     @property
     def abstains(self) -> bool:
         return self.label in ABSTENTIONS
 
 
-@dataclass(frozen=True)
-class Explanation:
+@packed(weights=FLOATS, probabilities=FIGURES, settings=FIGURES, unread=POSITIONS, diagnostics=FIGURES)
+@dataclass(frozen=True, slots=True)
+class Explanation(Slotted):
     """A model's prediction, with one signed weight per word. Positive weights support `label`."""
 
     instance_id: str
@@ -151,6 +204,11 @@ class Explanation:
     trained_on: bool | None = None
     """Whether the model learnt this text's label. None if that is unknown."""
 
+    def __post_init__(self) -> None:
+        _share(self, "label", self.label)
+        _share(self, "model", self.model)
+        _share(self, "explainer", self.explainer)
+
     @property
     def confidence(self) -> float | None:
         return self.probabilities.get(self.label)
@@ -169,8 +227,9 @@ class FlagKind(StrEnum):
         return self.value.replace("_", " ").capitalize()
 
 
-@dataclass(frozen=True)
-class Flag:
+@packed()
+@dataclass(frozen=True, slots=True)
+class Flag(Slotted):
     instance_id: str
     kind: FlagKind
     priority: int

@@ -26,8 +26,6 @@ _SIMPLE_WORD = re.compile(r"\w+(?:(?:['’]|(?<=\d)[.,](?=\d))\w+)*|\S")
 _NOT_SIMPLE = re.compile(r"[^\t-\r -\u02ff\u0370-\u0482\u2010-\u2027€]")
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER}\p{{M}}*)[{_LETTER}\p{{M}}]", regex.VERSION1)
 _PUNCTUATION = regex.compile(r"\p{P}+")
-_SHARED: dict[Span, Span] = {}
-_SHARED_UP_TO = 600
 _START, _END = itemgetter(0), itemgetter(1)
 
 CharacterEntity = tuple[int, int, str]
@@ -37,14 +35,7 @@ def split_words(text: str, *, boundaries: Iterable[int] = ()) -> tuple[Span, ...
     """Return the offsets of the words of `text`. No word crosses one of `boundaries`."""
     cuts = sorted({0, len(text), *boundaries})
     find = _WORD.finditer if _NOT_SIMPLE.search(text) else _SIMPLE_WORD.finditer
-    return _shared([word.span() for start, end in pairwise(cuts) for word in find(text, start, end)])
-
-
-def _shared(offsets: Sequence[Span]) -> tuple[Span, ...]:
-    """Short texts repeat the same few thousand offsets, which would otherwise be most of a data set's memory."""
-    if offsets and offsets[-1][1] <= _SHARED_UP_TO:
-        return tuple(map(_SHARED.setdefault, offsets, offsets))
-    return tuple(offsets)
+    return tuple([word.span() for start, end in pairwise(cuts) for word in find(text, start, end)])
 
 
 def instance_from_text(
@@ -79,11 +70,11 @@ def instance_from_words(id: str, words: Sequence[str], *, lines: Iterable[int] =
     for role in ("subject", "object"):
         if entity := fields.get(role):
             check_span((entity.start, entity.end), len(words), what=role, unit="words")
-    ends = list(accumulate(len(word) + 1 for word in words))
-    offsets = _shared([(start, end - 1) for start, end in pairwise([0, *ends])])
+    text, starts = " ".join(words), list(accumulate([len(word) + 1 for word in words], initial=0))
+    offsets = tuple([(start, end - 1) for start, end in pairwise(starts)])
     if breaks := sorted(set(lines) - {0}):
         check_span((breaks[0], breaks[-1] + 1), len(words), what="list of lines", unit="words")
-    text = "\n".join(" ".join(words[start:end]) for start, end in pairwise([0, *breaks, len(words)]))
+        text = "\n".join(" ".join(words[start:end]) for start, end in pairwise([0, *breaks, len(words)]))
     return Instance(id, text, offsets, pretokenised=True, **fields)
 
 
@@ -118,7 +109,7 @@ def check_span(span: Span, length: int, *, what: str, unit: str) -> None:
 def cuts_a_word(instance: Instance) -> bool:
     """Return whether an entity cuts a word, which is the usual sign of offsets counted another way."""
     edges = (edge for entity in instance.entities for edge in instance.characters(entity.start, entity.end))
-    return any(_INSIDE_WORD.match(instance.text, edge) for edge in edges)
+    return not instance.pretokenised and any(_INSIDE_WORD.match(instance.text, edge) for edge in edges)
 
 
 def in_code_points(span: Span, text: str, stored: object) -> Span:
@@ -211,7 +202,7 @@ def sentences_of(instance: Instance) -> list[Span]:
     Words that came already set in lines, as ERASER's do, have one sentence a line.
     """
     if instance.pretokenised and (lines := line_starts(instance)):
-        return list(pairwise([0, *lines, len(instance.offsets)]))
+        return list(pairwise([0, *lines, instance.word_count]))
     starts, read = [start for start, _ in instance.offsets], 0
     cuts = {0, len(starts)}
     for line in instance.text.split("\n"):

@@ -21,7 +21,7 @@ class Distractors:
             said[instance.text_key].add(label)
         self._by_label: dict[str, list[Instance]] = {}
         for instance, label in pairs:
-            if len(instance.words) <= _LONGEST and len(said[instance.text_key]) == 1:
+            if instance.word_count <= _LONGEST and len(said[instance.text_key]) == 1:
                 self._by_label.setdefault(label, []).append(instance)
 
     def add(self, host: Instance, label: str) -> Edit | None:

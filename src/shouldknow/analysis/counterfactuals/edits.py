@@ -65,12 +65,12 @@ def swap_entities(instance: Instance, names: Names, *, seed: int = 0) -> Edit | 
     if not chosen:
         return None
     tails = {p for entity in instance.entities if entity.start in chosen for p in entity.positions[1:]}
-    return _rebuild(instance, [p for p in range(len(instance.words)) if p not in tails], chosen)
+    return _rebuild(instance, [p for p in range(instance.word_count) if p not in tails], chosen)
 
 
 def remove_words(instance: Instance, positions: Set[int]) -> Edit | None:
     """Remove these words, unless they are part of an entity. None if no word would be left."""
-    return keep_words(instance, set(range(len(instance.words))) - set(positions))
+    return keep_words(instance, set(range(instance.word_count)) - set(positions))
 
 
 def keep_words(instance: Instance, positions: Set[int]) -> Edit | None:
@@ -82,7 +82,7 @@ def keep_words(instance: Instance, positions: Set[int]) -> Edit | None:
 def replace_words(instance: Instance, positions: Set[int], words: Sequence[str]) -> Edit:
     """Remove these words, none of them part of an entity, and put `words` where the first one stood."""
     first, new = min(positions), Instance.from_words("", words)
-    kept = [position for position in range(len(instance.words)) if position == first or position not in positions]
+    kept = [position for position in range(instance.word_count) if position == first or position not in positions]
     return _rebuild(instance, kept, {first: Name(new.text, new.offsets)})
 
 
@@ -96,24 +96,24 @@ def insert_phrase(instance: Instance, phrase: Name, position: int) -> Edit:
     for entity in sorted(instance.entities, key=lambda entity: entity.start):
         if entity.start < position < entity.end:
             position = entity.end
-    sources: list[int | None] = [*range(position), None, *range(position, len(instance.words))]
+    sources: list[int | None] = [*range(position), None, *range(position, instance.word_count)]
     return _rebuild(instance, sources, {None: phrase})
 
 
 def substitute_words(instance: Instance, words: Mapping[int, str]) -> Edit:
     """Put each of `words` in place of the one at its position."""
-    return _rebuild(instance, range(len(instance.words)), {p: Name(w, ((0, len(w)),)) for p, w in words.items()})
+    return _rebuild(instance, range(instance.word_count), {p: Name(w, ((0, len(w)),)) for p, w in words.items()})
 
 
 def tested_place(instance: Instance) -> int:
     """Return the one place at which a test inserts a word into this text. Counter-examples use the others."""
-    return Random(instance.text_key).randint(0, len(instance.words))
+    return Random(instance.text_key).randint(0, instance.word_count)
 
 
 def append_words(instance: Instance, donor: Instance, positions: range) -> Edit:
     """Put a stretch of another item's text at the end."""
     added = Name.of(donor, Entity(positions.start, positions.stop))
-    return _rebuild(instance, [*range(len(instance.words)), None], {None: added})
+    return _rebuild(instance, [*range(instance.word_count), None], {None: added})
 
 
 def respell(instance: Instance, spellings: Mapping[int, str]) -> Edit | None:
@@ -123,7 +123,7 @@ def respell(instance: Instance, spellings: Mapping[int, str]) -> Edit | None:
         for position, word in spellings.items()
         if word != instance.words[position]
     }
-    return _rebuild(instance, range(len(instance.words)), new) if new else None
+    return _rebuild(instance, range(instance.word_count), new) if new else None
 
 
 def swap_roles(instance: Instance) -> Edit | None:
@@ -131,7 +131,7 @@ def swap_roles(instance: Instance) -> Edit | None:
     if not (instance.subject and instance.object):
         return None
     swapped = replace(instance, subject=instance.object, object=instance.subject, group=instance.group_key)
-    return Edit(swapped, tuple(range(len(instance.words))))
+    return Edit(swapped, tuple(range(instance.word_count)))
 
 
 def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int | None, Name]) -> Edit:
@@ -159,7 +159,7 @@ def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int |
     # A list with an entry for each word, such as part-of-speech tags, has to move with the words.
     meta = {
         key: ["" if source is None else value[source] for source in sources]
-        if isinstance(value, list | tuple) and len(value) == len(instance.words)
+        if isinstance(value, list | tuple) and len(value) == instance.word_count
         else value
         for key, value in instance.meta.items()
     }
@@ -178,6 +178,6 @@ def _rebuild(instance: Instance, parts: Sequence[int | None], new: Mapping[int |
 def _gap(instance: Instance, before: int | None, after: int | None, *, renamed: bool) -> str:
     """Return what stands between two words that are now neighbours. A text without spaces gains none."""
     if before is None or after is None:
-        return " " if instance.pretokenised or " " in instance.text or len(instance.words) == 1 else ""
+        return " " if instance.pretokenised or " " in instance.text or instance.word_count == 1 else ""
     gaps = [instance.text[instance.offsets[p - 1][1] : instance.offsets[p][0]] for p in range(after, before, -1)]
     return gaps[0] if renamed else next(filter(None, gaps), "")

@@ -63,7 +63,7 @@ def negate(instance: Instance, cues: Set[int], negatable: Container[str] = ()) -
     """
     for start, end in runs(cues):
         clause = clause_at(instance, start)
-        kept = range(len(instance.words)) if instance.types else clause
+        kept = range(instance.word_count) if instance.types else clause
         cue = range(start, min(end, clause.stop))
         if len(clause) > _LONGEST_CLAUSE and not instance.types:
             continue

@@ -21,7 +21,7 @@ def lower_case(instance: Instance) -> Edit | None:
 
 def repunctuate(instance: Instance) -> Edit | None:
     """Drop, add or exchange the closing full stop or exclamation mark. None for a question, which would change."""
-    last = len(instance.words) - 1
+    last = instance.word_count - 1
     word, mark = instance.words[last], Random(instance.text_key).choice(".!")
     if word in (".", "!") and last not in instance.entity_words:
         return remove_words(instance, {last}) if word == mark else respell(instance, {last: mark})

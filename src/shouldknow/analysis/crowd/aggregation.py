@@ -3,16 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain
+from operator import attrgetter
 
 from pydantic import BaseModel
 
 from shouldknow.analysis.core.options import Aggregation, AnalysisOptions
+from shouldknow.analysis.core.packing import POSITIONS, SEVERAL_POSITIONS, Slotted, packed
 from shouldknow.analysis.core.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Decision, Judgment, Origin, Verdict
 from shouldknow.analysis.crowd.skills import Skills, fit_skills
 from shouldknow.analysis.stats.sampling import panel
 
 _TIE = 1e-6
+_ANNOTATOR = attrgetter("annotator")
 _MARKED, _UNMARKED = "marked", "unmarked"
 
 
@@ -21,8 +25,9 @@ class CrowdSkills(BaseModel):
     words: Skills = Skills()
 
 
-@dataclass(frozen=True)
-class Consensus:
+@packed(rationale=POSITIONS, rationales=SEVERAL_POSITIONS)
+@dataclass(frozen=True, slots=True)
+class Consensus(Slotted):
     top_labels: tuple[str, ...]
     """The labels that came first, in alphabetical order. More than one is a tie."""
     votes: Mapping[str, int]
@@ -44,9 +49,8 @@ class Consensus:
 def voting(judgments: Iterable[Judgment]) -> list[Judgment]:
     """Return the judgments that enter the scores, in an order that does not depend on the rows'."""
     kept = [judgment for judgment in judgments if judgment.counts and judgment.label not in ABSTENTIONS]
-    by_name = {judgment.annotator: judgment for judgment in kept}
-    if len(by_name) == len(kept):
-        return [by_name[name] for name in sorted(by_name)]
+    if len(set(map(_ANNOTATOR, kept))) == len(kept):
+        return sorted(kept, key=_ANNOTATOR)
     return sorted(kept, key=lambda j: (j.annotator, j.label, sorted(j.highlights)))
 
 
@@ -135,12 +139,18 @@ def _readers(voters: Sequence[Judgment], top_labels: Sequence[str], options: Ana
 
 def _vote(
     voters: Sequence[Judgment], options: AnalysisOptions, skills: CrowdSkills
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    votes = dict(Counter(sorted([judgment.label for judgment in voters])))
-    if len(votes) < 2:
-        return votes, tuple(votes)
-    weighted = options.aggregation is Aggregation.SKILL
-    return votes, _top_labels(skills.labels.scores((j.annotator, j.label) for j in voters) if weighted else votes)
+) -> tuple[Mapping[str, int], tuple[str, ...]]:
+    votes, top_labels = _count(*sorted([judgment.label for judgment in voters]))
+    if len(votes) > 1 and options.aggregation is Aggregation.SKILL:
+        return votes, _top_labels(skills.labels.scores((j.annotator, j.label) for j in voters))
+    return votes, top_labels
+
+
+@lru_cache(4096)
+def _count(*labels: str) -> tuple[Mapping[str, int], tuple[str, ...]]:
+    """Return the votes and the labels that have most. Items with the same votes share one count."""
+    votes = dict(Counter(labels))
+    return votes, _top_labels(votes)
 
 
 def _top_labels(scores: Mapping[str, float]) -> tuple[str, ...]:
@@ -149,11 +159,14 @@ def _top_labels(scores: Mapping[str, float]) -> tuple[str, ...]:
 
 
 def _rationale(readers: Sequence[Judgment], method: Aggregation, skills: Skills) -> frozenset[int]:
+    if not readers:
+        return frozenset()
     marks = Counter(chain(*[judgment.highlights for judgment in readers]))
     if method is Aggregation.UNION:
         return frozenset(marks)
     if method is Aggregation.MAJORITY:
-        return frozenset(position for position, count in marks.items() if 2 * count > len(readers))
+        half = len(readers) // 2
+        return frozenset([position for position, count in marks.items() if count > half])
 
     def wins(position: int) -> bool:
         answers = ((j.annotator, _MARKED if position in j.highlights else _UNMARKED) for j in readers)

@@ -1,5 +1,6 @@
 """How far annotators agree: with each other, with the gold labels, and with an expert."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
@@ -22,8 +23,6 @@ _SHARED_ITEMS = 5
 """Two annotators need this many items in common for a κ on labels."""
 
 Judged = Sequence[tuple[Instance, list[Judgment]]]
-_Marked = Sequence[tuple[int, list[str], list[frozenset[int]]]]
-"""For each item, its number of words or sentences, its annotators, and the units that each of them marked."""
 
 
 @dataclass(frozen=True)
@@ -72,29 +71,35 @@ def measure_agreement(dataset: Dataset, options: AnalysisOptions | None = None) 
     """Measure the agreement of the judgments as people made them, before any verdict."""
     options = options or AnalysisOptions()
     judged = [(i, voters) for i in dataset.instances if (voters := voting(dataset.judgments_of(i.id)))]
-    read = [(i, readers) for i, voters in judged if (readers := [j for j in voters if has_own_rationale(j, options)])]
-    words, sentences = _marked(read, Unit.WORD), []
-    if options.unit is Unit.SENTENCE or has_sentences([instance for instance, _ in read]):
-        sentences = [item for item in _marked(read, Unit.SENTENCE) if item[0] > 1]
+    read = [instance for instance, voters in judged if any(has_own_rationale(j, options) for j in voters)]
+    words, sentences = _Marks(), _Marks()
+    by_sentence = options.unit is Unit.SENTENCE or has_sentences(read)
+    for instance, voters in judged:
+        if readers := [judgment for judgment in voters if has_own_rationale(judgment, options)]:
+            names, marks = [j.annotator for j in readers], [j.highlights for j in readers]
+            words.add(instance.word_count, names, marks)
+            if by_sentence and (last := sentence_numbers(instance)[-1]):
+                sentences.add(last + 1, names, [units_marked(instance, own, Unit.SENTENCE) for own in marks])
     skills = fit_crowd_skills(dataset, options)
-    labels = {i.id: crowd_label(voters, options, skills) for i, voters in judged}
-    gold = [(known, labels[i.id]) for i, _ in judged if (known := dataset.known_label(i.id)) is not None]
+    labels = [crowd_label(voters, options, skills) for _, voters in judged]
+    known = (dataset.known_label(instance.id) for instance, _ in judged)
+    gold = [pair for pair in zip(known, labels, strict=True) if pair[0] is not None]
     return Agreement(
         items=len(judged),
         annotators=len({j.annotator for _, voters in judged for j in voters}),
         judgments=sum(len(voters) for _, voters in judged),
-        words=sum(len(instance.offsets) for instance, _ in judged),
-        words_any=sum(len(frozenset.union(*marks)) for *_, marks in words),
-        words_all=sum(len(frozenset.intersection(*marks)) for *_, marks in words),
+        words=sum(instance.word_count for instance, _ in judged),
+        words_any=words.by_anyone,
+        words_all=words.by_all,
         label_alpha=_label_alpha(judged),
-        word_alpha=_unit_alpha(words),
+        word_alpha=words.alpha(),
         label_kappa=_label_kappa(judged),
-        word_kappa=_unit_kappa(words),
-        pairwise_f1=mean(pairwise_f1(marks) for *_, marks in words),
-        sentence_alpha=_unit_alpha(sentences),
-        sentence_kappa=_unit_kappa(sentences),
-        sentence_f1=mean(pairwise_f1(marks) for *_, marks in sentences),
-        ties=sum(label is None for label in labels.values()),
+        word_kappa=words.kappa(),
+        pairwise_f1=mean(words.f1),
+        sentence_alpha=sentences.alpha(),
+        sentence_kappa=sentences.kappa(),
+        sentence_f1=mean(sentences.f1),
+        ties=labels.count(None),
         abstentions=sum(j.counts and j.abstains for j in dataset.judgments),
         not_counted=sum(not j.counts for j in dataset.judgments),
         gold=_compare_labels(gold, options.negative_label) if gold else None,
@@ -103,15 +108,39 @@ def measure_agreement(dataset: Dataset, options: AnalysisOptions | None = None) 
     )
 
 
-def _marked(read: Judged, unit: Unit) -> list[tuple[int, list[str], list[frozenset[int]]]]:
-    return [
-        (
-            len(instance.offsets) if unit is Unit.WORD else sentence_numbers(instance)[-1] + 1,
-            [j.annotator for j in readers],
-            [units_marked(instance, j.highlights, unit) for j in readers],
+class _Marks:
+    """What the annotators marked, in words or in sentences, summed up an item at a time."""
+
+    def __init__(self) -> None:
+        self.by_anyone, self.by_all, self.f1 = 0, 0, array("d")
+        self._units: dict[tuple[int, int], int] = defaultdict(int)
+        self._pairs: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+
+    def add(self, size: int, names: Sequence[str], marks: Sequence[frozenset[int]]) -> None:
+        """Count an item of `size` units, with its annotators and the units that each of them marked."""
+        times, people = list(Counter(chain(*marks)).values()), len(marks)
+        self.by_anyone += len(times)
+        self.by_all += times.count(people)
+        self._units[0, people] += size - len(times)
+        for marked in set(times):
+            self._units[marked, people - marked] += times.count(marked)
+        if (f1 := pairwise_f1(marks)) is not None:
+            self.f1.append(f1)
+        for (first, a), (second, b) in combinations(panel(list(zip(names, marks, strict=True)), itemgetter(0)), 2):
+            sums = self._pairs[first, second]
+            sums[0] += len(a & b)
+            sums[1] += len(a)
+            sums[2] += len(b)
+            sums[3] += size
+
+    def alpha(self) -> float | None:
+        return _alpha((dict(enumerate(counts)), times) for counts, times in self._units.items())
+
+    def kappa(self) -> float | None:
+        return _mean_kappa(
+            {(True, True): both, (True, False): a - both, (False, True): b - both, (False, False): size - a - b + both}
+            for both, a, b, size in self._pairs.values()
         )
-        for instance, readers in read
-    ]
 
 
 def _alpha(units: Iterable[tuple[Mapping[Any, int], int]]) -> float | None:
@@ -134,17 +163,8 @@ def _unlike_pairs(counts: Mapping[Any, int]) -> int:
 
 
 def _label_alpha(judged: Judged) -> float | None:
-    return _alpha((Counter(j.label for j in voters), 1) for _, voters in judged)
-
-
-def _unit_alpha(items: _Marked) -> float | None:
-    units: dict[tuple[int, int], int] = defaultdict(int)
-    for size, _, marks in items:
-        times = Counter(chain(*marks))
-        units[0, len(marks)] += size - len(times)
-        for marked in times.values():
-            units[marked, len(marks) - marked] += 1
-    return _alpha((dict(enumerate(counts)), times) for counts, times in units.items())
+    answers = Counter(tuple([judgment.label for judgment in voters]) for _, voters in judged)
+    return _alpha((Counter(labels), times) for labels, times in answers.items())
 
 
 def _mean_kappa(tables: Iterable[Mapping[tuple[object, object], int]]) -> float | None:
@@ -172,19 +192,7 @@ def _label_kappa(judged: Judged) -> float | None:
     return _mean_kappa(table for table in tables.values() if table.total() >= _SHARED_ITEMS)
 
 
-def _unit_kappa(items: _Marked) -> float | None:
-    tables: dict[tuple[str, str], dict[tuple[object, object], int]] = defaultdict(lambda: defaultdict(int))
-    for size, names, marks in items:
-        for (first, a), (second, b) in combinations(panel(list(zip(names, marks, strict=True)), itemgetter(0)), 2):
-            table, both = tables[first, second], len(a & b)
-            table[True, True] += both
-            table[True, False] += len(a) - both
-            table[False, True] += len(b) - both
-            table[False, False] += size - len(a) - len(b) + both
-    return _mean_kappa(tables.values())
-
-
-def _compare_labels(pairs: Sequence[tuple[str, str | None]], negative: str) -> AgreementScores:
+def _compare_labels(pairs: Sequence[tuple[str | None, str | None]], negative: str) -> AgreementScores:
     """Micro scores over the positive classes. A tie is no answer: it costs recall, not precision."""
     if not pairs:
         return AgreementScores(0, None, None, None)

@@ -1,12 +1,15 @@
 """How each annotator works, and which of them a manager should look at."""
 
+from array import array
 from collections import defaultdict
+from collections.abc import MutableSequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from math import fsum
 from operator import attrgetter
 from statistics import median
 
-from shouldknow.analysis.core.records import Dataset, Instance, Judgment, Origin
+from shouldknow.analysis.core.records import Dataset, Judgment, Origin
 from shouldknow.analysis.crowd.aggregation import voting
 from shouldknow.analysis.metrics.overlap import f1_of, mean
 from shouldknow.analysis.stats.intervals import wilson_bounds
@@ -49,31 +52,45 @@ class AnnotatorFigures:
     concerns: tuple[Concern, ...]
 
 
+def _floats() -> MutableSequence[float]:
+    return array("d")
+
+
+@dataclass(slots=True)
+class _Answer:
+    """A judgment, with what every comparison reads in it."""
+
+    judgment: Judgment
+    marks: frozenset[int]
+    share: float | None
+    """Of the words outside the entities."""
+
+
 @dataclass
 class _Tally:
     """One annotator's results, an entry per judgment that has one."""
 
     judgments: list[Judgment] = field(default_factory=list)
-    correct: list[float] = field(default_factory=list)
-    agreeing: list[float] = field(default_factory=list)
-    word_f1: list[float | None] = field(default_factory=list)
-    shares: list[float] = field(default_factory=list)
-    peer_shares: list[float] = field(default_factory=list)
+    correct: list[bool] = field(default_factory=list)
+    agreeing: MutableSequence[float] = field(default_factory=_floats)
+    word_f1: MutableSequence[float] = field(default_factory=_floats)
+    shares: MutableSequence[float] = field(default_factory=_floats)
+    peer_shares: MutableSequence[float] = field(default_factory=_floats)
 
-    def add(self, judgment: Judgment, instance: Instance, truth: str | None, peers: list[Judgment]) -> None:
-        self.judgments.append(judgment)
-        if judgment.abstains:
+    def add(self, answer: _Answer, truth: str | None, peers: list[_Answer]) -> None:
+        label, own = answer.judgment.label, answer.marks
+        self.judgments.append(answer.judgment)
+        if answer.judgment.abstains:
             return
         if truth is not None:
-            self.correct.append(judgment.label == truth)
+            self.correct.append(label == truth)
         if peers:
-            self.agreeing.append([peer.label for peer in peers].count(judgment.label) / len(peers))
-        own = judgment.highlights
-        self.word_f1.append(mean([f1_of(p.highlights, own) for p in peers if p.highlights or own]))
-        context = len(instance.offsets) - len(instance.entity_words)
-        if own and context:
-            self.shares.append(len(own - instance.entity_words) / context)
-            self.peer_shares += [len(p.highlights - instance.entity_words) / context for p in peers if p.highlights]
+            self.agreeing.append([peer.judgment.label for peer in peers].count(label) / len(peers))
+        if f1 := [f1_of(peer.marks, own) for peer in peers if peer.marks or own]:
+            self.word_f1.append(fsum(f1) / len(f1))
+        if answer.share is not None:
+            self.shares.append(answer.share)
+            self.peer_shares.extend([peer.share for peer in peers if peer.share is not None])
 
     def figures(self, name: str) -> AnnotatorFigures:
         prefilled = (Origin.ACCEPTED, Origin.EDITED)
@@ -105,11 +122,18 @@ def annotator_figures(dataset: Dataset) -> list[AnnotatorFigures]:
     """Return a row for everyone who judged, whether or not their judgments count; those of concern first."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for instance in dataset.instances:
-        judgments = dataset.judgments_of(instance.id)
-        voters = panel(voting(judgments), attrgetter("annotator"))
-        truth = dataset.known_label(instance.id)
+        if not (judgments := dataset.judgments_of(instance.id)):
+            continue
+        names, answers = instance.entity_words, {}
+        context, truth = instance.word_count - len(names), dataset.known_label(instance.id)
         for judgment in judgments:
-            peers = [peer for peer in voters if peer.annotator != judgment.annotator]
-            tallies[judgment.annotator].add(judgment, instance, truth, peers)
+            marks = judgment.highlights
+            answers[id(judgment)] = _Answer(
+                judgment, marks, len(marks - names) / context if marks and context else None
+            )
+        voters = [answers[id(judgment)] for judgment in panel(voting(judgments), attrgetter("annotator"))]
+        for judgment in judgments:
+            peers = [peer for peer in voters if peer.judgment.annotator != judgment.annotator]
+            tallies[judgment.annotator].add(answers[id(judgment)], truth, peers)
     rows = [tally.figures(name) for name, tally in tallies.items()]
     return sorted(rows, key=lambda row: (not row.concerns, -row.judgments, row.name))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.packing import POSITIONS, Slotted, packed
 from shouldknow.analysis.core.records import ABSTENTIONS, Dataset, Decision, Instance, Judgment, Verdict
 from shouldknow.analysis.crowd.aggregation import Consensus, CrowdSkills, aggregate, fit_crowd_skills, since_relabelled
 from shouldknow.analysis.metrics.units import in_unit
@@ -31,8 +32,9 @@ class Missing(StrEnum):
     """More people said so than gave a label."""
 
 
+@packed(rationale=POSITIONS)
 @dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(Slotted):
     """Either a label with its source, or the reason that there is none."""
 
     label: str | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from shouldknow.analysis.assessment import Assessment, assess
+from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.analysis.core.leakage import TrainingTexts, as_evaluation, is_evaluation, training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier, Embed
@@ -61,6 +62,7 @@ class Diagnosis:
         return {item.instance.id: flags for item, flags in self.flagged}
 
 
+@collecting_seldom()
 def diagnose(
     dataset: Dataset,
     explanations: Mapping[str, Explanation],
@@ -98,8 +100,7 @@ def diagnose(
     items, state = fitted.items, fitted.state
     if model:
         items = [ablated(i, model) if suspicion(i, state, options) is Outcome.UNTESTED else i for i in items]
-    under_global = under_global_cut(items, options.unit, every=options.cut is Cut.GLOBAL)
-    items = under_global if options.cut is Cut.GLOBAL else items
+    items = under_global_cut(items, options.unit) if options.cut is Cut.GLOBAL else items
     explained = [item for item in items if item.explanation]
     covered = items if of_project else explained
 
@@ -127,13 +128,12 @@ def diagnose(
     for flag in (*extra_flags, *gold_only_flags([] if of_project else reviewed, label_issues, options.negative_label)):
         predicted.setdefault(flag.instance_id, []).append(flag)
     causes, closed = list(map(Cause.of, findings.causes)), {f.id for f in findings.causes if settled(f)}
-    flagged = apply_all(dataset, covered + others, state, options, predicted)
+    flagged = [pair for pair in apply_all(dataset, covered + others, state, options, predicted) if pair[1]]
     flagged = most_urgent_first(with_causes(flagged, causes, closed))
     summary = summarise(
         dataset,
         items,
         {item.instance.id: flags for item, flags in flagged},
-        under_global,
         options=options,
         fitted=fitted,
         evaluation=evaluation,

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
-from shouldknow.analysis.core.options import AnalysisOptions
+from shouldknow.analysis.core.options import AnalysisOptions, Cut
 from shouldknow.analysis.core.protocols import Classifier
 from shouldknow.analysis.core.records import Dataset, Flag, FlagKind
 from shouldknow.analysis.crowd.agreement import Agreement, measure_agreement
 from shouldknow.analysis.evaluation.alignment import Baseline, GroupScores, ScoreTable
 from shouldknow.analysis.evaluation.anchoring import Anchoring, measure_anchoring
+from shouldknow.analysis.evaluation.global_cut import global_alignments
 from shouldknow.analysis.evaluation.performance import Performance
 from shouldknow.analysis.evaluation.plausibility import Plausibility
 from shouldknow.analysis.evaluation.readiness import Readiness, readiness_of
@@ -109,7 +110,6 @@ def summarise(
     dataset: Dataset,
     assessed: Sequence[Assessment],
     flags: Mapping[str, list[Flag]],
-    under_global_cut: Sequence[Assessment],
     *,
     options: AnalysisOptions,
     fitted: Fit,
@@ -148,7 +148,7 @@ def summarise(
             incorrect=correct.count(False),
             flagged=len(flags),
             predicted=len(items),
-            highlighted=sum(bool(item.consensus.marked_by_anyone) for item in items),
+            highlighted=sum(any(item.consensus.rationales) for item in items),
         ),
         readiness=readiness_of(assessed, evaluation, options),
         performance=Performance.of(sample.scored, options.negative_label),
@@ -156,12 +156,12 @@ def summarise(
         alignment=groups,
         floor=groups["all"].floor,
         ceiling=groups["all"].ceiling,
-        global_cut=table.under(item.alignment for item in under_global_cut if item.explanation).scores(),
+        global_cut=groups["all"] if options.cut is Cut.GLOBAL else _under_global_cut(items, table, options),
         bands={band: bands[band] for band in Band},
         plausibility=fitted.plausibility,
         faithfulness=_faithfulness(items, model, options) if model else None,
         quotes=check_quotes(
-            [(i.instance, e) for i in items if (e := i.explanation) and e.label != options.negative_label]
+            (i.instance, e) for i in items if (e := i.explanation) and e.label != options.negative_label
         ),
         without_confidence=sum(explanation.confidence is None for explanation in explanations),
         classes=by_class(items, sample, table, options.negative_label),
@@ -186,6 +186,11 @@ def summarise(
         agreement=measure_agreement(dataset, options),
         weak_slices=find_weak_slices(items),
     )
+
+
+def _under_global_cut(items: Sequence[Assessment], table: ScoreTable, options: AnalysisOptions) -> GroupScores:
+    found = global_alignments(items, options.unit, every=False)
+    return table.under(found.get(item.instance.id) for item in items).scores()
 
 
 def _faithfulness(items: Sequence[Assessment], model: Classifier, options: AnalysisOptions) -> FaithfulnessCheck | None:

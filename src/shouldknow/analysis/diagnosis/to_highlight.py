@@ -28,11 +28,11 @@ def choose_to_highlight(
     Left out are the evaluation set, doubtful labels, what has highlights already, and the negative class, for which
     there is nothing to mark.
     """
+    unmarked = [i for i in items if i.explanation and i.reference.label != negative_label]
+    if not (unmarked := [item for item in unmarked if not any(item.consensus.rationales)]):
+        return ()
     free = {instance.id for instance in eligible([item.instance for item in items], (), ())} - set(doubtful)
-    unmarked = (i for i in items if i.instance.id in free and i.explanation and not i.consensus.marked_by_anyone)
-    listed = one_per_group(
-        (i for i in unmarked if i.reference.label != negative_label), _SHORTLIST, lambda i: i.instance
-    )
+    listed = one_per_group((i for i in unmarked if i.instance.id in free), _SHORTLIST, lambda i: i.instance)
     if not listed:
         return ()
     confirmed = (finding for finding in reversed(findings) if finding.status is FindingStatus.CONFIRMED)

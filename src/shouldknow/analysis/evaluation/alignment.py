@@ -14,7 +14,7 @@ from shouldknow.analysis.metrics.alignment import Alignment
 from shouldknow.analysis.metrics.overlap import mean, pairwise_f1
 from shouldknow.analysis.metrics.units import units_marked
 from shouldknow.analysis.stats.bootstrap import mean_estimate
-from shouldknow.analysis.stats.intervals import Interval
+from shouldknow.analysis.stats.intervals import Interval, numbered
 from shouldknow.analysis.stats.sampling import groups_of
 
 _BINS = 10
@@ -66,8 +66,8 @@ class ScoreTable:
 
     @classmethod
     def of(cls, items: Sequence[Assessment], options: AnalysisOptions, skills: CrowdSkills) -> "ScoreTable":
-        ceilings = np.array([_ceilings(item) for item in items], dtype=float).reshape(-1, 2)
-        groups = np.unique(np.array(groups_of(item.instance for item in items), object), return_inverse=True)[1]
+        ceilings = np.fromiter(map(_ceilings, items), (float, 2))
+        groups = numbered(groups_of(item.instance for item in items))
         columns = _columns(item.alignment for item in items) | dict(zip(_CEILINGS, ceilings.T, strict=True))
         return cls(columns, groups, held_out_rows(items, options, skills))
 
@@ -88,7 +88,7 @@ class ScoreTable:
             **vars(_scores(columns)),
             ceiling=Baseline(*(_mean(columns[name]) for name in _CEILINGS)),
             intervals={
-                name: mean_estimate(columns[name][there], groups[there].tolist()).interval if there.any() else None
+                name: mean_estimate(columns[name][there], groups[there]).interval if there.any() else None
                 for name, there in present.items()
                 if name not in ("precision", "recall")
             },
@@ -110,17 +110,20 @@ def _columns(alignments: Iterable[Alignment | None]) -> dict[str, np.ndarray]:
             *((context.f1, context.floor) if context else (nan, nan)),
         )
 
-    return dict(zip(_OWN, np.array(list(map(row, alignments))).reshape(-1, len(_OWN)).T, strict=True))
+    return dict(zip(_OWN, np.fromiter(map(row, alignments), (float, len(_OWN))).T, strict=True))
 
 
-def _ceilings(item: Assessment) -> tuple[float | None, float | None]:
+def _ceilings(item: Assessment) -> tuple[float, float]:
     if item.alignment is None:
-        return None, None
+        return nan, nan
+    instance, rationales = item.instance, item.consensus.rationales
 
-    def between_people(without: frozenset[int]) -> float | None:
-        return pairwise_f1([units_marked(item.instance, r - without, item.unit) for r in item.consensus.rationales])
+    def between_people(marks: Iterable[frozenset[int]]) -> float:
+        f1 = pairwise_f1([units_marked(instance, own, item.unit) for own in marks])
+        return nan if f1 is None else f1
 
-    return between_people(frozenset()), between_people(item.instance.entity_words) if item.alignment.context else None
+    names = instance.entity_words
+    return between_people(rationales), between_people(r - names for r in rationales) if item.alignment.context else nan
 
 
 def _scores(columns: dict[str, np.ndarray]) -> Scores:

@@ -1,5 +1,6 @@
 """Whether a pre-fill sways people: their agreement with the model, by how each judgment was made."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,30 +32,31 @@ class Anchoring:
 
 def measure_anchoring(items: Sequence[Assessment], rule: EvidenceRule) -> Anchoring:
     """Compare how far blind and pre-filled judgments agree with the model."""
-    rows: dict[Origin, list[tuple[bool, float | None]]] = defaultdict(list)
+    labels: dict[Origin, list[bool]] = defaultdict(list)
+    words: dict[Origin, array[float]] = defaultdict(lambda: array("d"))
     for item in items:
         assert item.explanation is not None
         voters = voting(item.judgments)
         if not voters:
             continue
         # Imported work saw no pre-fill, and is only there for scale, so the default rule will do for it.
-        ours = any(judgment.origin is not Origin.IMPORTED for judgment in voters)
+        ours = {judgment.origin for judgment in voters} != {Origin.IMPORTED}
         offered = evidence(item.instance, item.explanation, rule) if ours else item.evidence
         for judgment in voters:
-            marked = judgment.highlights - item.instance.entity_words
-            words = f1_of(marked, offered) if marked else None
-            rows[judgment.origin].append((judgment.label == item.explanation.label, words))
+            labels[judgment.origin].append(judgment.label == item.explanation.label)
+            if marked := judgment.highlights - item.instance.entity_words:
+                words[judgment.origin].append(f1_of(marked, offered))
 
     def figures(*origins: Origin) -> OriginFigures:
-        chosen = [row for origin in origins for row in rows.get(origin, ())]
-        return OriginFigures(len(chosen), mean(label for label, _ in chosen), mean(f1 for _, f1 in chosen))
+        agreeing = [same for origin in origins for same in labels.get(origin, ())]
+        return OriginFigures(len(agreeing), mean(agreeing), mean(f1 for origin in origins for f1 in words[origin]))
 
     def difference(a: float | None, b: float | None) -> float | None:
         return None if a is None or b is None else a - b
 
     prefilled, blind = figures(Origin.EDITED, Origin.ACCEPTED), figures(Origin.BLIND)
     return Anchoring(
-        by_origin={origin: figures(origin) for origin in Origin if origin in rows},
+        by_origin={origin: figures(origin) for origin in Origin if origin in labels},
         prefilled=prefilled,
         label_difference=difference(prefilled.label_agreement, blind.label_agreement),
         context_f1_difference=difference(prefilled.context_f1, blind.context_f1),

@@ -1,13 +1,14 @@
 """Fitting a cut on some items and scoring it on others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import Cut, Unit
-from shouldknow.analysis.metrics.alignment import Scope, align
+from shouldknow.analysis.core.records import Explanation, Instance
+from shouldknow.analysis.metrics.alignment import Alignment, Scope, align
 from shouldknow.analysis.metrics.cuts import CutRule
 from shouldknow.analysis.stats.sampling import FOLDS, fold_of, sample_key
 
@@ -42,16 +43,25 @@ def fit_global_cut(scopes: Sequence[Scope]) -> list[CutRule]:
     return [CutRule(Cut.GLOBAL, thresholds[n]) for n in best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])]
 
 
-def under_global_cut(items: Sequence[Assessment], unit: Unit, *, every: bool) -> list[Assessment]:
-    """Return the items, each aligned under the cut that suits those outside its fold. Unless `every`, only a sample."""
-    cases = [(i.instance, i.consensus.rationale, i.explanation) for i in items if i.alignment and i.explanation]
-    cases = sorted(cases, key=lambda case: sample_key(case[0]))[: None if every else MOST_SCORED]
+def global_alignments(items: Sequence[Assessment], unit: Unit, *, every: bool) -> dict[str, Alignment | None]:
+    """Return, by id, each item's alignment under the cut that suits those outside its fold: `every`, or a sample."""
+    aligned = sorted((item for item in items if item.alignment), key=lambda item: sample_key(item.instance))
+
+    def cases(most: int | None) -> Iterator[tuple[Instance, frozenset[int], Explanation]]:
+        return ((i.instance, i.consensus.rationale, i.explanation) for i in aligned[:most] if i.explanation)
+
     rules, context_rules = (
-        fit_global_cut([s for case in cases[:_FITTED_ON] if (s := Scope.of(*case, context=context, unit=unit))])
+        fit_global_cut([s for case in cases(_FITTED_ON) if (s := Scope.of(*case, context=context, unit=unit))])
         for context in (False, True)
     )
     found = {}
-    for case in cases:
+    for case in cases(None if every else MOST_SCORED):
         fold = fold_of(case[0])
         found[case[0].id] = align(*case, rule=rules[fold], context_rule=context_rules[fold], unit=unit)
+    return found
+
+
+def under_global_cut(items: Sequence[Assessment], unit: Unit) -> list[Assessment]:
+    """Return the items, each with its alignment under the global cut."""
+    found = global_alignments(items, unit, every=True)
     return [replace(item, alignment=found.get(item.instance.id)) for item in items]

@@ -68,7 +68,7 @@ class HeldOutScores:
 
         def mean(values: np.ndarray) -> Estimate | None:
             there = ~np.isnan(values)
-            return mean_estimate(values[there], groups[there].tolist()) if there.any() else None
+            return mean_estimate(values[there], groups[there]) if there.any() else None
 
         model, chance, person, trained_on = rows.T
         difference = mean(model - person)

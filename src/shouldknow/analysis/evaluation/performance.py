@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import compress
 
 from shouldknow.analysis.evaluation.sample import ScoredPrediction
-from shouldknow.analysis.metrics.classification import tally
-from shouldknow.analysis.stats.intervals import Rate
+from shouldknow.analysis.metrics.classification import Tally, tally
+from shouldknow.analysis.stats.intervals import Rate, numbered
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class Performance:
     @classmethod
     def of(cls, scored: Sequence[ScoredPrediction], negative: str, label: str | None = None) -> "Performance":
         """Return the scores of `label`, or without one the micro-averages over all classes but the negative one."""
-        precision, recall = (Rate.of(outcomes) for outcomes in outcomes_of(scored, negative, label).values())
+        counts, groups = _tally(scored, negative, label), numbered([s.group for s in scored])
+        precision, recall = (Rate.among(counts.hits[rows], groups[rows]) for rows in (counts.predicted, counts.actual))
         both = precision.items + recall.items
         return cls(len(scored), precision, recall, 2 * precision.hits / both if both else None)
 
@@ -29,9 +30,13 @@ def outcomes_of(
     scored: Sequence[ScoredPrediction], negative: str, label: str | None
 ) -> dict[str, list[tuple[bool, str]]]:
     """Return, for precision and for recall, whether each item that counts towards it is a hit, and its group."""
-    counts = tally([s.reference for s in scored], [s.predicted for s in scored], negative_label=negative, label=label)
+    counts = _tally(scored, negative, label)
     outcomes = list(zip(counts.hits.tolist(), (s.group for s in scored), strict=True))
     return {"precision": list(compress(outcomes, counts.predicted)), "recall": list(compress(outcomes, counts.actual))}
+
+
+def _tally(scored: Sequence[ScoredPrediction], negative: str, label: str | None) -> Tally:
+    return tally([s.reference for s in scored], [s.predicted for s in scored], negative_label=negative, label=label)
 
 
 def class_performance(scored: Sequence[ScoredPrediction], negative: str) -> dict[str, Performance]:

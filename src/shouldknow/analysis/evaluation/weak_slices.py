@@ -68,9 +68,9 @@ def find_weak_slices(items: Sequence[Assessment]) -> tuple[WeakSlice, ...]:
 
 def _slices(instances: Sequence[Instance]) -> dict[str, list[int]]:
     rows: dict[str, list[int]] = defaultdict(list)
-    short, long = np.quantile([len(instance.offsets) for instance in instances], [0.2, 0.8], method="nearest")
+    short, long = np.quantile([instance.word_count for instance in instances], [0.2, 0.8], method="nearest")
     for row, instance in enumerate(instances):
-        size = len(instance.offsets)
+        size = instance.word_count
         names = [f"texts of {short} words or fewer"] * int(size <= short)
         names += [f"texts of {long} words or more"] * int(size >= long)
         for name in (*names, *_form(instance.text), *_entities(instance)):
@@ -87,7 +87,7 @@ def _slices(instances: Sequence[Instance]) -> dict[str, list[int]]:
 
 def _is_category(instance: Instance, key: str) -> bool:
     value = instance.meta.get(key)
-    return not isinstance(value, dict) and not (isinstance(value, list) and len(value) == len(instance.offsets))
+    return not isinstance(value, dict) and not (isinstance(value, list) and len(value) == instance.word_count)
 
 
 def _form(text: str) -> Iterator[str]:

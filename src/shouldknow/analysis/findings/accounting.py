@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import hypot
 
+import numpy as np
+
 from shouldknow.analysis.core.text import phrases
 from shouldknow.analysis.findings.cases import Case
 from shouldknow.analysis.findings.corpus import Corpus
@@ -19,13 +21,14 @@ _ENOUGH_OTHERS = 10
 
 def error_rate(cases: Iterable[Case]) -> Rate:
     """Return how often the scored ones are wrong."""
-    return Rate.of((case.wrong, case.group) for case in cases if case.scored)
+    scored = [case for case in cases if case.scored]
+    return Rate.among(np.array([case.wrong for case in scored], bool), [case.group for case in scored])
 
 
 def others_of(cases: Sequence[Case], among: Sequence[Case]) -> list[Case]:
     """Return the other scored predictions of the cases' classes or, if those are too few, of any class."""
-    own, labels = {case.instance.id for case in cases}, {case.label for case in cases}
-    others = [case for case in among if case.scored and case.instance.id not in own]
+    own, labels = set(map(id, cases)), {case.label for case in cases}
+    others = [case for case in among if case.scored and id(case) not in own]
     alike = [case for case in others if case.label in labels]
     return alike if len(alike) >= _ENOUGH_OTHERS else others
 

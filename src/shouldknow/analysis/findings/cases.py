@@ -10,7 +10,7 @@ from shouldknow.analysis.core.leakage import reserved_for_tests
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.core.text import is_punctuation
 from shouldknow.analysis.evaluation.sample import why_unscored
-from shouldknow.analysis.stats.sampling import groups_of, one_per_group, sample_key
+from shouldknow.analysis.stats.sampling import fold_of, groups_of, one_per_group, sample_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +26,11 @@ class Case:
     """Whether it is known to be right or wrong, and counts in an error rate."""
     reserved: bool
     """Whether it is in the half that confirms findings."""
-
-    @property
-    def truth(self) -> str | None:
-        return self.item.reference.label
-
-    @property
-    def wrong(self) -> bool:
-        return self.scored and self.truth != self.label
+    # The rest follow from `item`. Searches go over all the cases many times, and this saves following it.
+    instance: Instance
+    truth: str | None
+    wrong: bool
+    fold: int
 
     @property
     def sound(self) -> bool:
@@ -44,10 +41,6 @@ class Case:
     def weights(self) -> tuple[float, ...]:
         """Empty if the prediction was not explained."""
         return self.item.explanation.weights if self.item.explanation else ()
-
-    @property
-    def instance(self) -> Instance:
-        return self.item.instance
 
     @property
     def context(self) -> list[int]:
@@ -61,8 +54,12 @@ class Case:
 
     def chance(self, label: str) -> float:
         """Return a label's probability, which is 1 or 0 if the model gave none."""
+        return self.chances([label])[0]
+
+    def chances(self, labels: Iterable[str]) -> list[float]:
         assert self.item.explanation is not None
-        return self.item.explanation.probabilities.get(label, float(self.label == label))
+        stated = self.item.explanation.probabilities
+        return [stated.get(label, float(self.label == label)) for label in labels]
 
     def find(self, words: Sequence[str]) -> frozenset[int]:
         """Return every position that an occurrence of the phrase covers."""
@@ -92,7 +89,9 @@ def cases_of(items: Sequence[Assessment]) -> list[Case]:
             words[position] = ""
         marked = tuple(sorted(position for position in item.consensus.rationale if words[position]))
         scored, reserved = not why_unscored(item), reserved_for_tests(item.instance)
-        found.append(Case(item, explanation.label, tuple(words), marked, group, scored, reserved))
+        label, truth, instance = explanation.label, item.reference.label, item.instance
+        wrong, fold = scored and truth != label, fold_of(instance)
+        found.append(Case(item, label, tuple(words), marked, group, scored, reserved, instance, truth, wrong, fold))
     return sorted(found, key=lambda case: sample_key(case.instance))
 
 

@@ -66,7 +66,7 @@ class Corpus:
         table = scipy.sparse.csr_matrix(
             (np.ones(len(cells)), tuple(np.transpose(cells))), (len(self.cases), len(self.uses))
         )
-        chances = np.array([[case.chance(label) for label in labels] for case in self.cases])
+        chances = np.array([case.chances(labels) for case in self.cases])
         fitted = Ridge(alpha=_PENALTY, solver="lsqr").fit(
             normalize(table), scipy.special.logit(chances.clip(_SUREST, 1 - _SUREST))
         )

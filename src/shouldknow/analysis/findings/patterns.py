@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import scipy
 
@@ -69,7 +70,7 @@ def spurious_words(cases: Sequence[Case]) -> Iterator[Pattern]:
         word: [] for word, found in leaning.items() if count_groups(found) >= LEAST_GROUPS
     }
     luck = {word: _Luck() for word in holding}
-    passed_over: Counter[str] = Counter()
+    read: dict[str, int] = defaultdict(int)
     marked: Counter[str] = Counter()
     for case in cases:
         counts = Counter(case.words)
@@ -78,13 +79,12 @@ def spurious_words(cases: Sequence[Case]) -> Iterator[Pattern]:
         for word in counts.keys() & holding.keys():
             holding[word].append(case)
             luck[word].add(case.group, share * counts[word])
-        for words in rationales:
-            marked.update(words)
-            passed_over.update(counts.keys() - words)
+            read[word] += len(rationales)
+        marked.update(chain(*rationales))
     for word, found in holding.items():
         unmarked = [case for case in leaning[word] if all(case.words[p] != word for p in case.marked)]
         holds = (
-            marked[word] <= HARDLY_EVER * (marked[word] + passed_over[word])
+            marked[word] <= HARDLY_EVER * read[word]
             and count_groups([case for case in unmarked if case.marked]) >= LEAST_GROUPS
         )
         yield Pattern(FindingKind.SPURIOUS, (word,), unmarked, len(found), _tail(leaning[word], luck[word]), holds)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, islice, zip_longest
 
 import scipy
@@ -19,7 +19,6 @@ from shouldknow.analysis.findings.probing import MATTERS, RISK, Probe, ProbeResu
 from shouldknow.analysis.findings.records import Effect, Finding, FindingKind, Intervention
 from shouldknow.analysis.findings.reliance import Trigger
 from shouldknow.analysis.stats.intervals import Rate, exact_bounds
-from shouldknow.analysis.stats.sampling import fold_of
 
 OTHER_LABELS = 0.12
 """The share of a word's uses that must have another label, for it not to be enough alone."""
@@ -130,10 +129,10 @@ class WordSearch:
 
         @cache
         def chosen(fold: int) -> set[str]:
-            uses = {word: [c for c in self._corpus.uses[word] if fold_of(c.instance) != fold] for word in words}
+            uses = {word: [c for c in self._corpus.uses[word] if c.fold != fold] for word in words}
             return {word for word in words if test(uses[word], word, label)}
 
-        return lambda case: not chosen(fold_of(case.instance)).isdisjoint(case.words)
+        return lambda case: not chosen(case.fold).isdisjoint(case.words)
 
     def _context_decides(self, without: Sequence[tuple[Case, float, bool]], apart: Callable[[Case], bool]) -> bool:
         """Return whether the errors are more than wrong labels would explain.
@@ -164,7 +163,7 @@ class WordSearch:
         # With marks, a label that has none is the absence of the others, and no word is accepted for it.
         if self._has_no_marks(label):
             return False
-        return len(misled) > len(labelled) / 3 or marks.count({word}) <= _MARKED_ALONE * len(marks)
+        return len(misled) > len(labelled) / 3 or marks.count((word,)) <= _MARKED_ALONE * len(marks)
 
     def _is_spurious(self, uses: Sequence[Case], word: str, label: str) -> bool:
         """Return whether people hardly mark the word or, for want of marks, their labels do not go with it."""
@@ -188,16 +187,21 @@ class WordSearch:
     def _has_no_marks(self, label: str) -> bool:
         return self._informative and label in self._corpus.unmarked_labels
 
-    def _rationales(self, uses: Sequence[Case], label: str) -> list[set[str]]:
+    def _rationales(self, uses: Sequence[Case], label: str) -> list[tuple[str, ...]]:
         """Return each annotator's words in the uses that have the label, or in all if it has no marks."""
         every = self._has_no_marks(label)
         judged = [case for case in uses if self._informative and case.marked and (every or case.truth == label)]
-        return [
-            {case.words[p] for p in marks} - {""}
-            for case in judged
-            for marks in case.item.consensus.rationales
-            if marks
-        ]
+        return [words for case in judged for words in self._marked[id(case)]]
+
+    @cached_property
+    def _marked(self) -> dict[int, list[tuple[str, ...]]]:
+        return {
+            id(case): [
+                tuple({case.words[p] for p in marks} - {""}) for marks in case.item.consensus.rationales if marks
+            ]
+            for case in self._corpus.cases
+            if case.marked
+        }
 
 
 def _chances_without(cases: Sequence[Case], words: Sequence[str], probe: Probe) -> list[tuple[Case, float, bool]]:

@@ -11,7 +11,6 @@ from shouldknow.analysis.core.wording import share_of_annotators, shortened
 from shouldknow.analysis.flags.ablation import ablation_of
 from shouldknow.analysis.flags.wrong_reasons import Outcome, outcome_of, shortfall
 from shouldknow.analysis.label_quality.issues import doubtful_label, is_contested, split_vote, why_not_gold
-from shouldknow.analysis.label_quality.posterior import LabelModel
 
 _FULL_PANEL = 3
 """Votes beyond this many add no more urgency."""
@@ -19,7 +18,7 @@ _QUOTED_PHRASES = 3
 _QUOTED_CHARACTERS = 60
 
 
-def label_doubtful(item: Assessment, model: LabelModel | None) -> Flag | None:
+def label_doubtful(item: Assessment, doubt: tuple[str, float] | None) -> Flag | None:
     """Return a flag if people's label is not the gold one, or the label model finds gold probably wrong."""
     if not is_contested(item):
         return None
@@ -27,7 +26,7 @@ def label_doubtful(item: Assessment, model: LabelModel | None) -> Flag | None:
     if people is not None and people != item.instance.label:
         backing = (20 if item.aligned else 10) if item.explanation and item.explanation.label == people else 0
         urgency.append((45 + 35 * votes[people] / max(sum(votes.values()), _FULL_PANEL) + backing, people))
-    if model and model.knows(item) and (issue := doubtful_label(item, *model.doubts([item])[0])):
+    if doubt and (issue := doubtful_label(item, *doubt)):
         urgency.append((100 * issue.score, str(issue.suggested)))
     if not urgency:
         return None

@@ -15,7 +15,7 @@ from shouldknow.analysis.flags import detectors
 from shouldknow.analysis.flags.policy import Flagged, as_reviewed, open_flags
 from shouldknow.analysis.flags.thresholds import DEFAULT_THRESHOLD, calibrate_threshold, held_out_shares
 from shouldknow.analysis.flags.wrong_reasons import Outcome, outcome_of, shortfall
-from shouldknow.analysis.label_quality.issues import is_checkable
+from shouldknow.analysis.label_quality.issues import contested_doubts, is_checkable
 from shouldknow.analysis.label_quality.posterior import LabelModel
 from shouldknow.analysis.metrics.cuts import EvidenceRule
 
@@ -79,9 +79,21 @@ def apply(
     item: Assessment, state: FittedState, options: AnalysisOptions, *, finished: bool, predicted: Iterable[Flag] = ()
 ) -> list[Flag]:
     """Return an item's open flags, most urgent first. `predicted` are its flags from `predict_flags`."""
-    item, negative = as_reviewed(item), options.negative_label
+    item = as_reviewed(item)
+    return _open_flags(item, state, options, finished, predicted, contested_doubts([item], state.label_model))
+
+
+def _open_flags(
+    item: Assessment,
+    state: FittedState,
+    options: AnalysisOptions,
+    finished: bool,
+    predicted: Iterable[Flag],
+    doubts: Mapping[str, tuple[str, float]],
+) -> list[Flag]:
+    negative = options.negative_label
     raised = (
-        detectors.label_doubtful(item, state.label_model),
+        detectors.label_doubtful(item, doubts.get(item.instance.id)),
         detectors.model_disagrees(item, negative),
         detectors.wrong_reasons(item, negative, threshold=state.wrong_reasons_below, exhaustive=state.exhaustive),
         detectors.people_disagree(item),
@@ -98,9 +110,10 @@ def apply_all(
     predicted: Mapping[str, list[Flag]],
 ) -> Flagged:
     """Return each item as a reviewer may see it, with its open flags."""
-    unfinished = dataset.unfinished or ()
+    unfinished, items = dataset.unfinished or (), list(map(as_reviewed, items))
+    doubts = contested_doubts(items, state.label_model)
     return [
-        (as_reviewed(item), apply(item, state, options, finished=id not in unfinished, predicted=predicted.get(id, ())))
+        (item, _open_flags(item, state, options, id not in unfinished, predicted.get(id, ()), doubts))
         for item in items
         for id in [item.instance.id]
     ]

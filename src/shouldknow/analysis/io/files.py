@@ -33,6 +33,7 @@ _PIECE = 2**16
 _CONTAINERS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _OUR_KEYS = frozenset({"shouldknow", "shouldknow_huggingface", "judgments"})
 _JSON_START = re.compile(r'\{|\[\s*([\[\]{"\d]|$)')
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 log = logging.getLogger(__name__)
 
 
@@ -283,7 +284,10 @@ def writing_folder(path: Path | str) -> Iterator[Path]:
 
 def json_text(value: Any) -> str:
     """Return `value` as valid JSON on one line. NaN and infinity, which JSON lacks, become null."""
-    return json.dumps(to_jsonable_python(value, inf_nan_mode="null"), ensure_ascii=False, allow_nan=False)
+    try:
+        return _encode(value)
+    except (TypeError, ValueError):
+        return _encode(to_jsonable_python(value, inf_nan_mode="null"))
 
 
 def write_json_lines(stream: IO[str], records: Iterable[Any]) -> None:

@@ -6,6 +6,7 @@ chance, so that a model which is too sure or too timid casts no more and no less
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import scipy
@@ -20,7 +21,7 @@ _ITEMS_FOR_FIT = 5000
 _SUREST_SHARE, _SUREST_ITEMS = 0.1, 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Doubt:
     chance: float
     """That the gold label is wrong."""
@@ -35,14 +36,16 @@ def has_only_gold(item: Assessment) -> bool:
 
 def doubts_from_probabilities(items: Sequence[Assessment]) -> dict[str, Doubt]:
     """Return a doubt, by id, for each item with only a gold label and the probabilities of a model new to it."""
+    if not any(map(has_only_gold, items)):
+        return {}
     # A model that learnt an item's label only repeats it.
     known = [(i, e) for i in items if (e := i.explanation) and i.reference.label and not e.trained_on]
-    known = [(i, e) for i, e in known if len(e.probabilities) > 1 and i.reference.label in e.probabilities]
+    known = [(i, e) for i, e in known if len(chances := e.probabilities) > 1 and i.reference.label in chances]
     if len(known) < _FEWEST_ITEMS or not any(has_only_gold(item) for item, _ in known):
         return {}
     known.sort(key=lambda pair: pair[0].instance.id)
     labels = sorted({label for _, said in known for label in said.probabilities})
-    stated = np.array([[said.probabilities.get(label, 0) for label in labels] for _, said in known])
+    stated = np.fromiter(([*map(e.probabilities.get, labels, repeat(0))] for _, e in known), (float, len(labels)))
     if np.isin(stated, (0, 1)).all():
         return {}
     given = np.equal.outer([str(item.reference.label) for item, _ in known], labels)

@@ -1,6 +1,6 @@
 """Which gold labels are probably wrong, and on which items people split."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from shouldknow.analysis.assessment import Assessment
@@ -14,7 +14,7 @@ _SPLIT = 0.6
 _LISTED = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LabelIssue:
     instance_id: str
     text: str
@@ -57,6 +57,13 @@ def is_checkable(item: Assessment) -> bool:
 def is_contested(item: Assessment) -> bool:
     """Return whether someone voted against the gold label. A model is no reason to doubt one that people confirm."""
     return is_checkable(item) and set(item.consensus.votes) != {item.instance.label}
+
+
+def contested_doubts(items: Iterable[Assessment], model: LabelModel | None) -> dict[str, tuple[str, float]]:
+    """Return, by id, `LabelModel.doubts` for the contested items that the model can weigh."""
+    if model is None or not (known := [item for item in items if is_contested(item) and model.knows(item)]):
+        return {}
+    return {item.instance.id: doubt for item, doubt in zip(known, model.doubts(known), strict=True)}
 
 
 def find_label_issues(

@@ -7,12 +7,14 @@ where its reasons match people's and another where they do not.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import scipy
 from pydantic import BaseModel
 
 from shouldknow.analysis.assessment import Assessment
+from shouldknow.analysis.core.records import Explanation
 from shouldknow.analysis.crowd.aggregation import voting
 
 _ROUNDS = 11
@@ -113,20 +115,15 @@ class LabelObservations:
     @classmethod
     def of(cls, items: Sequence[Assessment], answers: Sequence[str], candidates: int) -> "LabelObservations":
         columns, names = {label: n for n, label in enumerate(answers)}, dict[str, int]()
-        votes = [
+        votes = (
             (row, names.setdefault(j.annotator, len(names)) * len(answers) + columns[j.label])
             for row, item in enumerate(items)
             for j in voting(item.judgments)
-        ]
-        rows, codes = np.array(votes).T
+        )
+        rows, codes = np.fromiter(chain.from_iterable(votes), int).reshape(-1, 2).T
         kinds, kind = np.unique(codes, return_inverse=True)
-        beliefs = np.ones((len(items), candidates))
-        for row, explanation in zip(beliefs, (item.explanation for item in items), strict=True):
-            # A model that learnt an item's label only repeats it.
-            if explanation and not explanation.trained_on:
-                stated = explanation.probabilities or {explanation.label: _UNSTATED_CONFIDENCE}
-                rest = (1 - sum(stated.values())) / max(candidates - len(stated), 1)
-                row[:] = [stated.get(label, rest) for label in answers[:candidates]]
+        stated = chain.from_iterable(_beliefs(item.explanation, answers[:candidates]) for item in items)
+        beliefs = np.fromiter(stated, float).reshape(-1, candidates)
         return cls(
             is_gold=np.equal.outer([columns[str(item.instance.label)] for item in items], range(candidates)),
             beliefs=np.log(beliefs.clip(_LEAST_BELIEF, 1)),
@@ -136,6 +133,15 @@ class LabelObservations:
             said=kinds % len(answers),
             annotators=list(names),
         )
+
+
+def _beliefs(explanation: Explanation | None, labels: Sequence[str]) -> list[float]:
+    # A model that learnt an item's label only repeats it.
+    if explanation is None or explanation.trained_on:
+        return [1.0] * len(labels)
+    stated = explanation.probabilities or {explanation.label: _UNSTATED_CONFIDENCE}
+    rest = (1 - sum(stated.values())) / max(len(labels) - len(stated), 1)
+    return [stated.get(label, rest) for label in labels]
 
 
 def _rate(hits: np.ndarray, trials: np.ndarray | int, assumed: float) -> np.ndarray:

@@ -30,12 +30,12 @@ _Copier = Callable[[TrainingItem], TrainingItem]
 
 def is_long(instance: Instance) -> bool:
     """Return whether the text can be learnt in excerpts. One with entities is always read around them."""
-    return len(instance.words) > 2 * EXCERPT and not instance.entities
+    return instance.word_count > 2 * EXCERPT and not instance.entities
 
 
 def excerpt(item: TrainingItem, rng: Random) -> TrainingItem:
     """Return a random stretch of a text. One that misses all the marked words should favour no label."""
-    spare = len(item.instance.words) - EXCERPT
+    spare = item.instance.word_count - EXCERPT
     if spare <= 0 or item.instance.entities:
         return item
     # Starts beyond either end, so that the first and last words are drawn about as often as the others.
@@ -101,7 +101,7 @@ class Augmenter:
         else:
             copy = TrainingItem(self._blank(host).instance)
             for span in self._evidence(item):
-                place = self._rng.randint(0, len(copy.instance.words))
+                place = self._rng.randint(0, copy.instance.word_count)
                 edit = insert_phrase(copy.instance, Name.of(instance, Entity(*span)), place)
                 new = {position for position, source in enumerate(edit.sources) if source is None}
                 copy = TrainingItem(edit.instance, edit.carry(copy.rationale) | new)

@@ -122,7 +122,7 @@ def _unfit(items: Sequence[TrainingItem], risk: float = RISK) -> str | None:
 
 def within_budget(items: Sequence[TrainingItem], words: int) -> list[TrainingItem]:
     """Return a sample of about so many words. Where highlights are scarce, their groups get up to half of it."""
-    most = max(len(items) * words // max(sum(len(item.instance.words) for item in items), 1), 4 * FEWEST_HIGHLIGHTED)
+    most = max(len(items) * words // max(sum(item.instance.word_count for item in items), 1), 4 * FEWEST_HIGHLIGHTED)
     if len(items) <= most:
         return list(items)
     groups = {item.instance.group_key for item in items if item.rationale}

@@ -21,7 +21,7 @@ class TrainingItem:
     def unmarked(self) -> list[int]:
         """The words that are neither marked nor part of an entity."""
         taken = self.rationale | self.instance.entity_words
-        return [position for position in range(len(self.instance.words)) if position not in taken]
+        return [position for position in range(self.instance.word_count) if position not in taken]
 
 
 Learner = Callable[[Sequence[TrainingItem]], Classifier]

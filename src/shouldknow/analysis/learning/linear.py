@@ -60,7 +60,7 @@ class LinearClassifier:
         member = np.searchsorted(vector.keys, hashes(terms))
         totals = np.bincount(member, np.array([term[1] for term in terms], float), len(added))
         each = np.divide(added, totals, out=np.zeros(len(added)), where=abs(totals) > 1e-9)[member]
-        found = np.zeros(len(instance.words))
+        found = np.zeros(instance.word_count)
         for (_, strength, source), part in zip(terms, each.tolist(), strict=True):
             for position in source:
                 found[position] += strength * part / len(source)

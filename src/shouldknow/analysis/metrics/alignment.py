@@ -6,10 +6,12 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import accumulate
 from math import fsum
+from typing import NamedTuple
 
 import numpy as np
 
 from shouldknow.analysis.core.options import Unit
+from shouldknow.analysis.core.packing import POSITIONS, Slotted, packed
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.metrics.cuts import CutRule, Ranking
 from shouldknow.analysis.metrics.units import units_marked
@@ -42,8 +44,9 @@ class WordStatus(StrEnum):
     NEUTRAL = "neutral"
 
 
+@packed(selected=POSITIONS)
 @dataclass(frozen=True, slots=True)
-class Score:
+class Score(Slotted):
     threshold: float | None
     """The least weight selected. None when nothing is."""
     selected: frozenset[int]
@@ -54,8 +57,9 @@ class Score:
     """The mean F1 of the same weights shuffled, under the same rule."""
 
 
+@packed(rationale=POSITIONS)
 @dataclass(frozen=True, slots=True)
-class Alignment:
+class Alignment(Slotted):
     words: Score
     context: Score | None
     """With the entities left out and the cut fitted again. None if people marked only the entities."""
@@ -71,8 +75,7 @@ class Alignment:
         return word_statuses(self.rationale, self.words.selected, self.explanation)
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(NamedTuple):
     """People's marks and the model's ranking, over the units that a score covers."""
 
     human: frozenset[int]
@@ -98,15 +101,18 @@ class Scope:
         return [2 * shared[count] / (count + marked) for count in counts]
 
     def score(self, rule: CutRule) -> Score:
-        ranking, marked = self.ranking, len(self.human)
+        ranking, marked, shared = self.ranking, len(self.human), self.shared()
         counts = rule.counts(ranking)
-        scores = self.f1(counts)
-        f1 = max(scores)
-        count = counts[scores.index(f1)]
-        shared = len(self.human.intersection(ranking.order[:count]))
-        threshold, precision = (ranking.weights[count - 1], shared / count) if count else (None, 0.0)
-        floor = _floor(ranking.size, marked, counts)
-        return Score(threshold, ranking.words(count), precision, shared / marked, f1, floor)
+        scores = [shared[count] / (count + marked) for count in counts]
+        count = counts[scores.index(max(scores))]
+        threshold, floor = ranking.weights[count - 1] if count else None, _floor(ranking.size, marked, counts)
+        return Score(threshold, ranking.words(count), *_overlap(shared[count], count, marked), floor)
+
+
+@lru_cache(maxsize=2**12)
+def _overlap(shared: int, selected: int, marked: int) -> tuple[float, float, float]:
+    """Return precision, recall and F1. Cached so that items share the floats."""
+    return shared / (selected or 1), shared / marked, 2 * shared / (selected + marked)
 
 
 def align(
@@ -131,9 +137,9 @@ def align(
 
 def word_statuses(rationale: Set[int], selected: Set[int], explanation: Explanation) -> tuple[WordStatus, ...]:
     """Return whether each word is known, missed, opposed, spurious, unread or none of these."""
-    statuses = [WordStatus.NEUTRAL] * len(explanation.weights)
+    statuses = [WordStatus.NEUTRAL] * len(weights := explanation.weights)
     for position in rationale:
-        statuses[position] = WordStatus.MISSED if explanation.weights[position] > 0 else WordStatus.OPPOSED
+        statuses[position] = WordStatus.MISSED if weights[position] > 0 else WordStatus.OPPOSED
     for position in selected:
         statuses[position] = WordStatus.KNOWN if position in rationale else WordStatus.SPURIOUS
     for position in explanation.unread:
@@ -167,4 +173,4 @@ def supported_share(instance: Instance, weights: Sequence[float], marked: Set[in
     positive = {p: weight for p, weight in enumerate(weights) if weight > 0 and p not in names}
     if not positive or marked <= names:
         return None
-    return round(fsum(positive.get(p, 0) for p in marked) / fsum(positive.values()), 9)
+    return round(fsum([positive.get(p, 0) for p in marked]) / fsum(positive.values()), 9)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, compress
 from operator import neg
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -23,8 +24,7 @@ _MOST_EVIDENCE = 40
 _is_punctuation = lru_cache(maxsize=2**16)(is_punctuation)
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(NamedTuple):
     """The words or sentences that support the prediction, the weightiest first. A sentence weighs its words' sum."""
 
     instance: Instance
@@ -53,7 +53,7 @@ class Ranking:
     @classmethod
     def of_evidence(cls, instance: Instance, explanation: Explanation, unit: Unit) -> "Ranking":
         """Rank without the entities and, word by word, without punctuation."""
-        marks = compress(range(len(instance.words)), map(_is_punctuation, instance.words)) if unit is Unit.WORD else ()
+        marks = compress(range(instance.word_count), map(_is_punctuation, instance.words)) if unit is Unit.WORD else ()
         return cls.of(instance, explanation.weights, instance.entity_words.union(explanation.unread, marks), unit)
 
     def reaching(self, threshold: float) -> int:
@@ -108,7 +108,7 @@ class EvidenceRule(BaseModel):
     def count(self, ranking: Ranking) -> int:
         if self.cut is not None:
             return CutRule(self.cut, self.value).counts(ranking)[0]
-        size = len(ranking.instance.words) if self.unit is Unit.WORD else ranking.size
+        size = ranking.instance.word_count if self.unit is Unit.WORD else ranking.size
         most = min(max(_EVIDENCE_UNITS, round(_EVIDENCE_SHARE * size)), _MOST_EVIDENCE)
         half = _HALF_THE_MASS.counts(ranking)[0]
         return half if half <= most else ranking.reaching(ranking.weights[most - 1])

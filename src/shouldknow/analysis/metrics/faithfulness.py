@@ -56,7 +56,7 @@ def units_of(instance: Instance, *, unread: Set[int] = frozenset()) -> list[Unit
     """Return each entity whole, two that overlap as one, and every other word that the model reads alone."""
     joined = {position for entity in instance.entities for position in entity.positions[1:]}
     units: list[list[int]] = []
-    for position in range(len(instance.words)):
+    for position in range(instance.word_count):
         if position in joined:
             units[-1].append(position)
         else:
@@ -76,7 +76,7 @@ def faithfulness(
     weights = np.array([max(explanation.weights[position] for position in unit) for unit in units])
     # Ties fall at random, or a method with many would be judged by word order.
     luck = np.random.default_rng(int(instance.content_key[:8], 16)).random(len(units))
-    rank = np.full(len(instance.words), len(units))
+    rank = np.full(instance.word_count, len(units))
     for place, number in enumerate(np.lexsort((luck, -weights))):
         rank[list(units[number])] = place
     top = np.array([rank < math.ceil(round(share * len(units), 9)) for share in shares])

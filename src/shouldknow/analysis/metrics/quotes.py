@@ -1,7 +1,7 @@
 """The evidence that an LLM quotes: where it lies in the text, and how often its claim holds."""
 
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from shouldknow.analysis.core.records import Explanation, Instance, Span
@@ -71,7 +71,7 @@ def is_testable(instance: Instance, evidence: Set[int]) -> bool:
     return bool(context & evidence) and not context <= evidence
 
 
-def check_quotes(explained: Sequence[tuple[Instance, Explanation]]) -> QuoteCheck | None:
+def check_quotes(explained: Iterable[tuple[Instance, Explanation]]) -> QuoteCheck | None:
     """Sum up the tests that the explanations record. None if none of them is made of quotes."""
     records = [(e.diagnostics, instance.group_key) for instance, e in explained if QUOTES in e.diagnostics]
     if not records:

@@ -65,7 +65,7 @@ def _against_shortcuts(examples: Sequence[Example], findings: Sequence[Finding],
             instance, unmarked = examples[n].instance, found[n] - examples[n].rationale
             if unmarked:
                 removed[n] |= unmarked
-                sightings.append((instance.words[min(unmarked)], min(unmarked) / len(instance.words)))
+                sightings.append((instance.words[min(unmarked)], min(unmarked) / instance.word_count))
         for n, example in enumerate(examples):
             lacks_it = example.instance.label not in labels and not found[n]
             if lacks_it and rng.random() * len(pointed) < len(sightings):
@@ -78,7 +78,7 @@ def _against_shortcuts(examples: Sequence[Example], findings: Sequence[Finding],
         # In or just before a rationale, a word could change what that says. One place is kept for suites.
         instance = examples[n].instance
         tested = insert_word(instance, word, tested_place(instance)).instance.text
-        places = sorted(set(range(len(instance.words) + 1)) - examples[n].rationale, key=lambda p: (p < position, p))
+        places = sorted(set(range(instance.word_count + 1)) - examples[n].rationale, key=lambda p: (p < position, p))
         edits = (insert_word(instance, word, place) for place in places)
         yield n, next((edit for edit in edits if edit.instance.text != tested), None)
 

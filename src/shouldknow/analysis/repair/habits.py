@@ -57,7 +57,7 @@ def _negated(free: dict[int, Example], finding: Finding, labels: set[str], negat
             p for p, word in enumerate(instance.words) if finding.cues.get(word.lower()) == label
         }
         if opposite and (negated := negate(instance, cues)):
-            yield n, negated.clause if len(negated.plain.words) < len(instance.words) else None
+            yield n, negated.clause if len(negated.plain.words) < instance.word_count else None
             yield n, _as(negated.edit, opposite)
 
 

@@ -42,7 +42,7 @@ def candidate_sets(
 
 def _clearest_first(example: Example) -> tuple[bool, int, str]:
     """Highlighted and short, though long enough to show that the evidence is only a part of the text."""
-    words = len(example.instance.words)
+    words = example.instance.word_count
     return not example.rationale, max(words, 20 - words), example.instance.content_key
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
@@ -14,6 +15,7 @@ from shouldknow.analysis.report.tables import as_json, write_flags, write_items,
 SUITE, TO_HIGHLIGHT = "suite.jsonl", "to_highlight.jsonl"
 
 
+@collecting_seldom()
 def write_report(
     diagnosis: Diagnosis, folder: Path | str, *, title: str = "", comparison: ExplainerRanking | None = None
 ) -> None:

@@ -49,7 +49,7 @@ def render(result: object, *more: Any) -> str:
 
 def _marked(dataset: Dataset, instance: Instance) -> Markup:
     marks = {position for judgment in dataset.judgments_of(instance.id) for position in judgment.highlights}
-    statuses = [WordStatus.KNOWN if p in marks else WordStatus.NEUTRAL for p in range(len(instance.offsets))]
+    statuses = [WordStatus.KNOWN if p in marks else WordStatus.NEUTRAL for p in range(instance.word_count)]
     return render_excerpt(instance, statuses, around=min(marks | instance.entity_words, default=0))
 
 
@@ -60,7 +60,7 @@ def _aligned(item: Assessment) -> Markup:
 
 def _weighed(instance: Instance, explanation: Explanation) -> Iterator[WeighedWord]:
     """Yield a short text's words, and of a long one those around the heaviest."""
-    weights = explanation.weights or (0.0,) * len(instance.offsets)
+    weights = explanation.weights or (0.0,) * instance.word_count
     sizes = [abs(weight) for weight in weights]
     window = excerpt_around(len(sizes), sizes.index(most := max(sizes)))
     for n in window:

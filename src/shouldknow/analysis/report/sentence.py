@@ -29,12 +29,12 @@ class TextPiece(NamedTuple):
 
 def render_sentence(instance: Instance, statuses: Sequence[WordStatus] | None = None) -> Markup:
     """HTML whose text content has one character for each of the instance's, so offsets carry over."""
-    return _render(pieces_of(instance, statuses or [WordStatus.NEUTRAL] * len(instance.words)))
+    return _render(pieces_of(instance, statuses or [WordStatus.NEUTRAL] * instance.word_count))
 
 
 def render_excerpt(instance: Instance, statuses: Sequence[WordStatus], *, around: int) -> Markup:
     """Render a short text whole, and of a long one the words near the position `around`."""
-    window = excerpt_around(size := len(instance.words), around)
+    window = excerpt_around(size := instance.word_count, around)
     shown = pieces_of(instance, statuses, window)
     return _render([TextPiece("… " * (window.start > 0)), *shown, TextPiece(" …" * (window.stop < size))])
 

@@ -66,15 +66,16 @@ def item_record(item: Assessment, flags: list[Flag]) -> dict[str, Any]:
 
 def flag_rows(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> list[dict[str, Any]]:
     """Return one row per open flag, most urgent first."""
-    rows = []
-    for item, flags in flagged:
+    return [dict(zip(FLAG_COLUMNS, values, strict=True)) for values in _flag_values(flagged)]
+
+
+def _flag_values(flagged: Iterable[tuple[Assessment, list[Flag]]]) -> Iterator[tuple[Any, ...]]:
+    pairs = ((item, flag) for item, flags in flagged for flag in flags)
+    for item, flag in sorted(pairs, key=lambda pair: (-pair[1].priority, pair[0].instance.id)):
         alignment, predicted = item.alignment, item.explanation and item.explanation.label
         scores = (alignment and alignment.words.f1, alignment and alignment.context and alignment.context.f1)
         about = (predicted, item.consensus.label, item.instance.label, *scores, item.instance.text)
-        for flag in flags:
-            values = (item.instance.id, flag.kind.value, flag.priority, flag.reason, *about, flag.finding, flag.cause)
-            rows.append(dict(zip(FLAG_COLUMNS, values, strict=True)))
-    return sorted(rows, key=lambda row: (-row["priority"], row["id"]))
+        yield item.instance.id, flag.kind.value, flag.priority, flag.reason, *about, flag.finding, flag.cause
 
 
 def item_rows(diagnosis: Diagnosis) -> Iterator[dict[str, Any]]:
@@ -117,7 +118,7 @@ def write_flags(diagnosis: Diagnosis, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(FLAG_COLUMNS)
-        writer.writerows(map(_cell, row.values()) for row in flag_rows(diagnosis.flagged))
+        writer.writerows(map(_cell, values) for values in _flag_values(diagnosis.flagged))
 
 
 def _cell(value: object) -> object:

@@ -29,9 +29,8 @@ class Familiarity:
 
     def _measures(self, instances: Sequence[Instance]) -> np.ndarray:
         def measure(instance: Instance) -> tuple[float, float]:
-            itself, length = instance.text in self._checked, max(len(instance.words), 1)
-            return np.log(length), sum(
-                self._texts_with[w] <= itself for w in map(str.casefold, instance.words)
-            ) / length
+            itself, length = instance.text in self._checked, max(instance.word_count, 1)
+            texts = list(map(self._texts_with.get, map(str.casefold, instance.words)))
+            return np.log(length), (texts.count(None) + itself * texts.count(1)) / length
 
         return np.array(list(map(measure, instances))).reshape(-1, 2)

@@ -13,6 +13,7 @@ from shouldknow.analysis.risk.features.base import Feature, confidences
 from shouldknow.analysis.risk.features.rationales import ShouldKnows
 from shouldknow.analysis.risk.features.registry import FeatureSources
 from shouldknow.analysis.risk.records import LabelledPrediction, Prediction, Risk, RiskInputs
+from shouldknow.analysis.stats.intervals import numbered
 from shouldknow.analysis.stats.sampling import fold_of, sample_groups
 
 MOST_KNOWN = 2000
@@ -21,6 +22,7 @@ FEWEST = 20
 _WORTH_A_REMARK = 0.15
 """Log-odds."""
 _REMARKS = 2
+_TEXTS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,11 @@ class RiskModel:
 
     def predict(self, predictions: Sequence[Prediction]) -> list[Risk]:
         """Return the risks in order. Give a text's pairs together, since each says something about the others."""
-        risks: dict[int, Risk] = {}
-        for scorer, negative in ((self.positive, False), (self.negative, True)):
-            rows = [n for n, p in enumerate(predictions) if (p.label == self.negative_label) == negative]
-            if rows:
-                risks.update(zip(rows, scorer.predict([predictions[n] for n in rows]), strict=True))
-        return [risks[n] for n in range(len(predictions))]
+        numbers = numbered([prediction.instance.text for prediction in predictions]) // _TEXTS_AT_ONCE
+        negative = np.array([prediction.label == self.negative_label for prediction in predictions], bool)
+        risks = np.empty(len(predictions), object)
+        for batch in np.unique(numbers):
+            for scorer, own in ((self.positive, ~negative), (self.negative, negative)):
+                if rows := np.flatnonzero(own & (numbers == batch)).tolist():
+                    risks[rows] = list(scorer.predict([predictions[n] for n in rows]))
+        return list(risks)

@@ -7,6 +7,7 @@ from functools import cached_property
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.answers import unexplained
 from shouldknow.analysis.core.leakage import TrainingTexts
+from shouldknow.analysis.core.packing import POSITIONS, Slotted, packed
 from shouldknow.analysis.core.protocols import Classifier, Embed
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.learning.items import TrainingItem
@@ -16,7 +17,7 @@ LIKELY = 0.5
 """From this risk on, a prediction is more likely wrong than right."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Prediction:
     instance: Instance
     explanation: Explanation
@@ -34,13 +35,14 @@ class Prediction:
     def explained(self) -> bool:
         return bool(self.explanation.weights)
 
-    @cached_property
+    @property
     def evidence(self) -> frozenset[int]:
         return evidence(self.instance, self.explanation) if self.explained else frozenset()
 
 
-@dataclass(frozen=True)
-class LabelledPrediction:
+@packed(rationale=POSITIONS)
+@dataclass(frozen=True, slots=True)
+class LabelledPrediction(Slotted):
     """A prediction whose right answer is known."""
 
     prediction: Prediction
@@ -90,8 +92,9 @@ class RiskInputs:
         return TrainingTexts.of(self.training)
 
 
-@dataclass(frozen=True)
-class Risk:
+@packed()
+@dataclass(frozen=True, slots=True)
+class Risk(Slotted):
     instance_id: str
     label: str
     """The prediction."""

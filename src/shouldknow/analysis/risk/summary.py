@@ -77,9 +77,9 @@ def predict_errors(
 
     def part(scorer: Scorer, *, negative: bool) -> RiskPart:
         own = [pair for pair in zip(unseen, risks, strict=True) if (pair[0].label == inputs.negative_label) == negative]
-        seen = {outcome.instance.text_key for outcome in known}
-        fresh = (p for p, _ in own if p.instance.text_key not in seen and not inputs.trained_on(p))
-        answered = [LabelledPrediction(p, p.instance.label) for p in fresh if p.instance.label]
+        labelled = [(p, p.instance.label) for p, _ in own if p.instance.label and not inputs.trained_on(p)]
+        seen = {outcome.instance.text_key for outcome in known} if labelled else ()
+        answered = [LabelledPrediction(p, label) for p, label in labelled if p.instance.text_key not in seen]
         return _part(scorer, own, sample_groups(answered, MOST_KNOWN, lambda outcome: outcome.instance))
 
     def summarise() -> RiskSummary:

@@ -4,14 +4,14 @@ Each function gives *draws*: the value on the data, then one for each resample. 
 so the interval of a difference is `Estimate.of(after - before)`.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shouldknow.analysis.stats.intervals import Interval, group_totals
+from shouldknow.analysis.stats.intervals import Groups, Interval, group_totals
 
 FEWEST_GROUPS = 10
 """With fewer, a bootstrap's intervals are far too narrow, so there are none."""
@@ -47,7 +47,7 @@ def resample(groups: Sequence[str]) -> np.ndarray:
     return _times_drawn(len(names))[:, member]
 
 
-def ratio_draws(terms: ArrayLike, groups: Sequence[Hashable]) -> np.ndarray:
+def ratio_draws(terms: ArrayLike, groups: Groups) -> np.ndarray:
     """Return the draws of ratios of sums, as (ratios, draws). A ratio with no denominator is 0.
 
     `terms` is (items, ratios, 2): what each item adds to each ratio's numerator and denominator.
@@ -55,12 +55,12 @@ def ratio_draws(terms: ArrayLike, groups: Sequence[Hashable]) -> np.ndarray:
     totals = group_totals(np.reshape(terms, (len(groups), -1)), groups)
     # Sorted, so that the order of the rows makes no difference.
     totals = totals[np.lexsort(totals.round(9).T)]
-    pooled = group_totals(totals, (np.random.default_rng(0).permutation(len(totals)) % _MOST_GROUPS).tolist())
+    pooled = group_totals(totals, np.random.default_rng(0).permutation(len(totals)) % _MOST_GROUPS)
     sums = (_times_drawn(len(pooled)) @ pooled).T
     return sums[::2] / np.where(sums[1::2] > 0, sums[1::2], 1)
 
 
-def mean_estimate(values: Sequence[float] | np.ndarray, groups: Sequence[Hashable]) -> Estimate:
+def mean_estimate(values: Sequence[float] | np.ndarray, groups: Groups) -> Estimate:
     """Return the mean of one or more values, with its interval."""
     return Estimate.of(ratio_draws(np.column_stack([values, np.ones(len(values))]), groups)[0])
 

@@ -9,6 +9,8 @@ import scipy
 
 _IMAGINED_GROUPS = 2
 
+Groups = Sequence[Hashable] | np.ndarray
+
 
 @dataclass(frozen=True)
 class Interval:
@@ -31,11 +33,16 @@ class Rate:
     def of(cls, outcomes: Iterable[tuple[bool, Hashable]]) -> "Rate":
         """Count the hits, from each item's outcome and group."""
         pairs = list(outcomes)
-        if not pairs:
+        return cls.among(np.array([hit for hit, _ in pairs], bool), [group for _, group in pairs])
+
+    @classmethod
+    def among(cls, outcomes: np.ndarray, groups: Groups) -> "Rate":
+        """Count the hits, from an array of outcomes and the group of each."""
+        if not (items := len(outcomes)):
             return cls(0, 0, None, Interval(0.0, 1.0), 0.0)
-        hits, sizes = group_totals(np.array([(hit, 1) for hit, _ in pairs]), [group for _, group in pairs]).T
-        value, effective = float(hits.sum() / len(pairs)), _effective_items(hits, sizes)
-        return cls(int(hits.sum()), len(pairs), value, exact_bounds(value, effective, risk=0.025), effective)
+        hits, sizes = group_totals(np.column_stack([outcomes, np.ones(items, bool)]), groups).T
+        value, effective = float(hits.sum() / items), _effective_items(hits, sizes)
+        return cls(int(hits.sum()), items, value, exact_bounds(value, effective, risk=0.025), effective)
 
     def __str__(self) -> str:
         return "–" if self.value is None else f"{self.value:.1%} ({self.hits:,} of {self.items:,})"
@@ -67,10 +74,18 @@ def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
     return Interval(centre - margin, centre + margin)
 
 
-def group_totals(rows: np.ndarray, groups: Sequence[Hashable]) -> np.ndarray:
+def numbered(groups: Groups) -> np.ndarray:
+    """Return each item's group as a number, counting the groups from 0 in the order in which they first appear."""
+    if isinstance(groups, np.ndarray) and groups.dtype.kind == "i":
+        _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
+        return first.argsort().argsort()[inverse]
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    return np.fromiter(map(numbers.__getitem__, groups), int, len(groups))
+
+
+def group_totals(rows: np.ndarray, groups: Groups) -> np.ndarray:
     """Return the sum of each group's rows, in the order in which the groups first appear."""
-    numbers: dict[Hashable, int] = {}
-    codes = np.array([numbers.setdefault(group, len(numbers)) for group in groups], dtype=int)
+    codes = numbered(groups)
     return np.column_stack([np.bincount(codes, column) for column in rows.T])
 
 

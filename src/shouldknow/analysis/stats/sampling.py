@@ -1,6 +1,5 @@
 """Samples and folds that are the same in every run, and that cut no group apart."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import TypeVar
@@ -29,9 +28,12 @@ def groups_of(instances: Iterable[Instance]) -> list[str]:
 
     The groups themselves are not joined, or one common sentence would make a whole data set into a single unit.
     """
-    keys = [(instance.text_key, instance.group_key) for instance in instances]
-    first = dict(sorted(keys, reverse=True))
-    return [first[text] for text, _ in keys]
+    instances, first = list(instances), dict[str, str]()
+    texts = [instance.text_key for instance in instances]
+    for text, instance in zip(texts, instances, strict=True):
+        if (group := instance.group_key) < first.setdefault(text, group):
+            first[text] = group
+    return [first[text] for text in texts]
 
 
 def one_per_group(items: Iterable[T], most: int, instance: Callable[[T], Instance]) -> list[T]:
@@ -51,16 +53,17 @@ def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 def sample_groups(items: Sequence[T], most: int, instance: Callable[[T], Instance]) -> list[T]:
     """Return at most `most` items: whole groups in a fixed random order, and a part of the last."""
-    items = sorted(items, key=lambda item: sample_key(instance(item)))
     if len(items) <= most:
-        return items
-    groups: dict[str, list[T]] = defaultdict(list)
+        return sorted(items, key=lambda item: sample_key(instance(item)))
+    keys, kept = sorted({instance(item).group_key for item in items}), list[T]()
+    groups: dict[str, list[T]] = {keys[n]: [] for n in np.random.default_rng(0).permutation(len(keys))[:most]}
     for item in items:
-        groups[instance(item).group_key].append(item)
-    keys, kept = sorted(groups), list[T]()
-    for number in np.random.default_rng(0).permutation(len(keys)):
+        if (group := groups.get(instance(item).group_key)) is not None:
+            group.append(item)
+    for group in groups.values():
+        group.sort(key=lambda item: sample_key(instance(item)))
         # A few huge documents would otherwise fill the sample, and leave nothing to fold.
-        kept += groups[keys[number]][: max(most // (4 * FOLDS), most // len(keys))]
+        kept += group[: max(most // (4 * FOLDS), most // len(keys))]
         if len(kept) >= most:
             break
     return kept[:most]

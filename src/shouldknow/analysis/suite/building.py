@@ -108,4 +108,4 @@ def _copies(bases: Iterable[Instance], names: Names) -> Iterator[Instance]:
 
 
 def _ended(instance: Instance, ending: str) -> Instance:
-    return insert_word(instance, ending, len(instance.words)).instance
+    return insert_word(instance, ending, instance.word_count).instance

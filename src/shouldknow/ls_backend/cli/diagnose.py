@@ -1,14 +1,12 @@
 """The command that runs the whole analysis on files."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from shouldknow.analysis.core.errors import InputError
+from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.io.formats.datasets import DataReader
@@ -79,19 +77,8 @@ Rules = Annotated[
 ]
 
 
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Collect garbage seldom: searching millions of live records for cycles would take a third of the run."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1_000_000, 100, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
 @app.command()
-@_collecting_seldom()
+@collecting_seldom()
 @reads_data
 def diagnose(
     data: Data,

@@ -66,7 +66,7 @@ def compare(
         predictions = {instance.id: prediction for instance, prediction in unexplained(run.model, instances)}
         answers, renamed = {id: prediction.label for id, prediction in predictions.items()}, runner.answers(swapped)
         assessed = assess_all(dataset.only(explained), run.explanations, options=options, skills=skills)
-        items = under_global_cut(assessed, options.unit, every=True)
+        items = under_global_cut(assessed, options.unit)
         table = ScoreTable.of(items, options, skills)
         terms.append(
             {

@@ -1,6 +1,6 @@
 """Whether the model gives a one-way relation in both directions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 
 from shouldknow.analysis.counterfactuals.edits import swap_roles
@@ -19,15 +19,19 @@ _MUST_CHANGE = 0.8
 
 def search(corpus: Corpus, probe: Probe | None) -> Behaviour:
     """Propose it for the relations whose mirror images people label otherwise, and the model does not."""
-    pairs = [case for case in corpus.cases if case.instance.types]
-    counts = Counter((frame, case.truth) for case in pairs for frame, _ in _frames(case))
+    pairs = [(case, list(_frames(case))) for case in corpus.cases if case.instance.types]
+    counts: dict[Hashable, Counter[str | None]] = defaultdict(Counter)
+    for case, frames in pairs:
+        for frame, _ in frames:
+            counts[frame][case.truth] += 1
+    mirroring = defaultdict(list)
+    for case, frames in pairs:
+        known = ((counts[frame], counts[mirror]) for frame, mirror in frames if mirror in counts)
+        for truth in {truth for own, theirs in known for truth, count in theirs.items() if count >= own[truth]}:
+            mirroring[truth].append(case)
     cases, occurrences = [], 0
     for label in sorted({case.label for case in corpus.positive if case.instance.types}):
-        mirrored = [
-            case
-            for case in pairs
-            if any(counts[mirror, label] >= max(counts[frame, label], 1) for frame, mirror in _frames(case))
-        ]
+        mirrored = mirroring[label]
         labelled = [case.truth for case in mirrored if case.truth is not None]
         one_way = count_groups(mirrored) >= LEAST_GROUPS and labelled.count(label) <= _BOTH_WAYS * len(labelled)
         said = [case for case in mirrored if case.label == label]

@@ -16,7 +16,6 @@ from shouldknow.analysis.io.formats.base import Name, Record, SeenIds, uncollect
 from shouldknow.analysis.io.formats.spelling import folded, labels_of, usual_spellings
 
 VERSION = 1
-_NONE_UNREAD: frozenset[int] = frozenset()
 
 
 class _Line(Record):
@@ -29,19 +28,18 @@ class _Line(Record):
     model: Name = ""
     explainer: str = ""
     settings: dict[str, Any] = Field(default_factory=dict)
-    unread: frozenset[int] = _NONE_UNREAD
+    unread: frozenset[int] = frozenset()
     diagnostics: dict[str, float] = Field(default_factory=dict)
     trained_on: bool | None = None
 
-    def explanation(self, instance: Instance, spellings: Mapping[str, str]) -> Explanation:
+    def explanation(self, instance: Instance, spellings: Mapping[str, str], settings: Mapping[str, Any]) -> Explanation:
         remedy = "Give one weight per word, in the order that `shouldknow explain` lists them."
-        if len(self.weights) != len(instance.offsets):
-            raise InputError(f"{self.id!r} has {len(instance.offsets)} words but {len(self.weights)} weights. {remedy}")
+        if len(self.weights) != instance.word_count:
+            raise InputError(f"{self.id!r} has {instance.word_count} words but {len(self.weights)} weights. {remedy}")
         if max(map(abs, self.weights), default=0) > limits.WEIGHT:
             raise InputError(f"{self.id!r} has a weight beyond the limit of ±{limits.WEIGHT:g}. Scale them down.")
         if self.words is not None:
-            # Not `instance.words`, which would keep every word of the data set in memory.
-            words = [instance.text[start:end] for start, end in instance.offsets]
+            words = list(instance.words)
             if self.words != words and [w.lower() for w in self.words] != [w.lower() for w in words]:
                 raise InputError(f"the words of {self.id!r} differ from the data's. {remedy}")
         if not all(0 <= position < len(self.weights) for position in self.unread):
@@ -54,8 +52,8 @@ class _Line(Record):
             probabilities,
             model=self.model,
             explainer=self.explainer,
-            settings=self.settings,
-            unread=self.unread or _NONE_UNREAD,
+            settings=settings,
+            unread=self.unread,
             diagnostics=self.diagnostics,
             trained_on=self.trained_on,
         )
@@ -65,13 +63,14 @@ class _Line(Record):
 def read_explanations(path: Path | str, dataset: Dataset, *, encoding: str | None = None) -> dict[str, Explanation]:
     """Return the explanations of `dataset`'s instances, by id, with labels spelt as the data spells them."""
     source, seen, spellings = TextFile.read(path, encoding or AUTO), SeenIds(), usual_spellings(labels_of(dataset))
-    found = {}
+    found, settings = {}, dict[str, Any]()
     for place, record in source.json_records():
         with source.at(place):
             line = _Line.model_validate(record)
             seen.add(line.id, place)
-            if line.id in dataset.by_id:
-                found[line.id] = line.explanation(dataset.by_id[line.id], spellings)
+            if instance := dataset.by_id.get(line.id):
+                settings = settings if line.settings == settings else line.settings
+                found[instance.id] = line.explanation(instance, spellings, settings)
             else:
                 source.account.leave_out("explanation", "whose id matches no instance", place=repr(line.id))
     if not found:

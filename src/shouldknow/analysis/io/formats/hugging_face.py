@@ -55,7 +55,7 @@ def _row(dataset: Dataset, instance: Instance) -> dict[str, Any]:
         row |= {role: instance.name(entity) if entity else "", f"{role}_start": start, f"{role}_end": end}
         row[f"{role}_type"] = kind
     judgments = [j for j in dataset.judgments_of(instance.id) if j.counts and not j.abstains]
-    votes = (sum(position in j.highlights for j in judgments) for position in range(len(instance.words)))
+    votes = (sum(position in j.highlights for j in judgments) for position in range(instance.word_count))
     return row | {
         "annotators": len(judgments),
         "rationale": [count / (len(judgments) or 1) for count in votes],

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -12,6 +13,7 @@ from shouldknow.analysis.core.records import ABSTENTIONS, NO_RELATION, Dataset
 log = logging.getLogger(__name__)
 
 
+@lru_cache(4096)
 def folded(label: str) -> str:
     """Return what is the same for spellings that differ only in case, or in how an accent is encoded."""
     return normalize("NFC", label).casefold()

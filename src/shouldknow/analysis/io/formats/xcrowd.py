@@ -28,10 +28,10 @@ class _Rows:
     marks: dict[int, bool] = field(default_factory=dict)
 
     def join(self, instance: Instance) -> list[Judgment]:
-        if self.marks.keys() != set(range(len(instance.words))):
+        if self.marks.keys() != set(range(instance.word_count)):
             raise InputError(
                 f"{self.annotator} judged {len(self.marks)} words of {instance.id!r}, which has "
-                f"{len(instance.words)}. Check that the file is whole and belongs to this data."
+                f"{instance.word_count}. Check that the file is whole and belongs to this data."
             )
         highlights = frozenset(position for position, marked in self.marks.items() if marked)
         return [Judgment(instance.id, self.annotator, self.label, highlights)]

@@ -28,16 +28,16 @@ Fact = str
 def between(instance: Instance) -> range:
     """Return the words from one entity to the other, or all of a text that has no pair."""
     if not (instance.subject and instance.object):
-        return range(len(instance.words))
+        return range(instance.word_count)
     return range(min(e.end for e in instance.entities), max(e.start for e in instance.entities))
 
 
 def stretch(instance: Instance, margin: int = 0) -> range:
     """Return the entities, all between them, and `margin` words on either side."""
     if instance.types is None:
-        return range(len(instance.words))
+        return range(instance.word_count)
     first, last = min(instance.entity_words), max(instance.entity_words)
-    return range(max(first - margin, 0), min(last + 1 + margin, len(instance.words)))
+    return range(max(first - margin, 0), min(last + 1 + margin, instance.word_count))
 
 
 def instance_facts(instance: Instance) -> list[Fact]:
@@ -48,7 +48,7 @@ def instance_facts(instance: Instance) -> list[Fact]:
         return [f"the text has “{word}”" for word in words]
     facts = [f"“{word}” stands between the entities" for word in words]
     for tags in (instance.meta.get(key) for key in _TAG_KEYS):
-        if isinstance(tags, list | tuple) and len(tags) == len(instance.words):
+        if isinstance(tags, list | tuple) and len(tags) == instance.word_count:
             facts += [f"a word tagged {tags[p]} stands between the entities" for p in inner]
     facts += [f"more than {gap} words part the entities" for gap in _GAPS if len(inner) > gap]
     facts += ["the entities touch"] * (not inner)

@@ -1,7 +1,7 @@
 """Logistic regression on the wording. It errs elsewhere than a network does, so their disagreement is telling."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -39,7 +39,7 @@ class SecondOpinion:
         instances = [prediction.instance for prediction in predictions]
         fresh = _entities_by_text(instances)
         table = self._counter.transform(
-            _wording(i, fresh[i.text].union(self._entities.get(i.text, ()))) for i in instances
+            _wording(i, {*fresh[i.text], *self._entities.get(i.text, ())}) for i in instances
         )
         rows: dict[tuple[str, int], list[int]] = defaultdict(list)
         for n, prediction in enumerate(predictions):
@@ -71,14 +71,14 @@ class SecondOpinion:
         return LogisticRegression(C=0.5, solver="liblinear", random_state=0).fit(self._table[rows], has[rows])
 
 
-def _entities_by_text(instances: Iterable[Instance]) -> dict[str, set[Entity]]:
-    found: dict[str, set[Entity]] = defaultdict(set)
+def _entities_by_text(instances: Iterable[Instance]) -> dict[str, tuple[Entity, ...]]:
+    found: dict[str, tuple[Entity, ...]] = {}
     for instance in instances:
-        found[instance.text].update(instance.entities)
+        found[instance.text] = tuple({*found.get(instance.text, ()), *instance.entities})
     return found
 
 
-def _wording(instance: Instance, entities: Set[Entity]) -> list[str]:
+def _wording(instance: Instance, entities: Iterable[Entity]) -> list[str]:
     words, inner = [word.casefold() for word in instance.words], between(instance)[:_MOST_WORDS]
     if not (instance.subject and instance.object):
         return ["", *words[:_MOST_WORDS], *map(" ".join, pairwise(words[:_MOST_WORDS]))]

@@ -130,7 +130,7 @@ def _instance(line: _Line, default_id: str) -> Instance:
 
 def positions_of(instance: Instance, spans: Sequence[Span]) -> frozenset[int]:
     """Return the positions of the words that a file's spans cover."""
-    length, unit = (len(instance.offsets), "words") if instance.pretokenised else (len(instance.text), "characters")
+    length, unit = (instance.word_count, "words") if instance.pretokenised else (len(instance.text), "characters")
     for start, end in spans:
         if not 0 <= start <= end <= length:
             check_span((start, end), length, what="highlight", unit=unit)
