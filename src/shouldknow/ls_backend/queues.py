@@ -13,13 +13,15 @@ from typing import Any, Protocol
 
 from redis import Redis, RedisError
 from rq import Queue
+from rq.exceptions import InvalidJobOperation, NoSuchJobError
+from rq.job import Job as QueuedJob
 from rq.serializers import JSONSerializer
 
 from shouldknow.analysis.core.errors import ServiceError
 from shouldknow.ls_backend.settings import Settings
 
 BEAT_SECONDS = 2
-_SILENT_SECONDS = 15
+SILENT_SECONDS = 15
 """After this long without a sign of life, a worker is no longer counted."""
 _FAILURE_KEPT_SECONDS = 24 * 3600
 _WAITING_SECONDS = 600
@@ -38,6 +40,8 @@ class QueueName(StrEnum):
     TRAIN = "train"
 
 
+FILES = "files"
+"""The queue of `--queue`, which comes after all of a live project's. No project needs a worker on it."""
 LANES = (*[QueueName.ALIGN] * min(max((os.cpu_count() or 1) // 2, 2), 4), QueueName.BULK, QueueName.TRAIN)
 """The queue of each worker on one machine. No long job, and no one slow submit, then keeps a flag waiting."""
 _QUEUE_OF = {"sync_task": QueueName.ALIGN, "publish": QueueName.ALIGN}
@@ -98,7 +102,7 @@ class RedisQueue:
         self._prefix = f"shouldknow-{settings.secrets().install}"
         self.queues = {
             queue_name: Queue(f"{self._prefix}-{queue_name}", connection=self.redis, serializer=JSONSerializer)
-            for queue_name in QueueName
+            for queue_name in (*QueueName, FILES)
         }
 
     def check(self) -> None:
@@ -122,30 +126,71 @@ class RedisQueue:
         while time.monotonic() < deadline and not (queued.is_finished or queued.is_failed):
             time.sleep(_POLL_SECONDS)
 
+    def batch_key(self, run_id: str, number: int) -> str:
+        return f"{self._prefix}:batch:{run_id}-{number}"
+
+    def submit_batch(self, run_id: str, number: int, message: str, *, kept_seconds: int) -> None:
+        """Start a batch's list with `message`, and queue the job that answers it."""
+        key, pipeline = self.batch_key(run_id, number), self.redis.pipeline()
+        self.queues[FILES].enqueue(
+            "shouldknow.ls_backend.worker.perform_batch",
+            run_id,
+            number,
+            job_id=f"{run_id}-{number}",
+            description=f"batch {number} of run {run_id}",
+            job_timeout=_JOB_SECONDS[QueueName.BULK],
+            result_ttl=0,
+            failure_ttl=kept_seconds,
+            pipeline=pipeline,
+        )
+        pipeline.rpush(key, message)
+        pipeline.expire(key, kept_seconds)
+        pipeline.execute()
+
+    def waiting_batches(self, run_id: str) -> set[int]:
+        """Return the numbers of a run's batches that no worker has taken."""
+        ids = (id.partition("-") for id in self.queues[FILES].get_job_ids())
+        return {int(number) for run, _, number in ids if run == run_id}
+
+    def drop_batch(self, run_id: str, number: int, *, abandoned: bool) -> None:
+        """Delete a batch, and its job too unless a worker is at it, which then does that."""
+        self.redis.delete(self.batch_key(run_id, number))
+        if self.queues[FILES].remove(id := f"{run_id}-{number}") or abandoned:
+            with suppress(NoSuchJobError, InvalidJobOperation), self.redis.pipeline() as pipeline:
+                QueuedJob.fetch(id, self.redis, JSONSerializer).delete(pipeline)
+                pipeline.execute()
+
     def throttle(self, name: str, seconds: float) -> bool:
         return bool(self.redis.set(f"{self._prefix}:turn:{name}", 1, nx=True, px=max(int(1000 * seconds), 1)))
 
     def reset_throttle(self, name: str) -> None:
         self.redis.delete(f"{self._prefix}:turn:{name}")
 
-    def beat(self, worker: str, queue_names: Collection[QueueName]) -> None:
+    def beat(self, worker: str, queue_names: Collection[str]) -> None:
         """Note that a worker is alive. RQ's own register keeps a killed one for minutes, and can lose a live one."""
         now = self._now()
         for queue_name in queue_names:
             self.redis.zadd(self._alive(queue_name), {worker: now})
-            self.redis.zremrangebyscore(self._alive(queue_name), 0, now - _SILENT_SECONDS)
+            self.redis.zremrangebyscore(self._alive(queue_name), 0, now - SILENT_SECONDS)
 
     def leave(self, worker: str) -> None:
-        for queue_name in QueueName:
+        for queue_name in self.queues:
             self.redis.zrem(self._alive(queue_name), worker)
 
     def state(self) -> QueueState:
-        since = self._now() - _SILENT_SECONDS
-        alive: dict[QueueName, Any] = {n: self.redis.zrangebyscore(self._alive(n), since, "inf") for n in QueueName}
-        waiting = sum(map(len, self.queues.values()))
+        alive = self._workers_on(self.queues)
+        waiting = sum(len(self.queues[queue_name]) for queue_name in QueueName)
         return QueueState("redis", waiting, len(set().union(*alive.values())), [n for n in QueueName if not alive[n]])
 
-    def _alive(self, queue_name: QueueName) -> str:
+    def file_workers(self) -> int:
+        """Return how many workers take batches."""
+        return len(self._workers_on([FILES])[FILES])
+
+    def _workers_on(self, queue_names: Collection[str]) -> dict[str, Any]:
+        since = self._now() - SILENT_SECONDS
+        return {name: self.redis.zrangebyscore(self._alive(name), since, "inf") for name in queue_names}
+
+    def _alive(self, queue_name: str) -> str:
         return f"{self._prefix}:alive:{queue_name}"
 
     def _now(self) -> int:

@@ -14,8 +14,9 @@ from rq.serializers import JSONSerializer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend import jobs
+from shouldknow.ls_backend.distributed.batches import answer_batch
 from shouldknow.ls_backend.project.workspace import Workspace
-from shouldknow.ls_backend.queues import BEAT_SECONDS, Job, QueueName, RedisQueue
+from shouldknow.ls_backend.queues import BEAT_SECONDS, FILES, Job, QueueName, RedisQueue
 
 # RQ finds a job's function by name and passes it only JSON, so the rest has to wait here.
 _running: tuple[Workspace, RedisQueue] | None = None
@@ -32,26 +33,30 @@ class _Worker(SimpleWorker):
         super().request_stop(signum, frame)
 
 
-def run_worker(
-    workspace: Workspace, queue_names: Collection[QueueName] = tuple(QueueName), *, burst: bool = False
-) -> None:
-    """Work until stopped, or with `burst` until the queues are empty."""
+def run_worker(workspace: Workspace, queue_names: Collection[str] = tuple(QueueName), *, burst: bool = False) -> None:
+    """Work until stopped, or with `burst` until the queues are empty. Whoever takes `bulk` takes `files` too."""
     global _running
     if workspace.settings.redis_url is None:
         raise InputError("A worker needs Redis. Set REDIS_URL; without it, the backend runs the jobs itself.")
     queue = RedisQueue(workspace.settings, patient=True)
     queue.check()
-    workspace.studio.check()
+    queue_names = {*queue_names, FILES} if QueueName.BULK in queue_names else {*queue_names}
+    if live := queue_names != {FILES}:
+        if workspace.settings.url is None:
+            remedy = "Give --url and --token or, to explain only files, add --queue files."
+            raise InputError(f"No Label Studio is known. {remedy}")
+        workspace.studio.check()
     workspace.store.project_ids()
     _running = workspace, queue
     name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
     if not burst:
         threading.Thread(target=_beat, args=(queue, name, queue_names), daemon=True, name="beat").start()
         workspace.copies.start_upkeep()
+    if live and not burst:
         # A worker that was killed took its job with it.
         queue.reset_throttle("sweep")
         jobs.start_sweeping(workspace, queue)
-    served = [queue.queues[own] for own in QueueName if own in queue_names]
+    served = [own for queue_name, own in queue.queues.items() if queue_name in queue_names]
     while True:
         with suppress(RedisError):
             _Worker(served, connection=queue.redis, serializer=JSONSerializer).work(burst=burst)
@@ -63,7 +68,7 @@ def run_worker(
         queue.leave(name)
 
 
-def _beat(queue: RedisQueue, name: str, queue_names: Collection[QueueName]) -> None:
+def _beat(queue: RedisQueue, name: str, queue_names: Collection[str]) -> None:
     while True:
         with suppress(RedisError):
             queue.beat(name, queue_names)
@@ -77,3 +82,9 @@ def perform(name: str, *arguments: int) -> None:
     job = Job(name, arguments)
     queue.reset_throttle(str(job))
     jobs.run(workspace, job, queue)
+
+
+def perform_batch(run_id: str, number: int) -> None:
+    """Answer a batch of `--queue`. Jobs in Redis name this function too."""
+    assert _running is not None, "start workers with `shouldknow worker`"
+    answer_batch(*_running, run_id, number)

@@ -39,14 +39,17 @@ from shouldknow.ls_backend.cli.model_options import (
 )
 from shouldknow.ls_backend.cli.options import (
     Data,
+    Home,
     Judgments,
     Negatives,
     OutFolder,
     Patch,
     ProjectFileOption,
+    Queue,
     Seed,
 )
 from shouldknow.ls_backend.cli.reading import reads_data
+from shouldknow.ls_backend.distributed import workers_for
 from shouldknow.ls_backend.explainers import get_explainer
 from shouldknow.ls_backend.models import Markers, load_model, match_model
 
@@ -116,6 +119,8 @@ def diagnose(
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    queue: Queue = False,
+    home: Home = None,
     *,
     reader: DataReader,
 ) -> None:
@@ -133,6 +138,8 @@ def diagnose(
         raise InputError("Give either --model or --explanations.")
     if explanations is not None and explainer is not None:
         raise InputError("--explanations are already explained. Leave out --explainer, or give --model instead.")
+    if explanations is not None and queue:
+        raise InputError("--explanations are already explained. Leave out --queue, or give --model instead.")
     if unseen_explanations and not (unseen and explanations):
         raise InputError("--unseen-explanations goes with --unseen and --explanations. Add those, or leave it out.")
     names = () if explainer is None else dict.fromkeys(name.strip() for name in explainer.split(","))
@@ -158,19 +165,21 @@ def diagnose(
     pool, trained_on = (reader.read_other(p, negatives=negatives) if p else Dataset(()) for p in (unseen, training))
     if model is not None:
         spec = model_spec(model, markers, rename, allow_pickle, allow_remote_code)
-        loaded = load_model(match_model(spec, label_counts(dataset), negative_label=options.negative_label))
-        result = diagnose_model(
-            dataset,
-            loaded,
-            options,
-            explainers=methods,
-            seed=seed,
-            unseen=pool,
-            training=trained_on,
-            embed=embedder_for(embedder, loaded, pool),
-            rules=rules,
-            cache=out,
-        )
+        with workers_for(spec if queue else None, home) as workers:
+            loaded = load_model(match_model(spec, label_counts(dataset), negative_label=options.negative_label))
+            result = diagnose_model(
+                dataset,
+                loaded,
+                options,
+                explainers=methods,
+                seed=seed,
+                unseen=pool,
+                training=trained_on,
+                embed=embedder_for(embedder, loaded, pool),
+                rules=rules,
+                cache=out,
+                workers=workers,
+            )
     elif explanations is not None:
         inputs = from_files(explanations, dataset, pool, unseen_explanations, reader.options.encoding)
         inputs = inputs.matched(dataset, renames(rename), options)

@@ -25,8 +25,9 @@ from shouldknow.ls_backend.cli.model_options import (
     Rename,
     model_spec,
 )
-from shouldknow.ls_backend.cli.options import Data, Negatives, Patch, Seed
+from shouldknow.ls_backend.cli.options import Data, Home, Negatives, Patch, Queue, Seed
 from shouldknow.ls_backend.cli.reading import reads_data
+from shouldknow.ls_backend.distributed import workers_for
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import Markers, Model, load_model, match_model
@@ -77,6 +78,8 @@ def explain(
     rename: Rename = None,
     allow_pickle: AllowPickle = False,
     allow_remote_code: AllowRemoteCode = False,
+    queue: Queue = False,
+    home: Home = None,
     *,
     reader: DataReader,
 ) -> None:
@@ -103,7 +106,8 @@ def explain(
     def explained(loaded: Model | None = None) -> Iterator[tuple[Instance, Explanation]]:
         loaded = loaded or load_model(spec)
         sampling = samples is not None or accuracy is not None or entity_words or hide_types
-        explanations = explain_all(loaded, method or named(default_explainer(loaded, sampling=sampling)), instances)
+        run = workers.explain_all if workers else explain_all
+        explanations = run(loaded, method or named(default_explainer(loaded, sampling=sampling)), instances)
         for explanation in track(explanations, "Explaining", total=len(instances)):
             answered.append(explanation.instance_id)
             yield dataset.by_id[explanation.instance_id], explanation
@@ -116,9 +120,10 @@ def explain(
             own = selected_words(found)
             yield result_of(loaded, instance, found, share=size, rationale=own, random_orders=random_orders, seed=seed)
 
-    if to is Output.ERASER:
-        write_results(out, results())
-    else:
-        write_explanations(out, explained())
+    with workers_for(spec if queue else None, home) as workers:
+        if to is Output.ERASER:
+            write_results(out, results())
+        else:
+            write_explanations(out, explained())
     missing = len(instances) - len(answered)
     print(f"Wrote {counted(len(answered), 'explanation')} to {out}." + f" No prediction: {missing}." * bool(missing))

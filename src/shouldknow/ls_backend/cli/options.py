@@ -31,6 +31,9 @@ Home = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Where shouldknow keeps its state (~/.shouldknow).", rich_help_panel=_CONNECTION),
 ]
+Queue = Annotated[
+    bool, typer.Option("--queue", help="Have the workers explain, on any machines.", rich_help_panel=_CONNECTION)
+]
 Url = Annotated[
     str | None, typer.Option(help="Label Studio's address, or LABEL_STUDIO_URL.", rich_help_panel=_CONNECTION)
 ]

@@ -77,7 +77,7 @@ def _inputs(arguments: Mapping[str, Any]) -> Iterator[Path]:
                 source = ModelSpec(source=value).resolved().source
                 for path in filter(Path.is_absolute, map(Path, (source, source.rpartition(":")[0]))):
                     yield from (p for pattern in _MODEL for p in path.glob(pattern)) if path.is_dir() else [path]
-    if "home" in arguments:
+    if "home" in arguments and arguments.get("queue", True):
         from shouldknow.ls_backend.settings import Settings
 
         yield from Settings.given(home=arguments["home"]).stored()

@@ -154,7 +154,7 @@ def serve(
 @app.command()
 def worker(
     queue: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Take only align, bulk or train jobs. Repeatable.")
+        list[str] | None, typer.Option(metavar="NAME", help="Take only align, bulk, train or files jobs. Repeatable.")
     ] = None,
     burst: Annotated[bool, typer.Option("--burst", help="Stop when the queues are empty.")] = False,
     home: Home = None,
@@ -164,17 +164,17 @@ def worker(
     """Run one worker alone. It also syncs every project periodically."""
     from shouldknow.ls_backend.logs import log_as
     from shouldknow.ls_backend.project.workspace import Workspace
-    from shouldknow.ls_backend.queues import QueueName
+    from shouldknow.ls_backend.queues import FILES, QueueName
     from shouldknow.ls_backend.settings import Settings
     from shouldknow.ls_backend.worker import run_worker
 
-    if unknown := set(queue or ()) - set(QueueName):
-        raise unknown_name("queue", min(unknown), QueueName)
+    if unknown := set(queue or ()) - {*QueueName, FILES}:
+        raise unknown_name("queue", min(unknown), (*QueueName, FILES))
     settings = Settings.load(home=home, url=url, token=token)
     log_as("worker", settings)
     # RQ answers a second Ctrl-C with SystemExit.
     with suppress(KeyboardInterrupt, SystemExit):
-        run_worker(Workspace(settings), [lane for lane in QueueName if lane in (queue or QueueName)], burst=burst)
+        run_worker(Workspace(settings), queue or tuple(QueueName), burst=burst)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from pydantic import TypeAdapter
 
@@ -32,6 +33,18 @@ _EXPLANATION, _TRIALS = TypeAdapter(Explanation), TypeAdapter(list[Trial])
 log = logging.getLogger(__name__)
 
 
+class Elsewhere(Protocol):
+    """Other processes, which do what the functions of these names do."""
+
+    def explain_despite(
+        self, failures: tuple[type[Exception], ...], model: Model, explainer: Explainer, instances: Iterable[Instance]
+    ) -> Iterator[Explanation]: ...
+
+    def try_all(
+        self, model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance]
+    ) -> Iterator[list[Trial]]: ...
+
+
 def diagnose_model(
     dataset: Dataset,
     model: Model,
@@ -46,6 +59,7 @@ def diagnose_model(
     evaluation: Collection[str] | None = None,
     extra_flags: Iterable[Flag] = (),
     cache: Path | None = None,
+    workers: Elsewhere | None = None,
 ) -> Diagnosis:
     """Diagnose a model that has the data's labels, keeping its answers in the folder `cache`.
 
@@ -72,16 +86,16 @@ def diagnose_model(
         comparison, explainer = None, explainers[0]
         if len(explainers) > 1 and chosen:
             job = " ".join(explainer.key for explainer in explainers)
-            rows = kept.each(job, chosen, partial(_try, model, explainers), _TRIALS)
+            rows = kept.each(job, chosen, partial(_try, model, explainers, workers), _TRIALS)
             trials = [[replace(t, explanation=_of(said[id], t.explanation)) for t in row] for id, row in rows.items()]
             comparison, explained = rank_explainers(explainers, trials, dataset.only(chosen), options)
             explainer = next(explainer for explainer in explainers if explainer.name == comparison.recommended)
         else:
-            explained = _explain(model, explainer, chosen, said, kept, "Explaining")
+            explained = _explain(model, explainer, chosen, said, kept, "Explaining", workers)
         # Error prediction makes no use of the weights behind a negative prediction, which most pairs get.
         others = {instance.id: prediction for instance, prediction in unexplained(cached, unseen.instances)}
         positive = [unseen.by_id[id] for id, found in others.items() if found.label != options.negative_label]
-        others |= _explain(model, explainer, positive, others, kept, "Explaining the unseen items")
+        others |= _explain(model, explainer, positive, others, kept, "Explaining the unseen items", workers)
         found = diagnose(
             dataset,
             {id: replace(said[id], model=model.version) for id in said} | explained,
@@ -105,9 +119,11 @@ def _explain(
     said: dict[str, Explanation],
     kept: AnswerCache,
     doing: str,
+    workers: Elsewhere | None,
 ) -> dict[str, Explanation]:
     def work(new: Sequence[Instance]) -> Iterator[tuple[str, Explanation]]:
-        made = explain_despite((NoPredictionError, InputError), model, explainer, new)
+        explain = workers.explain_despite if workers else explain_despite
+        made = explain((NoPredictionError, InputError), model, explainer, new)
         return ((explanation.instance_id, explanation) for explanation in track(made, doing, total=len(new)))
 
     found = kept.each(explainer.key, instances, work, _EXPLANATION)
@@ -116,8 +132,11 @@ def _explain(
     return {id: _of(said[id], explanation) for id, explanation in found.items()}
 
 
-def _try(model: Model, explainers: Sequence[Explainer], new: Sequence[Instance]) -> Iterator[tuple[str, list[Trial]]]:
-    return ((row[0].explanation.instance_id, row) for row in trials_of(model, explainers, new))
+def _try(
+    model: Model, explainers: Sequence[Explainer], workers: Elsewhere | None, new: Sequence[Instance]
+) -> Iterator[tuple[str, list[Trial]]]:
+    rows = trials_of(model, explainers, new, workers.try_all if workers else None)
+    return ((row[0].explanation.instance_id, row) for row in rows)
 
 
 def _of(prediction: Explanation, explanation: Explanation) -> Explanation:

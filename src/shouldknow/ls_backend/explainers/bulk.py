@@ -56,10 +56,14 @@ def _explain(
 
 
 def explain_by_id(
-    model: Model, explainer: Explainer, instances: Sequence[Instance], doing: str
+    model: Model,
+    explainer: Explainer,
+    instances: Sequence[Instance],
+    doing: str,
+    run: Callable[..., Iterator[Explanation]] = explain_all,
 ) -> dict[str, Explanation]:
     """Return the instances' explanations by id, under a progress bar that says `doing`."""
-    found = explain_all(model, explainer, instances)
+    found = run(model, explainer, instances)
     return {e.instance_id: e for e in track(found, doing, total=len(instances))} if instances else {}
 
 

@@ -1,7 +1,7 @@
 """Running several explainers on the same instances, to learn which to trust."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,9 +28,15 @@ def _clock() -> float:
     return time.process_time() if cores() == 1 else time.perf_counter()
 
 
-def trials_of(model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance]) -> Iterator[list[Trial]]:
-    """Yield for each instance a trial of each explainer, and last one of random weights."""
-    return track(try_all(model, [*explainers, Random()], instances), "Comparing explainers", total=len(instances))
+def trials_of(
+    model: Model,
+    explainers: Sequence[Explainer],
+    instances: Sequence[Instance],
+    instead: Callable[..., Iterator[list[Trial]]] | None = None,
+) -> Iterator[list[Trial]]:
+    """Yield for each instance a trial of each explainer, and last one of random weights. `instead` is a `try_all`."""
+    tried = (instead or try_all)(model, [*explainers, Random()], instances)
+    return track(tried, "Comparing explainers", total=len(instances))
 
 
 def rank_explainers(
@@ -43,10 +49,12 @@ def rank_explainers(
     return comparison, {t.explanation.instance_id: t.explanation for t in trials[comparison.recommended]}
 
 
-def try_all(model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance]) -> Iterator[list[Trial]]:
-    """Yield a trial of each explainer for each instance."""
+def try_all(
+    model: Model, explainers: Sequence[Explainer], instances: Sequence[Instance], *, warm: bool = False
+) -> Iterator[list[Trial]]:
+    """Yield a trial of each explainer for each instance. They are `warm` if they have run on this model before."""
     # Imports and faster copies are paid for once, and would otherwise be charged to the first instance.
-    for explainer in explainers:
+    for explainer in () if warm else explainers:
         check_explainer(explainer, model)
         explainer.explain(model, instances[0])
     return for_each(model, partial(_try, model, explainers), instances)

@@ -21,11 +21,12 @@ from shouldknow.analysis.suite import run as testing
 from shouldknow.ls_backend.diagnosis.checks import check_data, check_labels
 from shouldknow.ls_backend.diagnosis.embedding import embedder_for
 from shouldknow.ls_backend.diagnosis.run import diagnose_model
+from shouldknow.ls_backend.distributed import workers_for
 from shouldknow.ls_backend.library import given
 from shouldknow.ls_backend.library.arguments import Ids, Names, Seed
 from shouldknow.ls_backend.library.data import AnySuite, Data, dataset_of, name_of, optional, options_for, suite_of
 from shouldknow.ls_backend.library.explaining import explainer_of
-from shouldknow.ls_backend.library.models import AnyModel, loaded, matched
+from shouldknow.ls_backend.library.models import AnyModel, for_workers, loaded, matched
 from shouldknow.ls_backend.library.spelling import public
 from shouldknow.ls_backend.training.comparison import SAMPLE, compare_models
 
@@ -47,6 +48,8 @@ def diagnose(
     embed: Embed | None = None,
     extra_flags: Iterable[Flag] | Any = (),
     rules: bool = False,
+    queue: bool = False,
+    home: Path | str | None = None,
 ) -> Diagnosis:
     """Find where a model is wrong, what it relies on, and how its reasons compare with people's.
 
@@ -55,11 +58,14 @@ def diagnose(
     `out` is a folder for the report, in which a rerun finds the model's answers.
     `rename` maps the model's labels to the data's. No score rests on a text in `training`. `unseen` items get a risk
     of error. Readiness rests on the ids in `evaluation`, by default on the items that the data marks as such.
+    `queue` and `home` are as in `explain`.
     """
     if explanations is None and model is None:
         raise ArgumentError("diagnose() needs a model, as in diagnose(data, model=model), or explanations.")
     if explanations is not None and explainer is not None:
         raise ArgumentError("The explanations are already made. Leave out explainer, or leave them out.")
+    if explanations is not None and queue:
+        raise ArgumentError("The explanations are already made. Leave out queue, or leave them out.")
     name, title = name_of(dataset, "dataset"), name_of(dataset).name
     dataset, taught = dataset_of(dataset), optional(training)
     shared: dict[str, Any] = {"evaluation": evaluation, "extra_flags": given.flags(extra_flags), "rules": rules}
@@ -68,19 +74,22 @@ def diagnose(
         listed = explainer if isinstance(explainer, list | tuple) else [explainer] * (explainer is not None)
         methods = [explainer_of(one, seed) for one in listed]
         check_data(dataset, options, path=name)
-        model = matched(model, label_counts(dataset), options.negative_label, rename)
-        found = diagnose_model(
-            dataset,
-            model,
-            options,
-            explainers=methods,
-            seed=seed,
-            unseen=pool,
-            training=taught,
-            embed=embed or embedder_for(None, model, pool),
-            cache=None if out is None else Path(out),
-            **shared,
-        )
+        model, spec = for_workers(model) if queue else (model, None)
+        with workers_for(spec, home) as workers:
+            model = matched(model, label_counts(dataset), options.negative_label, rename)
+            found = diagnose_model(
+                dataset,
+                model,
+                options,
+                explainers=methods,
+                seed=seed,
+                unseen=pool,
+                training=taught,
+                embed=embed or embedder_for(None, model, pool),
+                cache=None if out is None else Path(out),
+                workers=workers,
+                **shared,
+            )
     else:
         options = options or AnalysisOptions()
         made = given.Made(

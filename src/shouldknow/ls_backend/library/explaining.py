@@ -1,6 +1,7 @@
 """Weighing the words behind a model's predictions."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -9,10 +10,11 @@ from shouldknow.analysis.core.errors import ArgumentError
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
 from shouldknow.analysis.report.results import Explanations
 from shouldknow.ls_backend import explainers
+from shouldknow.ls_backend.distributed import workers_for
 from shouldknow.ls_backend.explainers import Explainer
 from shouldknow.ls_backend.library.arguments import Seed
 from shouldknow.ls_backend.library.data import Data, dataset_of
-from shouldknow.ls_backend.library.models import AnyModel, loaded
+from shouldknow.ls_backend.library.models import AnyModel, for_workers, loaded
 from shouldknow.ls_backend.library.spelling import public
 
 
@@ -40,15 +42,27 @@ def get_explainer(
 
 
 @public
-def explain(data: Data, model: AnyModel, *, explainer: Any = None, seed: Seed = 0) -> Explanations:
+def explain(
+    data: Data,
+    model: AnyModel,
+    *,
+    explainer: Any = None,
+    seed: Seed = 0,
+    queue: bool = False,
+    home: Path | str | None = None,
+) -> Explanations:
     """Predict each item and weigh each of its words, as the command does. Returns the explanations by id.
 
     `explainer` is a name, or comes from `get_explainer`. By default it is the one that suits the model.
+    With `queue`, the workers explain. They are found as `connect` finds them, through the settings of `home`.
     """
     method = None if explainer is None else explainer_of(explainer, seed)
-    dataset, model = dataset_of(data), loaded(model)
-    method = method or explainer_of(explainers.default_explainer(model), seed)
-    return Explanations(explainers.explain_by_id(model, method, dataset.instances, "Explaining"), dataset)
+    dataset = dataset_of(data)
+    model, spec = for_workers(model) if queue else (model, None)
+    with workers_for(spec, home) as workers:
+        model, run = loaded(model), workers.explain_all if workers else explainers.explain_all
+        method = method or explainer_of(explainers.default_explainer(model), seed)
+        return Explanations(explainers.explain_by_id(model, method, dataset.instances, "Explaining", run), dataset)
 
 
 @public

@@ -107,6 +107,12 @@ def stored_spec(model: AnyModel) -> ModelSpec:
     return spec
 
 
+def for_workers(model: AnyModel) -> tuple[AnyModel, ModelSpec]:
+    """Return the model, and a spec of it for the workers. A pipeline in memory is saved only once for both."""
+    spec = spec_of(model)
+    return (model if is_loaded(model) else spec), spec
+
+
 def matched_spec(model: AnyModel, labels: Mapping[str, int], negative_label: str | None) -> ModelSpec:
     """Return a spec that loads `model` under the data's `labels`, which are given with their counts."""
     return models.match_model(spec_of(model), labels, negative_label=negative_label)

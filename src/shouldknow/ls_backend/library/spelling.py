@@ -15,7 +15,7 @@ _PAIR = r"""(?=['"]|\S+=)(?:'[^']*'|"'"|[^\s'"\\])+(?<![.,])"""
 """OLD=NEW as a shell reads it, less the punctuation of the sentence around it."""
 _PAIRS = re.compile(rf"(?<!\S)--(column|rename) {_PAIR}(?: --\1 {_PAIR})*")
 _FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*[a-z])\b")
-_SWITCHES = ("allow_pickle", "allow_remote_code", "negatives", "rationales", "from_scratch")
+_SWITCHES = ("allow_pickle", "allow_remote_code", "negatives", "rationales", "from_scratch", "queue")
 _RENAMED = {"column": "columns", "train": "training"}
 _ELSEWHERE = {
     **dict.fromkeys(("allow_pickle", "allow_remote_code", "markers", "rename"), "load_model(…, {})"),
