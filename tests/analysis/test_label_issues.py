@@ -6,11 +6,11 @@ import pytest
 from shouldknow.analysis.assessment import assess
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Decision, FlagKind, Verdict
+from shouldknow.analysis.core.wording import percent
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.flags.pipeline import FittedState, apply
 from shouldknow.analysis.label_quality.issues import find_label_issues, is_checkable
 from shouldknow.analysis.label_quality.posterior import LabelModel
-from shouldknow.analysis.report.page import percent
 from shouldknow.analysis.report.sentence import templates
 from tests.records import explained, judged, relation
 

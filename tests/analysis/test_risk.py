@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score
 from shouldknow.analysis.core.identity import stable_fraction
 from shouldknow.analysis.core.leakage import TrainingTexts
 from shouldknow.analysis.core.records import NO_RELATION, Entity, FlagKind, Instance
-from shouldknow.analysis.report.page import number, percent
+from shouldknow.analysis.core.wording import number, percent
 from shouldknow.analysis.report.sentence import templates
 from shouldknow.analysis.report.tables import as_json
 from shouldknow.analysis.risk import LabelledPrediction, Prediction, RiskInputs, RiskModel, predict, predict_errors

@@ -12,6 +12,7 @@ from shouldknow import sample
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.ls_backend.cli.outputs import FOLDERS
 from shouldknow.ls_backend.cli.program import app
+from shouldknow.ls_backend.models.card import CARD, STAGES
 from tests.released.stored import FIXTURES, sqlite_home
 from tests.released.surface import commands
 
@@ -127,3 +128,7 @@ def test_a_programs_export_spares_the_store(tmp_path):
     project = shouldknow.connect(home=sqlite_home(tmp_path / "home")).project()
     with pytest.raises(InputError, match="is an input"):
         project.export("home/store.sqlite")
+
+
+def test_a_models_own_files_are_among_those_guarded():
+    assert {CARD, *STAGES} <= set(FOLDERS["train"])

@@ -21,3 +21,13 @@ def shortened(text: str, most: int) -> str:
 def listed(parts: Sequence[str], joined_by: str = "and") -> str:
     """Return "a, b and c"."""
     return f" {joined_by} ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def number(value: float | None) -> str:
+    """Format a score to three places, or a dash for none."""
+    return "–" if value is None else f"{value:.3f}"
+
+
+def percent(value: float | None) -> str:
+    """Format a share as a percentage, or a dash for none."""
+    return "–" if value is None else f"{value:.0%}"

@@ -7,12 +7,11 @@ from markupsafe import Markup
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
-from shouldknow.analysis.core.wording import counted, shortened
+from shouldknow.analysis.core.wording import counted, number, percent, shortened
 from shouldknow.analysis.diagnosis.comparison.records import COLUMNS as COMPARISON_COLUMNS
 from shouldknow.analysis.learning.curve.records import COLUMNS as CURVE_COLUMNS
 from shouldknow.analysis.metrics.alignment import WordStatus
 from shouldknow.analysis.report.curve import render_chart
-from shouldknow.analysis.report.page import number, percent
 from shouldknow.analysis.report.sentence import excerpt_around, render_excerpt, templates
 
 _ITEMS_SHOWN = 5

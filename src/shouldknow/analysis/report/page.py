@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.records import FlagKind
-from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.core.wording import counted, number, percent
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
@@ -36,16 +36,6 @@ class ReportLinks:
 
 
 _NO_LINKS = ReportLinks()
-
-
-def number(value: float | None) -> str:
-    """Format a score to three places, or a dash for none."""
-    return "–" if value is None else f"{value:.3f}"
-
-
-def percent(value: float | None) -> str:
-    """Format a share as a percentage, or a dash for none."""
-    return "–" if value is None else f"{value:.0%}"
 
 
 def between(interval: Interval | None) -> str:

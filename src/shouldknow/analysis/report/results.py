@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from shouldknow.analysis.core import records
 from shouldknow.analysis.core.errors import unknown_name
 from shouldknow.analysis.core.records import Explanation
-from shouldknow.analysis.core.wording import counted, shortened
+from shouldknow.analysis.core.wording import counted, number, shortened
 from shouldknow.analysis.crowd import agreement
 from shouldknow.analysis.crowd.annotators import AnnotatorFigures
 from shouldknow.analysis.diagnosis import run
@@ -22,7 +22,6 @@ from shouldknow.analysis.io.formats import jsonl
 from shouldknow.analysis.io.label_matching import label_counts
 from shouldknow.analysis.learning.curve import records as curves
 from shouldknow.analysis.report import inline
-from shouldknow.analysis.report.page import number
 from shouldknow.analysis.report.tables import FLAG_COLUMNS, flag_rows, item_rows
 from shouldknow.analysis.stats.bootstrap import Estimate
 from shouldknow.analysis.suite import run as testing

@@ -51,7 +51,7 @@ def curve(
     """Say whether highlights pay: train on more and more items with them, without them, and with random ones."""
     from shouldknow.analysis.learning.curve.records import COLUMNS
     from shouldknow.analysis.report.curve import write_curve
-    from shouldknow.ls_backend.cli.printing import print_table
+    from shouldknow.ls_backend.cli.table import print_table
     from shouldknow.ls_backend.training.curve import curve_of
     from shouldknow.ls_backend.training.from_files import split_of
 

@@ -9,8 +9,6 @@ import typer
 
 from shouldknow.analysis.core.errors import InputError
 from shouldknow.analysis.io.inputs import check_outputs, protecting
-from shouldknow.ls_backend.models import ModelSpec
-from shouldknow.ls_backend.models.card import CARD, STAGES
 
 _REPORT = (
     "report.html",
@@ -21,8 +19,17 @@ _REPORT = (
     "to_highlight.jsonl",
     "suite.jsonl",
 )
-_MODEL = [CARD, *STAGES, "config.json", "repair.json", "*.safetensors", "*.bin", "*.model", "tokenizer*", "vocab*.json"]
-_MODEL += ["vocab.txt", "merges.txt", "special_tokens_map.json", "added_tokens.json"]
+_MODEL = [
+    "shouldknow.json",
+    "selector",
+    "classifier",
+    "config.json",
+    "repair.json",
+    "*.safetensors",
+    "*.bin",
+    "*.model",
+]
+_MODEL += ["tokenizer*", "vocab*.json", "vocab.txt", "merges.txt", "special_tokens_map.json", "added_tokens.json"]
 FOLDERS = {
     "diagnose": _REPORT,
     "report": _REPORT,
@@ -74,6 +81,8 @@ def _inputs(arguments: Mapping[str, Any]) -> Iterator[Path]:
             if isinstance(value, Path) and not value.is_dir():
                 yield value
             elif type(value) is str and value:
+                from shouldknow.ls_backend.models import ModelSpec
+
                 source = ModelSpec(source=value).resolved().source
                 for path in filter(Path.is_absolute, map(Path, (source, source.rpartition(":")[0]))):
                     yield from (p for pattern in _MODEL for p in path.glob(pattern)) if path.is_dir() else [path]

@@ -1,13 +1,8 @@
 """Results as a person reads them in a terminal."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
-from shouldknow.analysis.core.wording import counted
+from shouldknow.analysis.core.wording import counted, number, percent
 from shouldknow.analysis.crowd.agreement import Agreement
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.summary import Summary
@@ -15,29 +10,9 @@ from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.held_out import HeldOutScores
 from shouldknow.analysis.evaluation.readiness import Readiness
 from shouldknow.analysis.evaluation.slices import Slice
-from shouldknow.analysis.report.page import number, percent, share
+from shouldknow.analysis.report.page import share
 from shouldknow.analysis.stats.bootstrap import Estimate
-
-if TYPE_CHECKING:
-    from shouldknow.ls_backend.project.status import AnnotatorStatus, Status
-
-_LISTED = 30
-_PIPE_WIDTH = 160
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, rest: str = "--json") -> None:
-    """Print rows as a table, with each cell as plain text."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
-    for name in header:
-        table.add_column(name, overflow="fold")
-    rows = list(rows)
-    for row in rows[:_LISTED]:
-        table.add_row(*map(str, row))
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.width = console.width if console.is_terminal else _PIPE_WIDTH
-    console.print(table)
-    if len(rows) > _LISTED:
-        print(f"And {len(rows) - _LISTED} more; {rest} lists them all.")
+from shouldknow.ls_backend.cli.table import print_table
 
 
 def print_agreement(figures: Agreement) -> None:
@@ -172,63 +147,3 @@ def print_comparison(comparison: ExplainerRanking) -> None:
         rows.append((row.name, *map(number, (*agreement, *faithfulness, row.seconds))))
     print_table(("Explainer", "Mean item F1", "Chance baseline", "Comprehensiveness", "Sufficiency", "Seconds"), rows)
     print(f"Recommended: {comparison.recommended}. {comparison.reason}\n")
-
-
-def print_status(status: "Status") -> None:
-    """Print where a live project stands."""
-    progress, queue = status.progress, status.queue
-    jobs = {
-        "redis": f"{counted(queue.waiting or 0, 'job')} waiting, {counted(queue.workers or 0, 'worker')}"
-        + "".join(f"; none on {lane}" for lane in queue.unserved),
-        "none": "no Redis; jobs run in the backend's process",
-        "unreachable": "Redis cannot be reached",
-    }
-
-    def named(version: str) -> str:
-        return f"{status.version_names[version]} ({version})" if version in status.version_names else version
-
-    flags = ", ".join(f"{count} {kind.heading.lower()}" for kind, count in status.flags.items() if count)
-    lines = {
-        "Project": f"{status.project}, {status.title}",
-        "Progress": f"{progress.complete:,} of {counted(progress.items, 'item')} complete; "
-        f"{counted(progress.judgments, 'judgment')}, {progress.not_counted} not counted",
-        "Model": f"{named(status.model_version)}; {counted(progress.unexplained, 'item')} to explain"
-        if status.model_version
-        else "none",
-        "Ready": status.readiness.headline if status.readiness else "not measured: it takes a model and targets",
-        "Training": "under way"
-        if status.training
-        else ", ".join(f"{named(v)} waits for approval" for v in status.models_waiting) or "idle",
-        "Quality": f"{counted(progress.training_tasks, 'training task')}, {counted(progress.honeypots, 'honeypot')}",
-        "Flags": flags or "none open",
-        "Review": f"{status.cards_waiting} waiting in project {status.review_project}; "
-        f"{counted(progress.verdicts, 'verdict')}",
-        "Queue": jobs[queue.kind],
-        "Failed": len(status.failed_jobs) or "nothing",
-    }
-    for name, line in lines.items():
-        print(f"{name:<9} {line}")
-        if name == "Ready" and status.readiness:
-            print(*(f"{'':<9} {said}" for said in (*status.readiness.reasons, status.readiness.basis)), sep="\n")
-    for failure in status.failed_jobs[:_LISTED]:
-        print(f"{'':<9} {failure.subject} ({failure.attempts}×): {failure.message}")
-    for notice in status.notices[:_LISTED]:
-        print(f"{'Notice':<9} {notice}")
-    if len(status.notices) > _LISTED:
-        print(f"{'':<9} and {len(status.notices) - _LISTED} more, which --json lists")
-    if status.annotators:
-        header = ("Annotator", "Judged", "As peers", "Training", "Honeypots", "Counts", "Concerns")
-        print_table(header, map(_annotator_row, status.annotators))
-
-
-def _annotator_row(row: "AnnotatorStatus") -> Sequence[object]:
-    standing, figures = row.standing, row.figures
-    return (
-        row.name,
-        figures.judgments if figures else 0,
-        percent(figures.label_agreement if figures else None),
-        f"{standing.training_correct} of {standing.training_answered}" if standing.training_answered else "–",
-        f"{standing.honeypots_correct} of {standing.honeypots_answered}" if standing.honeypots_answered else "–",
-        f"no: {row.barred}" if row.barred else "yes",
-        "; ".join(concern.sentence for concern in figures.concerns) if figures else "",
-    )

@@ -29,7 +29,7 @@ JOBS = {
     "Work on a live project": {
         "project": ("project_setup", "Set up a Label Studio project."),
         "import": ("project_work", "Add tasks, with any judgments as annotations. Importing twice adds nothing."),
-        "status": ("project_work", "Show progress, the queue, failed jobs, annotators and open flags."),
+        "status": ("status", "Show progress, the queue, failed jobs, annotators and open flags."),
         "sync": (
             "project_work",
             "Read what has changed, explain what is new, and bring the flags up to date. Needs no backend.",

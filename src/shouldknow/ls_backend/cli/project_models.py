@@ -32,7 +32,7 @@ def list_models(
 ) -> None:
     """Show the versions that a project uses, has used, or has trained."""
     from shouldknow.analysis.report.tables import as_json as to_json
-    from shouldknow.ls_backend.cli.printing import print_table
+    from shouldknow.ls_backend.cli.table import print_table
 
     versions = shouldknow.connect(url, token, home=home).project(project).models()
     if as_json:

@@ -128,25 +128,6 @@ def _watch(project: int | None, seconds: float, *, home: Path | None, url: str |
 
 
 @app.command()
-def status(
-    project: ProjectId = None,
-    as_json: AsJson = False,
-    home: Home = None,
-    url: Url = None,
-    token: Token = None,
-) -> None:
-    """Show progress, the queue, failed jobs, annotators and open flags."""
-    from shouldknow.analysis.report.tables import as_json as to_json
-    from shouldknow.ls_backend.cli.printing import print_status
-
-    state = shouldknow.connect(url, token, home=home).project(project).status()
-    if as_json:
-        print(to_json(state))
-    else:
-        print_status(state)
-
-
-@app.command()
 def report(
     out: OutFolder,
     gate: Gate = False,

@@ -224,7 +224,7 @@ def _renamed(specs: list[ModelSpec]) -> list[ModelSpec]:
 
 def print_comparison(comparison: "ModelComparison") -> None:
     from shouldknow.analysis.diagnosis.comparison.records import COLUMNS
-    from shouldknow.ls_backend.cli.printing import print_table
+    from shouldknow.ls_backend.cli.table import print_table
 
     print(f"Before: {comparison.before}. After: {comparison.after}.")
     print_table(COLUMNS, comparison.rows())

@@ -34,8 +34,8 @@ from shouldknow.ls_backend.cli.options import (
     Token,
     Url,
 )
-from shouldknow.ls_backend.cli.printing import print_table
 from shouldknow.ls_backend.cli.reading import reads_data
+from shouldknow.ls_backend.cli.table import print_table
 from shouldknow.ls_backend.models import Markers, load_model, match_model
 from shouldknow.ls_backend.models.embedder import DEFAULT_EMBEDDER, load_embedder
 

@@ -2,12 +2,8 @@
 
 import re
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import Connection, create_engine, event, or_, select
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
@@ -22,6 +18,7 @@ from shouldknow.ls_backend.store.locks import advisory_lock
 from shouldknow.ls_backend.store.models import ModelRows
 from shouldknow.ls_backend.store.projects import ProjectRecord, ProjectRows
 from shouldknow.ls_backend.store.results import ExplanationRows, ResultRows
+from shouldknow.ls_backend.store.schema import upgrade
 from shouldknow.ls_backend.store.state import DETACHED
 from shouldknow.ls_backend.store.tasks import TaskRows
 from shouldknow.ls_backend.store.uploads import UploadRows
@@ -57,8 +54,6 @@ class Store(ExplanationRows, UserRows):
                 if self.home:
                     self._check_install(connection)
                     note_home(connection, self.home)
-        except CommandError:
-            raise ServiceError("The store was written by a newer shouldknow. Upgrade to open it.") from None
         except ImportError as error:
             remedy = 'For PostgreSQL, install the `postgres` extra (in a clone: pip install ".[postgres]").'
             raise ServiceError(f"The store's driver is missing ({error.name}). {remedy}") from None
@@ -72,9 +67,7 @@ class Store(ExplanationRows, UserRows):
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             # Otherwise the driver runs schema changes outside the transaction.
             connection.exec_driver_sql("BEGIN")
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
-        command.upgrade(config, "head")
+        upgrade(connection)
 
     def _check_install(self, connection: Connection) -> None:
         """Refuse another installation's store: its workers listen on other queues, and its secrets differ."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from pydantic import BaseModel
 
@@ -28,11 +28,14 @@ from shouldknow.analysis.repair.summary import RepairSummary
 from shouldknow.ls_backend.explainers import explain_by_id
 from shouldknow.ls_backend.explainers.quotes import Quotes
 from shouldknow.ls_backend.models import ModelSpec, load_model
-from shouldknow.ls_backend.models.llm.model import Llm
 from shouldknow.ls_backend.models.llm.prompt import example_of
 from shouldknow.ls_backend.models.model_file import LlmFile, is_model_file, write_model_file
 from shouldknow.ls_backend.models.sources.described import describe_file, llm_file_of
 from shouldknow.ls_backend.training.repair import repair
+
+if TYPE_CHECKING:
+    # It brings the OpenAI client, which every user of the Python API would wait for.
+    from shouldknow.ls_backend.models.llm.model import Llm
 
 _MOST_STUDIED, _MOST_TRIED, _MOST_HELD_OUT = 300, 60, 200
 _HELD_OUT_SHARE = 0.4
@@ -114,6 +117,8 @@ def repair_prompt(
         raise InputError(f"{cause} To train a local model instead, name its --architecture.")
     if out.resolve() == Path(earlier.resolved().source):
         raise InputError("holds the earlier prompt, which you may want back. Choose another file.", path=out)
+    from shouldknow.ls_backend.models.llm.model import Llm
+
     model = cast(Llm, load_model(earlier))
     dataset = LeakageFilter([*evaluation, *filter(is_evaluation, dataset.instances)]).without(dataset)
     examples = from_people(dataset, analysis, corrections=options.corrections)
@@ -161,7 +166,7 @@ def _split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[
 
 
 def _study(
-    model: Llm, dataset: Dataset, options: RepairOptions, analysis: AnalysisOptions
+    model: "Llm", dataset: Dataset, options: RepairOptions, analysis: AnalysisOptions
 ) -> tuple[dict[str, str], list[Finding]]:
     """Return the LLM's answers by id, and its confirmed findings."""
     explanations = explain_by_id(model, Quotes(tested=False), dataset.instances, "Asking")
@@ -173,7 +178,7 @@ def _study(
     return {id: explanation.label for id, explanation in explanations.items()}, confirmed
 
 
-def _with_examples(model: Llm, shown: Sequence[Shown], options: RepairOptions, analysis: AnalysisOptions) -> LlmFile:
+def _with_examples(model: "Llm", shown: Sequence[Shown], options: RepairOptions, analysis: AnalysisOptions) -> LlmFile:
     own = dict(zip(model.labels, model.file.labels, strict=True))
     added = []
     for example, _ in shown:
@@ -185,7 +190,7 @@ def _with_examples(model: Llm, shown: Sequence[Shown], options: RepairOptions, a
 
 
 def _best(
-    rivals: Sequence[Llm], sets: Sequence[Sequence[Shown]], studied: Sequence[Example], analysis: AnalysisOptions
+    rivals: Sequence["Llm"], sets: Sequence[Sequence[Shown]], studied: Sequence[Example], analysis: AnalysisOptions
 ) -> int:
     """Return the number of the prompt that does best on the other studied items, and of equals the first."""
     shown = LeakageFilter(one.example.instance for chosen in sets for one in chosen)
@@ -196,13 +201,13 @@ def _best(
     return max(range(len(rivals)), key=lambda n: totals[n][0] / max(totals[n][1], 1))
 
 
-def _terms(model: Llm, examples: Sequence[Example], analysis: AnalysisOptions) -> Terms:
+def _terms(model: "Llm", examples: Sequence[Example], analysis: AnalysisOptions) -> Terms:
     truths = {example.instance.id: str(example.instance.label) for example in examples}
     said = {instance.id: found.label for instance, found in unexplained(model, [e.instance for e in examples])}
     return f1_terms(dict.fromkeys(truths, "") | said, truths, analysis.negative_label)
 
 
-def _moved(model: Llm, out: Path) -> LlmFile:
+def _moved(model: "Llm", out: Path) -> LlmFile:
     """Return the model's file as it must read at `out` to keep its cache."""
     if model.file.cache is None or out.resolve().parent == Path(model.source).parent:
         return model.file

@@ -8,8 +8,7 @@ from itertools import accumulate
 import pygal
 from pygal.style import Style
 
-from shouldknow.analysis.core.wording import counted, shortened
-from shouldknow.analysis.report.page import percent
+from shouldknow.analysis.core.wording import counted, percent, shortened
 from shouldknow.ls_backend.management.overview import Overview
 
 _MOST_BARS = 6

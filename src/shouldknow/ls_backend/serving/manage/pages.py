@@ -9,8 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, PackageLoader
 
 from shouldknow.analysis.core.errors import InputError
-from shouldknow.analysis.core.wording import counted
-from shouldknow.analysis.report.page import number, percent
+from shouldknow.analysis.core.wording import counted, number, percent
 from shouldknow.analysis.report.sentence import render_sentence
 from shouldknow.analysis.report.sentence import templates as report_templates
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from shouldknow.analysis.report.page import number, percent
+from shouldknow.analysis.core.wording import number, percent
 from shouldknow.ls_backend.serving.manage.pages import HEADERS
 from shouldknow.ls_backend.serving.manage.projects import NamedProject, project_page
 
