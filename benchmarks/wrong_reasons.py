@@ -23,10 +23,11 @@ def main() -> None:
         confirmed = {id for id, outcome in outcomes.items() if outcome is Outcome.CONFIRMED}
         reference = set(suspects) if reference is None else reference
         shared = len(reference & suspects.keys()), len(reference & confirmed)
-        rows.append((f"`{name}`", len(suspects), shared[0], len(confirmed), shared[1]))
+        others = (list(outcomes.values()).count(outcome) for outcome in (Outcome.REFUTED, Outcome.UNMOVED))
+        rows.append((f"`{name}`", len(suspects), shared[0], len(confirmed), shared[1], *others))
     print(f"{len(dataset.instances)} items, {sum(bool(item.correct) for item in fitted.items)} predicted correctly.")
     also = f"Of those, suspected by `{_REFERENCE}`"
-    print_table(("Explainer", "Suspected", also, "Confirmed", also), rows)
+    print_table(("Explainer", "Suspected", also, "Confirmed", also, "Cleared", "Unmoved"), rows)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, FlagKind, Instance, Judgment
+from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import diagnose
 from shouldknow.analysis.metrics.quotes import NEEDED, QUOTES
 from tests.toy_models import Formula
@@ -41,14 +42,19 @@ def test_a_model_that_is_nearly_certain_is_tested_in_log_odds():
     "formula",
     [
         lambda shown: 4 * shown[:, LOVELY] + shown[:, TUESDAY] - 1,
-        lambda shown: 4 + 0.1 * shown[:, TUESDAY],
         lambda shown: 4 * shown[:, LOVELY] * shown[:, TUESDAY] - 1,
     ],
-    ids=["people's word matters more", "the named word hardly matters", "it needs both"],
+    ids=["people's word matters more", "it needs both"],
 )
 def test_a_misleading_explanation_raises_no_flag(formula):
     found, reasons = diagnosed(Formula(formula))
     assert (reasons, outcomes(found)) == ([], (0, 1, 0))
+
+
+def test_a_model_that_no_words_move_has_no_flag_and_is_not_cleared_either():
+    found, reasons = diagnosed(Formula(lambda shown: 4 + 0.1 * shown[:, TUESDAY]))
+    assert (reasons, outcomes(found), found.summary.wrong_reasons.unmoved) == ([], (0, 0, 0), 1)
+    assert any("hardly moves the model" in fix.problem for fix in conclude(found.summary).fixes)
 
 
 def test_without_a_model_the_flag_says_that_it_is_untested():

@@ -135,6 +135,9 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
     if lucky := summary.flags[FlagKind.WRONG_REASONS].open:
         problem = f"The model is right for the wrong reasons on {counted(lucky, 'item')}."
         yield Fix(problem, "Review them, and train with people's rationales.", "flags")
+    if unmoved := summary.wrong_reasons.unmoved:
+        problem = f"On {counted(unmoved, 'correct answer')}, hiding the words that justify it hardly moves the model."
+        yield Fix(problem, "Train with people's rationales.", "flags")
     yield from islice(confusions, 1)
 
 

@@ -65,6 +65,8 @@ class WrongReasons:
     """The items under the threshold whose test on the model bore that out."""
     refuted: int = 0
     """Those that it cleared, which have no flag."""
+    unmoved: int = 0
+    """Those where neither the model's words nor people's mattered. They have no flag either."""
     untested: int = 0
 
 
@@ -180,6 +182,7 @@ def summarise(
             state.held_out_flagged,
             confirmed=outcomes[Outcome.CONFIRMED],
             refuted=outcomes[Outcome.REFUTED],
+            unmoved=outcomes[Outcome.UNMOVED],
             untested=outcomes[Outcome.UNTESTED],
         ),
         anchoring=measure_anchoring(items, state.evidence),

@@ -29,11 +29,11 @@ class Ablation:
     without_unmarked: float
     without_marked: float
 
-    def confirms(self, *, below: float, labels: int) -> bool:
-        """Return whether the unmarked words matter, and people's account for less than `below` of the two falls."""
-        own, theirs = self.whole - self.without_unmarked, max(self.whole - self.without_marked, 0)
-        lead = self.whole + math.log(max(labels - 1, 1))
-        return own > _LEAST_FALL * max(lead, 0) and theirs < below * (own + theirs)
+    def falls(self, labels: int) -> tuple[float, float]:
+        """Return the fall without the unmarked words, and that without the marked. One that hardly matters is 0."""
+        least = _LEAST_FALL * max(self.whole + math.log(max(labels - 1, 1)), 0)
+        own, theirs = self.whole - self.without_unmarked, self.whole - self.without_marked
+        return own * (own > least), theirs * (theirs > least)
 
 
 def ablation_of(item: Assessment) -> Ablation | None:

@@ -60,7 +60,7 @@ def disagreement(item: Assessment, but: str, negative_label: str) -> Flag:
 def wrong_reasons(item: Assessment, negative_label: str, *, threshold: float, exhaustive: bool) -> Flag | None:
     """Return a flag if too little of a correct prediction's evidence is on people's words, unless a test refutes it."""
     short = shortfall(item, negative_label, threshold=threshold, exhaustive=exhaustive)
-    if short is None or (outcome := outcome_of(item, threshold=threshold)) is Outcome.REFUTED:
+    if short is None or (outcome := outcome_of(item, threshold=threshold)) in (Outcome.REFUTED, Outcome.UNMOVED):
         return None
     explanation, share = item.explanation, item.supported_share
     assert explanation is not None and share is not None

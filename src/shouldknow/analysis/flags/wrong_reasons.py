@@ -10,6 +10,8 @@ from shouldknow.analysis.metrics.quotes import NEEDED
 class Outcome(Enum):
     CONFIRMED = auto()
     REFUTED = auto()
+    UNMOVED = auto()
+    """Neither the words of the explanation nor people's matter. That is a fault, but not the one that a flag names."""
     UNTESTED = auto()
 
 
@@ -37,5 +39,7 @@ def outcome_of(item: Assessment, *, threshold: float) -> Outcome:
         return Outcome.CONFIRMED if needed else Outcome.REFUTED
     if (ablation := ablation_of(item)) is None:
         return Outcome.UNTESTED
-    holds = ablation.confirms(below=max(threshold, 0.5), labels=len(item.explanation.probabilities))
-    return Outcome.CONFIRMED if holds else Outcome.REFUTED
+    own, theirs = ablation.falls(len(item.explanation.probabilities))
+    if not (own or theirs):
+        return Outcome.UNMOVED
+    return Outcome.CONFIRMED if theirs < max(threshold, 0.5) * (own + theirs) else Outcome.REFUTED
