@@ -110,6 +110,25 @@ def test_a_reading_that_is_overtaken_undoes_nothing(jobs):
     assert jobs.store.work(["2"]) == []
 
 
+@slow
+def test_the_model_explains_and_tests_a_flag_while_the_project_is_free(jobs, monkeypatch):
+    subject, workspace, free = jobs.subject, jobs.steps.workspace, []
+    subject.project.import_data(Dataset((pair("lucky", "Ada reportedly once more joined Acme."),)))
+    task, load = subject.site.task(subject.id, "once more"), workspace.models.get
+
+    def get(record):
+        free.append(False)
+        with workspace.store.lock(f"project-{subject.id}", wait=False):
+            free[-1] = True
+        return load(record)
+
+    monkeypatch.setattr(workspace.models, "get", get)
+    subject.site.annotate(task, "founded", "joined")
+    jobs.take_up(task)
+    assert free == [True, True]
+    assert subject.site.flag(subject.id, "once more") == "Right for the wrong reasons"
+
+
 class Crowd:
     """Four people on each of some items, with honeypots among them, and room for fewer flags than there will be."""
 

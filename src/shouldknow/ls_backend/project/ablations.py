@@ -14,24 +14,22 @@ from shouldknow.ls_backend.store.projects import ProjectRecord
 log = logging.getLogger(__name__)
 
 
-def tested(workspace: Workspace, record: ProjectRecord, items: Sequence[Assessment]) -> list[Assessment]:
-    """Return the items with each suspect tested, and keep the model's answers with the stored explanations."""
-    suspects = [item for item in items if suspicion(item, record.fitted, record.file.analysis) is Outcome.UNTESTED]
-    done = {item.instance.id: _test(workspace, record, item) for item in suspects}
-    return [done.get(item.instance.id, item) for item in items]
+def suspects(record: ProjectRecord, items: Sequence[Assessment]) -> list[Assessment]:
+    """Return the items whose flag has yet to be tested."""
+    return [item for item in items if suspicion(item, record.fitted, record.file.analysis) is Outcome.UNTESTED]
 
 
-def _test(workspace: Workspace, record: ProjectRecord, item: Assessment) -> Assessment:
+def put_to_the_model(workspace: Workspace, record: ProjectRecord, item: Assessment) -> None:
+    """Test a suspect, and keep the model's answers with its stored explanation."""
     try:
         model = workspace.model_of(record)
         found = ablated(item, model) if model else item
     except Exception as error:
         # The model may be anyone's code, or out of reach. The flag then says that it was not tested.
         log.warning("Could not test the flag of %r on the model: %s", item.instance.id, error)
-        return item
+        return
     if found is not item and found.explanation:
         # The stored one has the model's own labels, and is shared with other projects.
         for stored in workspace.store.explanations([item.instance], record.explanation_key).values():
             both = replace(stored, diagnostics={**stored.diagnostics, **found.explanation.diagnostics})
             workspace.store.save_explanations([(item.instance, both)], record.explanation_key)
-    return found

@@ -10,7 +10,7 @@ from shouldknow.analysis.flags.policy import PREDICTED, Flagged
 from shouldknow.analysis.flags.predictions import predict_flags
 from shouldknow.analysis.label_quality.issues import is_contested
 from shouldknow.analysis.risk import RiskInputs
-from shouldknow.ls_backend.project.ablations import tested
+from shouldknow.ls_backend.project.ablations import put_to_the_model, suspects
 from shouldknow.ls_backend.project.dataset import explained_dataset
 from shouldknow.ls_backend.project.tasks import ask_for_opinions
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
@@ -50,15 +50,21 @@ def assess_instances(project: OpenProject, instance_ids: Collection[str]) -> Fla
     return flag_tasks(project.workspace, project.record, project.store.work(instance_ids))[1]
 
 
-def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool = True) -> None:
-    """Assess some items again and store the result. With `write`, also open or close their tasks in Label Studio."""
+def reassess(
+    project: OpenProject, instance_ids: Collection[str], *, write: bool = True, tested: bool = False
+) -> list[Assessment]:
+    """Assess some items again and store the result. With `write`, also open or close their tasks in Label Studio.
+
+    Unless they have been `tested`, those whose flag needs the model are left out, and returned for `settle_suspects`.
+    """
     if not instance_ids:
-        return
+        return []
     record, tasks = project.record, project.store.work(instance_ids)
     # Asked first: an explanation that arrives meanwhile then leaves the assessment stale, and not wrongly fresh.
     explained = project.workspace.store.explained((task.instance for task in tasks), record.explanation_key)
     dataset, items = assess_tasks(project.workspace, record, tasks)
-    items = tested(project.workspace, record, items)
+    waiting = {item.instance.id: item for item in ([] if tested else suspects(record, items))}
+    items = [item for item in items if item.instance.id not in waiting]
     flagged, key = _flags_of(project.workspace, record, dataset, items), record.assessment_key
     for task in tasks if write else ():
         ask_for_opinions(project, task)
@@ -76,7 +82,17 @@ def reassess(project: OpenProject, instance_ids: Collection[str], *, write: bool
     ]
     project.store.put(REVISION, record.revision + 1)
     project.reload()
-    project.store.save_assessments(assessments, replacing=instance_ids)
+    project.store.save_assessments(assessments, replacing=set(instance_ids) - waiting.keys())
+    return list(waiting.values())
+
+
+def settle_suspects(workspace: Workspace, record: ProjectRecord, items: Sequence[Assessment], *, write: bool) -> None:
+    """Test what `reassess` left out, without the project's lock as a model can be slow, and then assess it."""
+    if items:
+        for item in items:
+            put_to_the_model(workspace, record, item)
+        with workspace.open(record.id, afresh=False) as project:
+            reassess(project, [item.instance.id for item in items], write=write, tested=True)
 
 
 def refit(workspace: Workspace, project_id: int) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shouldknow.ls_backend.project import explanations
 from shouldknow.ls_backend.project.changes import read_changes
 from shouldknow.ls_backend.project.companions import connect_backend, exists, set_up_review
-from shouldknow.ls_backend.project.flags import AT_ONCE, reassess, refit, update_error_predictions
+from shouldknow.ls_backend.project.flags import AT_ONCE, reassess, refit, settle_suspects, update_error_predictions
 from shouldknow.ls_backend.project.pull import TRAINING_ROLES, read_tasks, roles_in
 from shouldknow.ls_backend.project.push import publish_flags
 from shouldknow.ls_backend.project.quality import rate, reuse_reviewed
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_id: int) -> Outcome:
     """Take up what has happened to one task of a project, or of its review or training project.
 
-    The task is fetched and explained without the project's lock, so the jobs of different tasks overlap.
+    The task is fetched, and the model is asked, without the project's lock, so the jobs of different tasks overlap.
     """
     store, attached = workspace.store.of(project_id), workspace.find(project_id).attachment is not None
     mark = store.mark()
@@ -47,14 +47,14 @@ def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_i
         judged = [found.instance for found in tasks if found.submissions and record.model]
         explained = workspace.store.explained(judged, record.explanation_key)
         unexplained = [instance for instance in judged if instance.content_key not in explained]
-        if not unexplained:
-            reassess(project, touched)
+        suspects = [] if unexplained else reassess(project, touched)
     if unexplained:
         try:
             explanations.explain_now(workspace, record, unexplained)
         finally:
             with workspace.open(project_id, afresh=False) as project:
-                reassess(project, touched)
+                suspects = reassess(project, touched)
+    settle_suspects(workspace, project.record, suspects, write=True)
     return Outcome(publish=publish or bool(store.flagged(touched)), sync=record.assessment_key != assessment_key)
 
 
@@ -138,5 +138,6 @@ def _reassess_in_a_turn(workspace: Workspace, project_id: int, instance_ids: Seq
         turn = project.turn()
         if write and any(ask_for_opinions(project, t) and turn.is_over() for t in project.store.work(instance_ids)):
             return False
-        reassess(project, instance_ids, write=write)
+        suspects = reassess(project, instance_ids, write=write)
+    settle_suspects(workspace, project.record, suspects, write=write)
     return True
