@@ -260,6 +260,7 @@ def test_long_work_that_has_to_stop_after_every_write_ends_as_it_would_have(quie
     for change, flagged in zip([*changes, {"labels": labels}], (4, 2, 0, 3, 3), strict=True):
         with monkeypatch.context() as patch:
             patch.setattr(Turn, "is_over", lambda turn: True)
+            patch.setattr("shouldknow.ls_backend.project.push._LEAST_WRITES", 1)
             quiet.connection.create_project(file := file.changed(**change))
             project.sync()
         before = subject.state()

@@ -10,6 +10,10 @@ from shouldknow.ls_backend.project.review import Flagged, ReviewQueue
 from shouldknow.ls_backend.project.workspace import OpenProject, Workspace
 from shouldknow.ls_backend.store.tasks import TaskRecord
 
+_LEAST_WRITES = 4
+"""In one turn. Each turn begins with a plan, and on a slow server would otherwise do little else."""
+_RECENT_SECONDS = 60
+
 Shown = dict[int, dict[str, Any] | None]
 """For tasks by number, the values of their flag columns."""
 
@@ -22,7 +26,7 @@ def publish_flags(workspace: Workspace, project_id: int) -> None:
 
 
 def publish_some(workspace: Workspace, project_id: int, *, afresh: bool = False) -> bool:
-    """Do as much of `publish_flags` as one turn allows, the latest submits first. Returns whether that was all."""
+    """Do as much of `publish_flags` as one turn allows, recent submits first. Returns whether that was all."""
     with workspace.open(project_id, afresh=afresh) as project:
         flagged = most_urgent_first(assess_instances(project, project.store.most_urgent(project.file.open_flags)))
         queue = ReviewQueue(project, flagged)
@@ -44,8 +48,8 @@ def _write_for_a_turn(project: OpenProject, queue: ReviewQueue, flagged: Flagged
     turn, mark = project.turn(), project.store.mark()
 
     def must_stop() -> bool:
-        # A turn that has changed nothing goes on, or the next would stop at the same place.
-        return turn.is_over() and project.store.mark() != mark
+        # Only changes count, or a turn could stop where the last one did.
+        return turn.is_over() and project.store.mark() >= mark + _LEAST_WRITES
 
     def write(task_ids: Iterable[int]) -> bool:
         for task_id in filter(due.__contains__, task_ids):
@@ -54,8 +58,7 @@ def _write_for_a_turn(project: OpenProject, queue: ReviewQueue, flagged: Flagged
             _write(project, task_id, due.pop(task_id), warns=task_id in predicted)
         return True
 
-    latest = sorted(tasks, key=lambda task: -max((s.at.timestamp() for s in task.submissions), default=0))
-    for lead in dict.fromkeys(queue.lead_of[task.instance.id] for task in latest):
+    for lead in dict.fromkeys(queue.lead_of[task.instance.id] for task in _recent_first(tasks)):
         if not queue.is_current(lead) and (must_stop() or not queue.revise(lead)):
             return False
         if not write(task_of[item.instance.id] for item, _ in queue.groups[lead]):
@@ -65,6 +68,13 @@ def _write_for_a_turn(project: OpenProject, queue: ReviewQueue, flagged: Flagged
             return False
         queue.remove(card)
     return write(sorted(due, key=lambda task_id: task_id in predicted))
+
+
+def _recent_first(tasks: list[TaskRecord]) -> list[TaskRecord]:
+    """Return the tasks of the last minute's submits in their order, and then the others."""
+    at = {task.key: max((s.at.timestamp() for s in task.submissions), default=0) for task in tasks}
+    since = max(at.values(), default=0) - _RECENT_SECONDS
+    return sorted(tasks, key=lambda task: (at[task.key] < since, at[task.key]))
 
 
 def _wanted(project: OpenProject, queue: ReviewQueue, flagged: Flagged, task_of: dict[str, int]) -> Shown:
