@@ -53,10 +53,14 @@ def judged(data: Path, items: int | None = None) -> Dataset:
 
 
 def model(data: Path, architecture: Architecture = Architecture.ENCODER, steps: int | None = None) -> Model:
-    """With `steps`, a model that is trained for only so long, and never sees dev."""
+    return load_model(ModelSpec(source=str(model_folder(data, architecture, steps))))
+
+
+def model_folder(data: Path, architecture: Architecture = Architecture.ENCODER, steps: int | None = None) -> Path:
+    """With `steps`, of a model that is trained for only so long, and never sees dev."""
     folder = CACHE / (f"conll04-{architecture}-{steps}" if steps else _FOLDERS[architecture])
     if not folder.exists():
         options = TrainingOptions(negative_label=NO_RELATION, architecture=architecture, max_steps=steps)
         dev = () if steps else split(data, "dev", negatives=True)
         train(split(data, "train", negatives=True), folder, dev=dev, options=options)
-    return load_model(ModelSpec(source=str(folder)))
+    return folder

@@ -13,14 +13,14 @@ PATH = os.pathsep.join([*map(str, _PLACES), str(Path(sys.prefix, "redis", "bin")
 
 
 @contextmanager
-def postgres(port, user, password, *, durable=False):
+def postgres(port, user, password, *, durable=False, host="127.0.0.1"):
     """Yields a function that runs one of its client programs against it."""
     assert shutil.which("initdb", path=PATH), "needs PostgreSQL: `scripts/test --slow` installs it"
     # It refuses to run as root.
     owner = "nobody" if os.geteuid() == 0 else None
     env = os.environ | {
         "PATH": PATH,
-        "PGHOST": "127.0.0.1",
+        "PGHOST": host,
         "PGPORT": str(port),
         "PGUSER": user,
         "PGPASSWORD": password,
@@ -36,7 +36,9 @@ def postgres(port, user, password, *, durable=False):
         serve(
             "initdb", "-D", "data", "-U", user, "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-sync"
         )
-        options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync={durable}"
+        with Path(folder, "data", "pg_hba.conf").open("a") as rules:
+            rules.write("host all all samenet scram-sha-256\n")
+        options = f"-h {host} -p {port} -k {folder} -c fsync={durable}"
         serve("pg_ctl", "-D", "data", "-l", "log", "-o", options, "start")
         try:
             yield lambda *command, **options: subprocess.run(

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from shouldknow.analysis.core.errors import InputError, ServiceError, ShouldKnowError
+from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.ls_backend.models import ModelSpec, describe_model, pin_model
 from shouldknow.ls_backend.models.fetched import DamagedError, FetchedModel
 from shouldknow.ls_backend.models.fingerprint import file_hash
@@ -118,11 +118,15 @@ class ModelCopies:
         """Catch up and drop what is unused now and then, for as long as this process lives."""
 
         def keep_up() -> None:
+            trouble = ""
             while True:
-                # The jobs report a store that is down.
-                with suppress(ShouldKnowError):
+                try:
                     self.catch_up(self._store.project_ids())
                     self.drop_unused(wait=False)
+                    trouble = ""
+                except Exception as error:
+                    if str(error) != trouble:
+                        log.warning("The store's copies of models cannot be kept up: %s", trouble := str(error))
                 time.sleep(_UPKEEP_SECONDS)
 
         if self._store.home:
