@@ -60,9 +60,15 @@ class Slotted:
         return self.__getstate__()  # type: ignore[return-value]
 
 
+@lru_cache(2**15)
+def _shared(value: Any) -> Any:
+    """Return one copy of a value that recurs, as the few marked positions of short texts do."""
+    return value
+
+
 def _pack_positions(positions: Any) -> Any:
     try:
-        return bytes(positions) if type(positions) is frozenset else frozenset(positions)
+        return _shared(bytes(positions)) if type(positions) is frozenset else frozenset(positions)
     except (ValueError, TypeError):
         return positions
 
@@ -88,6 +94,11 @@ def _pack_spans(spans: Any) -> bytes:
         return pack(f"{2 * len(spans)}ic", *ends, b"i")
 
 
+def ends_of(stored: bytes) -> "array[int]":
+    """Return the first packed span's start and end, then the second's, and so on."""
+    return array(chr(stored[-1]), stored[:-1])
+
+
 def count_spans(stored: bytes) -> int:
     """Return how many spans were packed."""
     return len(stored) // (4 if stored[-1] == ord("H") else 8)
@@ -95,13 +106,8 @@ def count_spans(stored: bytes) -> int:
 
 @lru_cache(RECENT)
 def _unpack_spans(stored: bytes) -> tuple[tuple[int, int], ...]:
-    ends = iter(array(chr(stored[-1]), stored[:-1]))
+    ends = iter(ends_of(stored))
     return tuple(zip(ends, ends, strict=True))
-
-
-@lru_cache(1024)
-def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
-    return names
 
 
 def _pack_figures(figures: Any) -> Any:

@@ -9,7 +9,17 @@ from sys import intern
 from typing import Any
 
 from shouldknow.analysis.core.identity import digest, text_key
-from shouldknow.analysis.core.packing import FIGURES, FLOATS, POSITIONS, RECENT, SPANS, Slotted, count_spans, packed
+from shouldknow.analysis.core.packing import (
+    FIGURES,
+    FLOATS,
+    POSITIONS,
+    RECENT,
+    SPANS,
+    Slotted,
+    count_spans,
+    ends_of,
+    packed,
+)
 
 Span = tuple[int, int]
 """A start and an exclusive end."""
@@ -36,12 +46,13 @@ class Entity(Slotted):
     end: int
     type: str = ""
 
-    def __post_init__(self) -> None:
-        _share(self, "type", self.type)
-
     @property
     def positions(self) -> range:
         return range(self.start, self.end)
+
+
+_entity = lru_cache(2**14, typed=True)(Entity)
+"""One copy of an entity's place and type, which many short texts have in common."""
 
 
 class _InstanceCache(Slotted):
@@ -74,6 +85,9 @@ class Instance(_InstanceCache):
 
     def __post_init__(self) -> None:
         _share(self, "label", self.label)
+        for role, entity in (("subject", self.subject), ("object", self.object)):
+            if type(entity) is Entity:
+                object.__setattr__(self, role, _entity(entity.start, entity.end, entity.type))
 
     @classmethod
     def from_words(cls, id: str, words: Sequence[str], **fields: Any) -> "Instance":
@@ -137,7 +151,8 @@ class Instance(_InstanceCache):
 
 @lru_cache(RECENT)
 def _words(text: str, offsets: bytes) -> tuple[str, ...]:
-    return tuple([text[start:end] for start, end in SPANS.unpack(offsets)])
+    ends = iter(ends_of(offsets))
+    return tuple([text[start : next(ends)] for start in ends])
 
 
 @lru_cache(2**14)

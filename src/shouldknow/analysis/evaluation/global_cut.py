@@ -13,7 +13,7 @@ from shouldknow.analysis.metrics.cuts import CutRule
 from shouldknow.analysis.stats.sampling import FOLDS, fold_of, sample_key
 
 _CANDIDATE_CUTS = 60
-_FITTED_ON = 5000
+FITTED_ON = 5000
 MOST_SCORED = 20_000
 
 
@@ -37,7 +37,7 @@ def best_outside(scores: np.ndarray, folds: Sequence[int]) -> list[int]:
 
 def fit_global_cut(scopes: Sequence[Scope]) -> list[CutRule]:
     """Return, for each fold, the one threshold that suits the scopes outside it. Only the first few thousand count."""
-    scopes = scopes[:_FITTED_ON]
+    scopes = scopes[:FITTED_ON]
     thresholds = thresholds_for(scopes)
     f1 = np.array([scope.f1(counts_at(scope, thresholds)) for scope in scopes]).reshape(-1, len(thresholds))
     return [CutRule(Cut.GLOBAL, thresholds[n]) for n in best_outside(f1, [fold_of(s.ranking.instance) for s in scopes])]
@@ -51,7 +51,7 @@ def global_alignments(items: Sequence[Assessment], unit: Unit, *, every: bool) -
         return ((i.instance, i.consensus.rationale, i.explanation) for i in aligned[:most] if i.explanation)
 
     rules, context_rules = (
-        fit_global_cut([s for case in cases(_FITTED_ON) if (s := Scope.of(*case, context=context, unit=unit))])
+        fit_global_cut([s for case in cases(FITTED_ON) if (s := Scope.of(*case, context=context, unit=unit))])
         for context in (False, True)
     )
     found = {}

@@ -6,7 +6,7 @@ The cut is fitted on other folds, and items that the model was trained on are le
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice
+from itertools import chain, islice
 from math import nan
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from shouldknow.analysis.assessment import Assessment
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.crowd.aggregation import CrowdSkills, leave_one_out
-from shouldknow.analysis.evaluation.global_cut import MOST_SCORED, fit_global_cut
+from shouldknow.analysis.evaluation.global_cut import FITTED_ON, MOST_SCORED, fit_global_cut
 from shouldknow.analysis.metrics.alignment import Scope
 from shouldknow.analysis.metrics.cuts import Ranking
 from shouldknow.analysis.metrics.overlap import f1_of
@@ -92,9 +92,10 @@ def held_out_rows(items: Sequence[Assessment], options: AnalysisOptions, skills:
     learnt = [bool(item.explanation and item.explanation.trained_on) for item in items]
     rows[:, 3] = [seen and item.alignment is not None for item, seen in zip(items, learnt, strict=True)]
     order = sorted((n for n, seen in enumerate(learnt) if not seen), key=lambda n: sample_key(items[n].instance))
-    marked = dict(islice(((n, turns) for n in order if (turns := _turns(items[n], options, skills))), MOST_SCORED))
-    rules = fit_global_cut([scope for turns in marked.values() for scope, _ in turns])
-    for n, turns in marked.items():
+    marked = islice(((n, turns) for n in order if (turns := _turns(items[n], options, skills))), MOST_SCORED)
+    first = list(islice(marked, FITTED_ON))
+    rules = fit_global_cut([scope for _, turns in first for scope, _ in turns])
+    for n, turns in chain(first, marked):
         rule = rules[fold_of(items[n].instance)]
         scores = [((score := scope.score(rule)).f1, score.floor, person) for scope, person in turns]
         rows[n, :3] = np.sum(scores, axis=0) / len(scores)

@@ -24,8 +24,8 @@ _MOST_CHARACTERS = 30_000_000
 class Browser:
     items: int
     left_out: int
-    data: Markup
-    """JSON that is safe inside a script element."""
+    data: list[Markup]
+    """The pieces of JSON that is safe inside a script element."""
 
 
 class _Numbers(dict[Hashable, int]):
@@ -39,7 +39,7 @@ def pack(diagnosis: Diagnosis, links: Mapping[str, str]) -> Browser:
     findings = diagnosis.summary.findings.ranks_by_instance()
     places = {id: place for place, id in enumerate(diagnosis.flags)}
     everything = sorted(diagnosis.everything, key=lambda item: places.get(item.instance.id, len(places)))
-    looks, rows, characters = _Numbers(), [], 0
+    looks, rows, characters = _Numbers(), list[Markup](), 0
     prefix = os.path.commonprefix(list(links.values()))  # noqa: RUF071
     for item in everything[:_MOST_ITEMS]:
         characters += len(item.instance.text)
@@ -47,10 +47,10 @@ def pack(diagnosis: Diagnosis, links: Mapping[str, str]) -> Browser:
             break
         id = item.instance.id
         link = links[id].removeprefix(prefix) if id in links else None
-        rows.append(_encode([*_row(item, diagnosis, findings.get(id, []), looks), link]))
+        rows.append(Markup("," * bool(rows) + _encode([*_row(item, diagnosis, findings.get(id, []), looks), link])))
     headings = {kind: kind.heading for kind in FlagKind}
     constants = _encode({"looks": list(looks), "headings": headings, "linkPrefix": prefix})
-    return Browser(len(rows), len(everything) - len(rows), Markup(f"[{constants},[{','.join(rows)}]]"))
+    return Browser(len(rows), len(everything) - len(rows), [Markup(f"[{constants},["), *rows, Markup("]]")])
 
 
 def _row(item: Assessment, diagnosis: Diagnosis, findings: list[int], looks: _Numbers) -> list[Any]:

@@ -9,7 +9,7 @@ from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.io.formats.jsonl.writing import write_instances
 from shouldknow.analysis.io.formats.suites import write_suite
-from shouldknow.analysis.report.page import render_page
+from shouldknow.analysis.report.page import page_pieces
 from shouldknow.analysis.report.tables import as_json, write_flags, write_items, write_risks
 
 SUITE, TO_HIGHLIGHT = "suite.jsonl", "to_highlight.jsonl"
@@ -25,7 +25,8 @@ def write_report(
     figures |= {"comparison": comparison} if comparison else {}
     with writing_folder(folder) as draft:
         (draft / "summary.json").write_text(as_json(figures) + "\n", encoding="utf-8")
-        (draft / "report.html").write_text(render_page(diagnosis, title=title, comparison=comparison), encoding="utf-8")
+        with (draft / "report.html").open("w", encoding="utf-8") as page:
+            page.writelines(page_pieces(diagnosis, title=title, comparison=comparison))
         write_items(diagnosis, draft / "items.jsonl")
         write_flags(diagnosis, draft / "flags.csv")
         write_suite(diagnosis.suite, draft / SUITE, earlier=Path(folder) / SUITE)

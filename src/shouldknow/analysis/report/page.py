@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 
@@ -58,16 +58,17 @@ def share(rate: Rate) -> str:
     return "–" if rate.value is None else f"{rate.value:.0%} ({100 * low:.0f}–{100 * high:.0f})"
 
 
-def render_page(
-    diagnosis: Diagnosis,
-    *,
-    title: str = "",
-    comparison: ExplainerRanking | None = None,
-    links: ReportLinks = _NO_LINKS,
-) -> str:
-    """Render the whole page. Its own policy lets only its one script run, and nothing load."""
+def render_page(diagnosis: Diagnosis, *, title: str = "", links: ReportLinks = _NO_LINKS) -> str:
+    """Render the whole page."""
+    return "".join(page_pieces(diagnosis, title=title, links=links))
+
+
+def page_pieces(
+    diagnosis: Diagnosis, *, title: str, comparison: ExplainerRanking | None = None, links: ReportLinks = _NO_LINKS
+) -> Iterator[str]:
+    """Yield the page a piece at a time. Its own policy lets only its one script run, and nothing load."""
     by_id, script = {item.instance.id: item for item in diagnosis.items}, templates.get_template("browser.js").render()
-    return templates.get_template("report.html").render(
+    return templates.get_template("report.html").generate(
         title=title,
         summary=diagnosis.summary,
         conclusions=conclude(diagnosis.summary),

@@ -25,7 +25,7 @@ class RuleCheck:
 
     def __init__(self, rules: Iterable[Rule], negative_label: str) -> None:
         self.rules, self._negative = tuple(filter(is_confident, rules)), negative_label
-        self._matcher = Matcher(self.rules)
+        self._matcher, self._labels = Matcher(self.rules), {rule.label for rule in self.rules}
 
     @classmethod
     def fit(cls, dataset: Dataset, options: AnalysisOptions) -> "RuleCheck":
@@ -38,9 +38,13 @@ class RuleCheck:
 
         There is none where the item's `reference_label` overrules the rule.
         """
+        if self._labels <= {explanation.label}:
+            return None
         matches = self._matcher.match(instance)
-        own = sentence_keys(instance) if matches else ()
-        matches = [m for m in matches if not any(source.sentence in own for source in m.rule.sources)]
+        if all(match.rule.label == explanation.label for match in matches):
+            return None
+        own = sentence_keys(instance)
+        matches = [match for match in matches if match.rule.sentences.isdisjoint(own)]
         ruled = decide(instance, matches, self._negative)
         if (
             not ruled.rule

@@ -1,6 +1,7 @@
 """A rule as it is stored: a label, a condition, where it came from and how it has done."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
@@ -59,9 +60,14 @@ class Rule(Frozen):
     def text(self) -> str:
         return in_words(self.condition)
 
-    @property
+    @cached_property
     def written(self) -> bool:
         return any(source.why for source in self.sources)
+
+    @cached_property
+    def sentences(self) -> frozenset[str]:
+        """The hashes of all its sources' sentences. A common rule has thousands."""
+        return frozenset(source.sentence for source in self.sources)
 
     def expected_precision(self, *, exact: bool = True) -> float:
         """Return the measured precision, drawn towards a prior while few labelled items have matched."""

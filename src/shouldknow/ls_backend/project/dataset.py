@@ -1,12 +1,13 @@
 """What the store holds, as the analysis sees it: under today's labels, and marked with whether it counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from shouldknow.analysis.core.leakage import HoldoutSplit, LeakageFilter, is_evaluation
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance, Judgment, Origin
 from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.store.projects import ProjectRecord
+from shouldknow.ls_backend.store.sql import chunks
 from shouldknow.ls_backend.store.tasks import Role, TaskRecord
 from shouldknow.ls_config.editor.codec import Submission
 
@@ -30,19 +31,26 @@ def first_tries(task: TaskRecord) -> list[Submission]:
     return list({submission.judgment.annotator: submission for submission in by_age}.values())
 
 
-def dataset_of(workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]) -> Dataset:
-    store = workspace.store.of(record.id)
-    reopened = {task.instance.id: task.reopened_at for task in tasks if task.reopened_at}
-    judged = (*store.tasks_of(reopened, Role.RETIRED), *tasks)
-    verdicts = store.verdicts(task.instance.id for task in tasks)
+def dataset_of(workspace: Workspace, record: ProjectRecord, tasks: Iterable[TaskRecord]) -> Dataset:
+    """Return the tasks as a data set. None of them is kept, so they may come from `each_work`."""
+    store, instances, judgments, unfinished, reopened = workspace.store.of(record.id), [], [], [], {}
+    for task in tasks:
+        instances.append(_with_starred_label(task))
+        judgments += judgments_of(record, task)
+        if missing(record, task) > 0:
+            unfinished.append(task.instance.id)
+        if task.reopened_at:
+            reopened[task.instance.id] = task.reopened_at
+    retired = (judgment for task in store.tasks_of(reopened, Role.RETIRED) for judgment in judgments_of(record, task))
+    verdicts = store.verdicts(instance.id for instance in instances)
     return record.file.renaming.dataset(
         Dataset(
-            tuple(map(_with_starred_label, tasks)),
-            tuple(judgment for task in judged for judgment in judgments_of(record, task)),
+            tuple(instances),
+            (*retired, *judgments),
             # A verdict from before a label was added could not have chosen it.
             tuple(v.verdict for v in verdicts if v.at >= reopened.get(v.verdict.instance_id, v.at)),
             exhaustive=record.exhaustive,
-            unfinished=frozenset(task.instance.id for task in tasks if missing(record, task) > 0),
+            unfinished=frozenset(unfinished),
         )
     )
 
@@ -58,7 +66,8 @@ def explanations_of(
 ) -> dict[str, Explanation]:
     """Return the stored explanations by the model version in use, by instance id."""
     if record.stored_predictions:
-        tasks = workspace.store.of(record.id).work(instance.id for instance in instances)
+        store = workspace.store.of(record.id)
+        tasks = (task for ids in chunks(instance.id for instance in instances) for task in store.work(ids))
         return {t.instance.id: _unexplained(t.instance, *t.predicted, record) for t in tasks if t.predicted}
     renaming, stored = record.file.renaming, workspace.store.explanations(instances, record.explanation_key)
     return {id: renaming.explanation(explanation) for id, explanation in stored.items()}
@@ -78,25 +87,27 @@ def reserve_of(workspace: Workspace, record: ProjectRecord) -> HoldoutSplit:
 
 
 def explained_dataset(
-    workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]
+    workspace: Workspace, record: ProjectRecord, tasks: Iterable[TaskRecord]
 ) -> tuple[Dataset, dict[str, Explanation]]:
     """Return the tasks as a data set, and their explanations by id.
 
     Where a version that the project trained does not list its texts, it is taken to have learnt all that it could.
     """
-    dataset, model = dataset_of(workspace, record, tasks), workspace.store.of(record.id).model(record.model_version)
+    model, learnable = workspace.store.of(record.id).model(record.model_version), []
+
+    def noted() -> Iterator[TaskRecord]:
+        until = model.learnt_until if model else None
+        for task in tasks:
+            labelled = until and (task.instance.label or any(s.at <= until for s in task.submissions))
+            if labelled and not is_evaluation(task.instance):
+                learnable.append(task.instance.id)
+            yield task
+
+    dataset = dataset_of(workspace, record, noted())
     explanations = explanations_of(workspace, record, dataset.instances)
-    if model is None or (until := model.learnt_until) is None:
-        return dataset, explanations
-    for task in tasks:
-        found, labelled = explanations.get(task.instance.id), any(s.at <= until for s in task.submissions)
-        if (
-            found
-            and found.trained_on is None
-            and (labelled or task.instance.label)
-            and not is_evaluation(task.instance)
-        ):
-            explanations[task.instance.id] = replace(found, trained_on=True)
+    for id in learnable:
+        if (found := explanations.get(id)) and found.trained_on is None:
+            explanations[id] = replace(found, trained_on=True)
     return dataset, explanations
 
 

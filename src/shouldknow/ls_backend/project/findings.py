@@ -45,7 +45,7 @@ def update_findings(workspace: Workspace, project_id: int) -> bool:
     wanted = complete >= _FEWEST_COMPLETE or store.get(FINDING_LIST)
     if fresh or not wanted or (model := workspace.model_of(record)) is None or is_metered(model):
         return False
-    dataset, items = assess_tasks(workspace, record, store.work())
+    dataset, items = assess_tasks(workspace, record, store.each_work())
     found = find(items, record.file.analysis, exhaustive=dataset.exhaustive, model=model)
     store_findings(workspace, record, found, build_suite(items, found.ranked), max(complete, 1))
     return True

@@ -1,8 +1,9 @@
 """Running the flag pipeline on a project's stored rows, and storing what it gives."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from shouldknow.analysis.assessment import Assessment, assess_all
+from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.findings.causes import with_causes
 from shouldknow.analysis.flags.pipeline import apply_all, fit
@@ -24,7 +25,7 @@ AT_ONCE = 200
 
 
 def assess_tasks(
-    workspace: Workspace, record: ProjectRecord, tasks: Sequence[TaskRecord]
+    workspace: Workspace, record: ProjectRecord, tasks: Iterable[TaskRecord]
 ) -> tuple[Dataset, list[Assessment]]:
     """Return the tasks as a data set, and each one's assessment under the stored state."""
     dataset, explanations = explained_dataset(workspace, record, tasks)
@@ -100,7 +101,7 @@ def refit(workspace: Workspace, project_id: int) -> None:
     record, store = workspace.find(project_id), workspace.store.of(project_id)
     if store.get(FITTED_REVISION) == record.revision:
         return
-    fitted = fit(*explained_dataset(workspace, record, store.judged()), record.file.analysis)
+    fitted = fit(*explained_dataset(workspace, record, store.each_work(judged=True)), record.file.analysis)
     with workspace.locked(project_id):
         if store.get(FITTED_REVISION) >= record.revision:
             return
@@ -130,10 +131,11 @@ def update_error_predictions(workspace: Workspace, project_id: int) -> bool:
     return True
 
 
+@collecting_seldom()
 def _error_predictions(workspace: Workspace, record: ProjectRecord) -> list[ErrorPrediction]:
     """Return them in the order in which Label Studio shows them, and so those of blind tasks last."""
     options = record.file.analysis
-    dataset, items = assess_tasks(workspace, record, workspace.store.of(record.id).work())
+    dataset, items = assess_tasks(workspace, record, workspace.store.of(record.id).each_work())
     errors, flags = predict_flags(
         dataset, items, options, RiskInputs(negative_label=options.negative_label), rules=True
     )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.analysis.core.leakage import is_evaluation
 from shouldknow.analysis.core.suite import Suite
 from shouldknow.analysis.diagnosis.run import Diagnosis, diagnose
@@ -21,13 +22,14 @@ _KEPT = 20
 """The newest reports. Of older ones, the last of each day and model stays."""
 
 
+@collecting_seldom()
 def diagnose_project(workspace: Workspace, record: ProjectRecord) -> Diagnosis:
     """Diagnose what the store holds, exactly as `diagnose` does on the project's export.
 
     The flags of a cause that a manager has settled are closed, and the suite has the tests that managers saved.
     """
     store = workspace.store.of(record.id)
-    dataset, explanations = explained_dataset(workspace, record, store.work())
+    dataset, explanations = explained_dataset(workspace, record, store.each_work())
     evaluation = {instance.id for instance in dataset.instances if is_evaluation(instance)}
     settled = [entry for entry in store.get(FINDING_LIST) if entry.ruling_for(record.model_version)]
     found = diagnose(
@@ -79,7 +81,7 @@ def keep_report(workspace: Workspace, project_id: int) -> bool:
     links = ReportLinks(
         page=record.manager_page,
         download=record.manager_page and f"{record.manager_page}/reports/{report.key}?save=1",
-        tasks={task.instance.id: workspace.studio.link(record.id, task=task.task_id) for task in store.work()},
+        tasks={task.instance.id: workspace.studio.link(record.id, task=task.task_id) for task in store.each_work()},
     )
     name = store.version_names().get(record.model_version or "")
     title = ", ".join(filter(None, (record.file.title, name, f"{report.at:%Y-%m-%d %H:%M} UTC")))

@@ -17,7 +17,7 @@ from shouldknow.ls_config.editor.codec import Answer
 def project_data(workspace: Workspace, project_id: int) -> Dataset:
     """Return every item of the project as Label Studio has it now."""
     sync_project(workspace, project_id, write=False)
-    return dataset_of(workspace, workspace.find(project_id), workspace.store.of(project_id).work())
+    return dataset_of(workspace, workspace.find(project_id), workspace.store.of(project_id).each_work())
 
 
 def choose_round(

@@ -22,9 +22,9 @@ def take_snapshot(workspace: Workspace, project_id: int) -> Snapshot:
     """Read every task, and store what the page shows of them. The version in use gets its scores too."""
     record, store = workspace.find(project_id), workspace.store.of(project_id)
     # Counted first: an explanation that arrives meanwhile then leaves the page behind, and not ahead.
-    unexplained, tasks = count_pending(workspace, record), store.work()
-    dataset = dataset_of(workspace, record, tasks)
-    evaluation, items = assess_tasks(workspace, record, [task for task in tasks if is_evaluation(task.instance)])
+    unexplained, tasks = count_pending(workspace, record), store.judged()
+    dataset, answered = dataset_of(workspace, record, store.each_work()), {task.instance.id for task in tasks}
+    evaluation, items = assess_tasks(workspace, record, store.evaluation())
     scores = scores_of(record, evaluation, items)
     if record.model_version and scores.items and not Sample.of(items).coverage.left_out[NOT_PREDICTED]:
         keep_scores(workspace, project_id, {record.model_version: scores})
@@ -35,11 +35,11 @@ def take_snapshot(workspace: Workspace, project_id: int) -> Snapshot:
         verdict_key=record.verdict_key,
         evaluation_key=scores.evaluation_key,
         training_key=training_key(record, dataset),
-        items=len(tasks),
+        items=len(dataset.instances),
         complete=store.count_complete(),
         judgments=len(dataset.judgments),
         not_counted=sum(not judgment.counts for judgment in dataset.judgments),
-        labelled=sum(bool(t.submissions or t.instance.label) and not is_evaluation(t.instance) for t in tasks),
+        labelled=sum(bool(i.label or i.id in answered) and not is_evaluation(i) for i in dataset.instances),
         unexplained=unexplained,
         evaluation=len(items),
         readiness=scores.readiness if record.model_version else None,

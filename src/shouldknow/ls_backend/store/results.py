@@ -5,15 +5,17 @@ import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, field_validator
-from sqlalchemy import Engine, Text, and_, cast, exists, func, or_, select, update
+from sqlalchemy import Engine, Text, and_, bindparam, cast, exists, func, or_, select, update
 
 from shouldknow.analysis.core.records import Explanation, Flag, FlagKind, Instance
 from shouldknow.analysis.findings.records import finding_id
 from shouldknow.ls_backend.store import tables
 from shouldknow.ls_backend.store.projects import ProjectRecord
-from shouldknow.ls_backend.store.sql import chunks, upsert
+from shouldknow.ls_backend.store.sql import PARAMETERS, chunks, upsert
 from shouldknow.ls_backend.store.state import PREDICTED_FROM, StateRows
 from shouldknow.ls_backend.store.tasks import IS_WORK, is_explained
 from shouldknow.ls_config.editor.codec import Answer
@@ -79,16 +81,18 @@ class ExplanationRows:
 
     def explanations(self, instances: Iterable[Instance], explanation_key: str) -> dict[str, Explanation]:
         """Return the stored explanations by instance id."""
-        instances, columns = list(instances), tables.explanations.c
-        found: dict[str, Explanation] = {}
+        columns, remaining, found = tables.explanations.c, iter(instances), {}
+        query = select(columns.content_key, columns.record).where(columns.explanation_key == explanation_key)
+        settings: Mapping[str, Any] = {}
         with self.engine.connect() as connection:
-            for keys in chunks(instance.content_key for instance in instances):
-                query = select(columns.content_key, columns.record)
-                rows = connection.execute(
-                    query.where(columns.explanation_key == explanation_key, columns.content_key.in_(keys))
-                )
-                found |= {key: _EXPLANATION.validate_json(record) for key, record in rows}
-        return {i.id: replace(found[i.content_key], instance_id=i.id) for i in instances if i.content_key in found}
+            while part := list(islice(remaining, PARAMETERS)):
+                rows = connection.execute(query.where(columns.content_key.in_({i.content_key for i in part})))
+                stored = {key: _EXPLANATION.validate_json(record) for key, record in rows}
+                for instance in part:
+                    if explanation := stored.get(instance.content_key):
+                        settings = settings if explanation.settings == settings else explanation.settings
+                        found[instance.id] = replace(explanation, instance_id=instance.id, settings=settings)
+        return found
 
     def explained(self, instances: Iterable[Instance], explanation_key: str) -> set[str]:
         """Return the content keys of the instances that have an explanation."""
@@ -132,11 +136,14 @@ class ResultRows(StateRows):
 
     def update_flags(self, flags: Mapping[str, Sequence[Flag]]) -> None:
         """Replace the flags of some stored assessments, by instance id. A stale one stays stale."""
-        mine = update(tables.assessments).where(_ASSESSMENT.project_id == self.project_id)
-        with self.engine.begin() as connection:
-            for id, raised in flags.items():
-                values = {"flags": [flag.kind for flag in raised], "priority": raised[0].priority if raised else None}
-                connection.execute(mine.where(_ASSESSMENT.instance_id == id).values(values))
+        own = _ASSESSMENT.project_id == self.project_id, _ASSESSMENT.instance_id == bindparam("id")
+        rows = [
+            {"id": id, "flags": [flag.kind for flag in raised], "priority": raised[0].priority if raised else None}
+            for id, raised in flags.items()
+        ]
+        if rows:
+            with self.engine.begin() as connection:
+                connection.execute(update(tables.assessments).where(*own), rows)
 
     def most_urgent(self, limit: int | None) -> list[str]:
         """Return the ids of the flagged items whose task is complete, most urgent first."""
@@ -155,8 +162,10 @@ class ResultRows(StateRows):
 
     def flagged(self, instance_ids: Collection[str]) -> list[str]:
         """Return those of the items that have an open flag, in the order given."""
-        query = self._select(tables.assessments, _ASSESSMENT.instance_id).where(_ASSESSMENT.priority.is_not(None))
-        found = set(self._values(query))
+        query = self._select(tables.assessments, _ASSESSMENT.instance_id, _ASSESSMENT.priority)
+        with self.engine.connect() as connection:
+            parts = (connection.execute(query.where(_ASSESSMENT.instance_id.in_(ids))) for ids in chunks(instance_ids))
+            found = {row.instance_id for rows in parts for row in rows if row.priority is not None}
         return [id for id in instance_ids if id in found]
 
     def count_flags(self) -> dict[FlagKind, int]:

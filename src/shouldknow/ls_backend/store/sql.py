@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
-_PARAMETERS = 500
+PARAMETERS = 500
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -34,4 +34,4 @@ def _insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.
 def chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
     """Return the distinct values in lists short enough for an IN clause."""
     distinct = list(dict.fromkeys(values))
-    return (distinct[start : start + _PARAMETERS] for start in range(0, len(distinct), _PARAMETERS))
+    return (distinct[start : start + PARAMETERS] for start in range(0, len(distinct), PARAMETERS))

@@ -1,6 +1,6 @@
 """A project's tasks, submissions, review cards and verdicts. Changing one makes its assessment stale."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -119,6 +119,12 @@ class TaskRows(JournalRows):
         if instance_ids is None:
             return self._tasks(IS_WORK)
         return [task for task in self.tasks_of(instance_ids, Role.WORK) if task.task_id is not None]
+
+    def each_work(self, *, judged: bool = False) -> Iterator[TaskRecord]:
+        """Yield all that `work` returns, or that `judged` does, holding only a few hundred at a time."""
+        ids = self._values(self._select(tables.tasks, _TASK.task_id).where(IS_WORK, *[_TASK.judged] * judged))
+        for part in chunks(sorted(ids)):
+            yield from (task for task in self.tasks_by_id(part, [Role.WORK]) if task.submissions or not judged)
 
     def first_work(self) -> list[TaskRecord]:
         """Return the first work task outside the evaluation set, if there is one."""

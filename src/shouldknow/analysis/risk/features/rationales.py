@@ -1,7 +1,7 @@
 """People's rationales as a yardstick for items that nobody has judged: the should-knows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -36,9 +36,12 @@ class ShouldKnows:
         groups = self._marked_in.get((label, instance.words[position].casefold()), ())
         return len(groups) > (instance.group_key in groups)
 
-    def similarity(self, predictions: Sequence[Prediction]) -> np.ndarray:
-        """Return the cosine of each prediction's evidence with the closest rationale for its label, or 0."""
-        best = np.zeros(len(predictions))
+    def similarity(self, predictions: Sequence[Prediction], evidence: Sequence[Set[int]] = ()) -> np.ndarray:
+        """Return the cosine of each prediction's evidence with the closest rationale for its label, or 0.
+
+        `evidence` is theirs, from a caller that has it already.
+        """
+        best, evidence = np.zeros(len(predictions)), evidence or [prediction.evidence for prediction in predictions]
         for label, judged in self._judged.items():
             mine = [n for n, prediction in enumerate(predictions) if prediction.label == label]
             if mine and label not in self._rows:
@@ -46,8 +49,11 @@ class ShouldKnows:
             numbers = {outcome.instance.group_key: n for n, outcome in enumerate(judged)}
             theirs = np.array([numbers[outcome.instance.group_key] for outcome in judged])
             for start in range(0, len(mine), _ROWS_AT_ONCE):
-                part = [predictions[n] for n in mine[start : start + _ROWS_AT_ONCE]]
-                cosines = self._embed([phrase(p.instance, p.evidence) for p in part]) @ self._rows[label].T
-                cosines[np.array([numbers.get(p.instance.group_key, -1) for p in part])[:, None] == theirs] = 0
-                best[mine[start : start + _ROWS_AT_ONCE]] = cosines.max(axis=1)
+                part = mine[start : start + _ROWS_AT_ONCE]
+                cosines = (
+                    self._embed([phrase(predictions[n].instance, evidence[n]) for n in part]) @ self._rows[label].T
+                )
+                own = np.array([numbers.get(predictions[n].instance.group_key, -1) for n in part])
+                cosines[own[:, None] == theirs] = 0
+                best[part] = cosines.max(axis=1)
         return best.clip(0, 1).round(6)

@@ -19,10 +19,10 @@ class Rationales:
     def read(self, predictions: Sequence[Prediction]) -> FeatureValues:
         values, remarks = np.full((len(predictions), 2), np.nan), [""] * len(predictions)
         rows = [n for n, prediction in enumerate(predictions) if prediction.explained]
-        values[rows, 0] = self._should_knows.similarity([predictions[n] for n in rows])
-        for n in rows:
-            prediction = predictions[n]
-            weights, evidence = prediction.explanation.weights, prediction.evidence
+        carrying = [predictions[n].evidence for n in rows]
+        values[rows, 0] = self._should_knows.similarity([predictions[n] for n in rows], carrying)
+        for n, evidence in zip(rows, carrying, strict=True):
+            prediction, weights = predictions[n], predictions[n].explanation.weights
             strange = {p for p in evidence if not self._should_knows.has(prediction, p, prediction.label)}
             if evidence:
                 values[n, 1] = sum(weights[p] for p in strange) / sum(weights[p] for p in evidence)
