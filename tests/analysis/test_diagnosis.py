@@ -4,6 +4,7 @@ import pytest
 
 from shouldknow import AnalysisOptions, diagnose
 from shouldknow.analysis.core.records import Dataset, Decision, Flag, FlagKind, Verdict
+from shouldknow.analysis.crowd.aggregation import fit_crowd_skills
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.report.page import render_page
 from shouldknow.analysis.report.tables import as_json
@@ -105,3 +106,26 @@ def test_where_marks_are_not_exhaustive_only_a_share_below_chance_is_the_wrong_r
 def test_what_risk_learns_from_does_not_depend_on_the_order_of_the_rows(most):
     rows = [replace(instance, group=str(n % 3)) for n, instance in enumerate(STUDY.instances)]
     assert sample_groups(rows, most, lambda i: i) == sample_groups(rows[::-1], most, lambda i: i)
+
+
+def test_a_sample_is_stated_and_changes_no_count_and_no_flag(monkeypatch):
+    def outcome(diagnosis):
+        flags = {id: [(f.kind, f.priority, f.reason) for f in raised] for id, raised in diagnosis.flags.items()}
+        return diagnosis.summary.counts, diagnosis.summary.performance, diagnosis.summary.bands, flags
+
+    whole = diagnose(STUDY, SHORTCUT.explain_all(STUDY))
+    assert whole.flags
+    assert "rests on a sample" not in render_page(whole)
+    for name in ("findings.search._MOST_ITEMS", "evaluation.held_out.MOST_SCORED", "diagnosis.samples.MOST_SCORED"):
+        monkeypatch.setattr(f"shouldknow.analysis.{name}", 12)
+    sampled = diagnose(STUDY, SHORTCUT.explain_all(STUDY))
+    assert outcome(sampled) == outcome(whole)
+    for part in ("The headline figure", "Findings, and the flags that name one"):
+        assert f"{part}: up to 12 items" in render_page(sampled)
+
+
+def test_skill_is_fitted_on_some_items_of_every_annotator(monkeypatch):
+    monkeypatch.setattr("shouldknow.analysis.crowd.aggregation.ITEMS_FOR_SKILL", 3)
+    rare = replace(STUDY.judgments[0], annotator="rare")
+    data, options = replace(STUDY, judgments=(*STUDY.judgments, rare)), AnalysisOptions(aggregation="skill")
+    assert fit_crowd_skills(data, options).words.confusions.keys() == {j.annotator for j in data.judgments}

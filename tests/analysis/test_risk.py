@@ -242,3 +242,11 @@ def test_risk_is_not_learnt_from_what_the_model_was_trained_on(told_by):
     inputs = given_inputs(training=() if told_by == "model" else copies)
     summary = predict_errors(outcomes(predict(model, learnt + held_out)), (), inputs).summary
     assert (summary.positive.known + summary.negative.known, summary.trained_on) == (30, 100)
+
+
+def test_risks_are_the_same_in_batches_of_any_size(monkeypatch):
+    unseen = explained(pairs(40, prefix="u"))
+    model = RiskModel.fit(outcomes(explained(pairs(200))), given_inputs())
+    whole = model.predict(unseen)
+    monkeypatch.setattr("shouldknow.analysis.risk.model._TEXTS_AT_ONCE", 7)
+    assert [replace(risk, risk=pytest.approx(risk.risk)) for risk in whole] == model.predict(unseen)

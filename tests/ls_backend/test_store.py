@@ -12,8 +12,10 @@ from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store import Store, tables
 from shouldknow.ls_backend.store.locks import Turn, fair_lock
 from shouldknow.ls_backend.store.projects import ProjectConfig
+from shouldknow.ls_backend.store.tasks import Role, TaskRecord
+from shouldknow.ls_config.editor.codec import Submission
 from shouldknow.ls_config.scheme import ProjectFile
-from tests.records import explained, relation
+from tests.records import explained, judged, relation
 
 
 def test_the_migrations_give_the_tables_that_the_code_uses(tmp_path):
@@ -129,3 +131,24 @@ def test_secrets_are_private_lasting_and_go_only_to_their_server(tmp_path, monke
     assert {stat.S_IMODE(path.stat().st_mode) for path in settings.home.glob("*.json")} == {0o600}
     assert Settings.load(home=settings.home).token.get_secret_value() == "kept"
     assert Settings.load(home=settings.home, url="http://theirs.invalid").token is None
+
+
+def test_streamed_work_is_the_same_as_work_read_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("shouldknow.ls_backend.store.sql.PARAMETERS", 2)
+    store, answer = (
+        Store(Settings.given(home=tmp_path)).of(1),
+        Submission(judged(relation(), "a", "x"), 1, datetime.now(UTC)),
+    )
+    store.save_tasks(
+        TaskRecord(
+            key=str(n),
+            role=Role.HONEYPOT if n == 5 else Role.WORK,
+            instance=relation(id=str(n)),
+            # The pairs of one text share a task.
+            task_id=task_id,
+            submissions=[answer] * (n % 2),
+        )
+        for n, task_id in enumerate([9, 4, 4, 4, None, 3, 7, 1, 2])
+    )
+    assert [task.key for task in store.each_work()] == ["7", "8", "1", "2", "3", "6", "0"]
+    assert (list(store.each_work()), list(store.each_work(judged=True))) == (store.work(), store.judged())

@@ -1,9 +1,10 @@
 """Several judgments of one instance, combined into one label and one rationale."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from heapq import nsmallest
 from itertools import chain
 from operator import attrgetter
 
@@ -13,8 +14,9 @@ from shouldknow.analysis.core.options import Aggregation, AnalysisOptions
 from shouldknow.analysis.core.packing import POSITIONS, SEVERAL_POSITIONS, Slotted, packed
 from shouldknow.analysis.core.records import ABSTENTIONS, ENTITIES_WRONG, Dataset, Decision, Judgment, Origin, Verdict
 from shouldknow.analysis.crowd.skills import Skills, fit_skills
-from shouldknow.analysis.stats.sampling import panel
+from shouldknow.analysis.stats.sampling import panel, sample_key
 
+ITEMS_FOR_SKILL = 1000
 _TIE = 1e-6
 _ANNOTATOR = attrgetter("annotator")
 _MARKED, _UNMARKED = "marked", "unmarked"
@@ -64,15 +66,25 @@ def fit_crowd_skills(dataset: Dataset, options: AnalysisOptions) -> CrowdSkills:
     if options.aggregation is not Aggregation.SKILL:
         return CrowdSkills()
     judgments = voting(dataset.judgments)
+    readers = [judgment for judgment in judgments if has_own_rationale(judgment, options)]
+    sample = _items_of_each(dataset, readers)
     return CrowdSkills(
         labels=fit_skills((j.instance_id, j.annotator, j.label) for j in judgments),
         words=fit_skills(
             (f"{position} {j.instance_id}", j.annotator, _MARKED if position in j.highlights else _UNMARKED)
-            for j in judgments
-            if has_own_rationale(j, options)
-            for position in range(len(dataset.by_id[j.instance_id].words))
+            for j in readers
+            if j.instance_id in sample
+            for position in range(dataset.by_id[j.instance_id].word_count)
         ),
     )
+
+
+def _items_of_each(dataset: Dataset, judgments: Iterable[Judgment]) -> set[str]:
+    """Return the ids of a sample that has all of each annotator's items, up to `ITEMS_FOR_SKILL`."""
+    judged = defaultdict(list)
+    for judgment in judgments:
+        judged[judgment.annotator].append(dataset.by_id[judgment.instance_id])
+    return {instance.id for own in judged.values() for instance in nsmallest(ITEMS_FOR_SKILL, own, key=sample_key)}
 
 
 def aggregate(

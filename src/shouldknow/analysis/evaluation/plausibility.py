@@ -18,7 +18,7 @@ from shouldknow.analysis.stats.bootstrap import mean_estimate
 from shouldknow.analysis.stats.intervals import Interval
 from shouldknow.analysis.stats.sampling import fold_of, groups_of, panel, sample_key
 
-_SAMPLE = 2000
+MOST_CASES = 2000
 _ENOUGH_GROUPS = 30
 """With fewer, the winner would be luck, and pre-fill keeps the default rule."""
 _MOST_SELECTED = 2
@@ -88,7 +88,7 @@ def measure_plausibility(
     dataset: Dataset, explanations: Mapping[str, Explanation], options: AnalysisOptions, skills: CrowdSkills, unit: Unit
 ) -> Plausibility | None:
     """Score each cut on the items whose positive label people and the model agree on. None if there are none."""
-    cases = list(islice(_cases(dataset, explanations, options, skills, unit), _SAMPLE))
+    cases = list(islice(_cases(dataset, explanations, options, skills, unit), MOST_CASES))
     if not cases:
         return None
     scopes = [case.scope for case in cases]

@@ -20,7 +20,7 @@ _RISK = 0.05
 """Of listing any slice by chance."""
 _WORSE = 1.25
 """Times the expected errors. With enough items, any difference is clear."""
-_MOST_ITEMS = 20_000
+MOST_SLICED = 20_000
 _MOST_VALUES = 50
 _LISTED = 10
 _NAME_CHARACTERS = 60
@@ -37,7 +37,7 @@ class WeakSlice:
 
 def find_weak_slices(items: Sequence[Assessment]) -> tuple[WeakSlice, ...]:
     """Return the slices by length, form, entities or metadata that are clearly worse, most surplus errors first."""
-    scored = sorted((i for i in items if not why_unscored(i)), key=lambda i: sample_key(i.instance))[:_MOST_ITEMS]
+    scored = sorted((i for i in items if not why_unscored(i)), key=lambda i: sample_key(i.instance))[:MOST_SLICED]
     if len(scored) < 2 * _FEWEST_ITEMS:
         return ()
     instances = [item.instance for item in scored]

@@ -39,6 +39,8 @@ class Ablation:
 def ablation_of(item: Assessment) -> Ablation | None:
     """Return the model's answers that the item's explanation holds. None if it has not been asked."""
     kept = item.explanation.diagnostics if item.explanation else {}
+    if not any(key.startswith("whole:") for key in kept):
+        return None
     keys = list(_questions(item))
     return Ablation(*(kept[key] for key in keys)) if all(key in kept for key in keys) else None
 

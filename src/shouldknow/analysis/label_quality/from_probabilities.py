@@ -17,7 +17,7 @@ _WRONG_LABELS = 0.05
 """The share that is assumed. The data cannot tell a wrong label from an error that the model is sure of."""
 _LEAST = 1e-9
 _FEWEST_ITEMS = 20
-_ITEMS_FOR_FIT = 5000
+ITEMS_FOR_FIT = 5000
 _SUREST_SHARE, _SUREST_ITEMS = 0.1, 10
 
 
@@ -50,7 +50,7 @@ def doubts_from_probabilities(items: Sequence[Assessment]) -> dict[str, Doubt]:
         return {}
     given = np.equal.outer([str(item.reference.label) for item, _ in known], labels)
     scores = scipy.special.logit(stated.clip(_LEAST, 1 - _LEAST))
-    step = len(known) // _ITEMS_FOR_FIT + 1
+    step = len(known) // ITEMS_FOR_FIT + 1
     slope, offsets = _calibrate(scores[::step], given[::step])
     true = scipy.special.expit(slope * scores + offsets)[given]
     chances = 1 - true * (1 - _WRONG_LABELS) / _chance_given(true, len(labels))

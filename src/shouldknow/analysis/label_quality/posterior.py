@@ -24,7 +24,7 @@ _GOLD_ERRORS = 0.1
 _ATTENTION = 0.9
 _CROWD_ACCURACY = 0.8
 _POWERS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3])
-_ITEMS_FOR_POWER = 2000
+ITEMS_FOR_POWER = 2000
 _LEAST_BELIEF = 1e-3
 _UNSTATED_CONFIDENCE = 0.8
 
@@ -152,7 +152,7 @@ def _powers(seen: LabelObservations, prior: np.ndarray, people: np.ndarray) -> t
     """Return the inverse temperatures, for unaligned and aligned items, under which people's labels are likeliest."""
 
     def best(rows: np.ndarray) -> float:
-        rows = rows[:: len(rows) // _ITEMS_FOR_POWER + 1]
+        rows = rows[:: len(rows) // ITEMS_FOR_POWER + 1]
         trials = _POWERS[:, None, None] * seen.beliefs[rows] + prior
         fit = (scipy.special.logsumexp(trials + people[rows], axis=2) - scipy.special.logsumexp(trials, axis=2)).sum(
             axis=1

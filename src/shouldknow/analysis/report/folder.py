@@ -5,6 +5,7 @@ from pathlib import Path
 from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.diagnosis.samples import samples_of
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.io.files import writing_folder
 from shouldknow.analysis.io.formats.jsonl.writing import write_instances
@@ -22,6 +23,7 @@ def write_report(
     """Write `report.html`, `summary.json`, `items.jsonl`, `flags.csv`, `suite.jsonl` and any lists: all or none."""
     comparison = comparison or diagnosis.comparison
     figures = {"conclusions": conclude(diagnosis.summary)} | vars(diagnosis.summary)
+    figures |= {"samples": samples_of(diagnosis.summary)}
     figures |= {"comparison": comparison} if comparison else {}
     with writing_folder(folder) as draft:
         (draft / "summary.json").write_text(as_json(figures) + "\n", encoding="utf-8")

@@ -13,6 +13,7 @@ from shouldknow.analysis.core.records import FlagKind
 from shouldknow.analysis.core.wording import counted, number, percent
 from shouldknow.analysis.diagnosis.conclusions import conclude
 from shouldknow.analysis.diagnosis.run import Diagnosis
+from shouldknow.analysis.diagnosis.samples import samples_of
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking
 from shouldknow.analysis.evaluation.sample import why_unscored
 from shouldknow.analysis.findings import Finding
@@ -72,6 +73,7 @@ def page_pieces(
         title=title,
         summary=diagnosis.summary,
         conclusions=conclude(diagnosis.summary),
+        samples=samples_of(diagnosis.summary),
         comparison=comparison,
         gaps=[(i, v) for i in diagnosis.items for v in i.verdicts if v.decision == "guideline_gap"],
         examples=lambda finding: [(by_id[id], excerpt_of(by_id[id], finding)) for id in finding.examples],
