@@ -55,7 +55,9 @@ def sync_task(workspace: Workspace, project_id: int, studio_project: int, task_i
             with workspace.open(project_id, afresh=False) as project:
                 suspects = reassess(project, touched)
     settle_suspects(workspace, project.record, suspects, write=True)
-    return Outcome(publish=publish or bool(store.flagged(touched)), sync=record.assessment_key != assessment_key)
+    # While the model was at work, another job may have written a flag that no longer holds.
+    publish = publish or bool(unexplained or suspects or store.flagged(touched))
+    return Outcome(publish=publish, sync=record.assessment_key != assessment_key)
 
 
 def _take_up(project: OpenProject, studio_project: int, task_id: int, task: StudioTask | None) -> Collection[str]:
