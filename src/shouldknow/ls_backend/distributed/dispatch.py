@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from operator import length_hint
 from typing import Any
 
 from redis import RedisError
@@ -61,7 +62,7 @@ class Dispatcher:
         self._characters, workers = 0, 1
         while True:
             while sum(b.reply is None for b in batches) < _OUT * workers and len(batches) < _AHEAD * workers:
-                if not (taken := self._take(rest)):
+                if not (taken := self._take(rest, workers)):
                     break
                 batches.append(_Batch(taken))
             if not batches:
@@ -79,13 +80,16 @@ class Dispatcher:
             self._queue.drop_batch(self._run_id, number, abandoned=number in self._abandoned)
         self._sent.clear()
 
-    def _take(self, instances: Iterator[Instance]) -> list[Instance]:
+    def _take(self, instances: Iterator[Instance], workers: int) -> list[Instance]:
+        # Smaller towards the end, so that the workers finish together.
+        left = length_hint(instances)
+        most = min(max(left // (_OUT * workers), self._fewest), _MOST_ITEMS) if left else _MOST_ITEMS
         taken, characters = [], 0
         for instance in instances:
             # Gold labels stay out of Redis.
             taken.append(replace(instance, label=None, meta={}))
             characters += len(instance.text)
-            if len(taken) >= _MOST_ITEMS or (len(taken) >= self._fewest and characters >= self._characters):
+            if len(taken) >= most or (len(taken) >= self._fewest and characters >= self._characters):
                 break
         return taken
 
