@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from benchmarks.units import SENTIMENT
+from benchmarks.sentences import SENTIMENT
 from shouldknow.analysis.core.records import Dataset, Instance
 from shouldknow.analysis.io.formats.datasets import read_data, write_data
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 from benchmarks import conll04
 from benchmarks.explained import explained
 from benchmarks.printing import print_table
+from benchmarks.sentences import sentiment_model
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.evaluation.plausibility import plausibility_by_unit
 from shouldknow.analysis.io.formats.datasets import read_data
 from shouldknow.analysis.stats.sampling import sample_key
-from shouldknow.ls_backend.models import Model, ModelSpec, load_model
+from shouldknow.ls_backend.models import Model
 
-SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHEAP = ("random", "attention", "gradient", "gradient-x-input", "integrated-gradients")
 COSTLY = ("occlusion", "lime", "shap")
 HEADER = (
@@ -54,7 +54,7 @@ def main() -> None:
         dataset, model = conll04.judged(arguments.data), conll04.model(arguments.data)
         print_table(HEADER, rows("CoNLL04", dataset, model, ("integrated-gradients",)))
         return
-    model = load_model(ModelSpec(source=SENTIMENT, rename={"NEGATIVE": "negative", "POSITIVE": "positive"}))
+    model = sentiment_model()
     for name, items, explainers in (("yelp_hat", arguments.yelp, CHEAP), ("sst", arguments.sst, CHEAP + COSTLY)):
         dataset = read_data(arguments.data / "multi-annotator" / f"{name}.jsonl")
         sample = sorted((i for i in dataset.instances if dataset.judgments_of(i.id)), key=sample_key)[:items]

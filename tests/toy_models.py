@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from shouldknow.ls_backend.models import ModelInfo
+from shouldknow.ls_backend.models.base import EmbeddedWindow
 from shouldknow.ls_backend.models.neural.inspectable import InspectableModel
 from shouldknow.ls_backend.models.neural.network import Network
 from shouldknow.ls_backend.models.neural.pieces import Pieces
@@ -30,6 +31,19 @@ class Formula:
     def _answer(self, keep):
         odds = np.exp(self.log_odds(keep.astype(float)))
         return np.c_[1 / (1 + odds), odds / (1 + odds)]
+
+
+class Hinted(Formula):
+    """A formula whose gradient, right or wrong, is `hint` for each word."""
+
+    def __init__(self, log_odds, hint):
+        super().__init__(log_odds)
+        self.hint = torch.tensor(np.array(hint))
+
+    def embed(self, instance, *, bits=32):
+        words = torch.ones(1, len(self.hint), 1, dtype=self.hint.dtype)
+        slopes = torch.stack([0 * self.hint, self.hint], dim=1)
+        yield EmbeddedWindow(words, 0 * words, lambda x: x[:, :, 0] @ slopes, np.asarray, len(self.hint))
 
 
 class _OnePosition(Network):

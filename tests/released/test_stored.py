@@ -2,17 +2,21 @@
 
 import json
 import re
+import sqlite3
 import zlib
+from contextlib import closing
 
 import pytest
 from fastapi.testclient import TestClient
 
 import shouldknow
+from shouldknow.analysis.core.identity import digest
 from shouldknow.analysis.report.tables import as_json
+from shouldknow.ls_backend.project.versions import checked
 from shouldknow.ls_backend.serving.app import create_app
 from shouldknow.ls_backend.serving.service import Service
 from shouldknow.ls_config.scheme import read_project_file
-from tests.released.stored import FIXTURES, recorded, recorded_lines, within
+from tests.released.stored import FIXTURES, recorded, recorded_lines, sqlite_home, within
 
 
 def test_a_store_keeps_its_work_its_people_its_models_and_its_failures(home):
@@ -32,6 +36,20 @@ def test_a_store_keeps_its_work_its_people_its_models_and_its_failures(home):
         return [(m["version"], m["state"], m["source"], m["added_at"], bool(m["comparison"])) for m in models]
 
     assert versions(json.loads(as_json(project.models()))) == versions(json.loads(recorded("models.json", home)))
+
+
+def test_a_project_that_named_no_explainer_keeps_that_days_default_and_its_explanations(tmp_path):
+    home, named = sqlite_home(tmp_path), '"explainer":"occlusion"'
+    with closing(sqlite3.connect(home / "store.sqlite")) as connection, connection:
+        (stored,) = connection.execute("SELECT record FROM projects").fetchone()
+        stored = stored.replace(named, '"explainer":null', 1).replace(named, '"explainer":"integrated-gradients"')
+        connection.execute("UPDATE projects SET record = ?", [stored])
+    record = shouldknow.connect("http://127.0.0.1:8080", "unused", home=home)._workspace.find(1)
+    key = 'integrated-gradients/2/{"samples":4,"seed":0,"tuned":true}'
+    assert (record.file.explainer, record.explanation_key) == (None, digest(record.model_version, key)[:24])
+    for model in (record.model, None):
+        assert checked(record.file.changed(blind_share=0), model, record)["explainer"] == "integrated-gradients"
+        assert checked(record.file, model)["explainer"] == "guided-lime"
 
 
 def test_a_kept_report_is_served_as_it_was(home):

@@ -15,7 +15,7 @@ from tests.conftest import ROOT
 from tests.model_zoo import KINDS, RELATIONS, model_of, spec_of
 from tests.toy_models import one_position_model
 
-LOOK_INSIDE = {"integrated-gradients", "gradient", "gradient-x-input", "attention"}
+LOOK_INSIDE = {"guided-lime", "integrated-gradients", "gradient", "gradient-x-input", "attention"}
 OPAQUE = {"scikit-learn", "function"}
 POST_HOC = [name for name in EXPLAINERS if name not in ("selection", "coefficients", "quotes")]
 PAIRS = [
@@ -81,7 +81,7 @@ print(json.dumps([quick(name).explain(load(spec), A).weights for spec, _, name i
     assert json.loads(done.stdout)[::-1] == [list(quick(n).explain(model_of(k), A).weights) for _, k, n in pairs]
 
 
-@pytest.mark.parametrize("name", ["lime", "shap", "random"])
+@pytest.mark.parametrize("name", ["lime", "shap", "guided-lime", "random"])
 def test_the_seed_changes_the_key_and_the_weights(name):
     assert quick(name).key != quick(name, seed=1).key
     assert quick(name).explain(model_of("bert"), B).weights != quick(name, seed=1).explain(model_of("bert"), B).weights
@@ -98,7 +98,7 @@ def test_a_model_that_reads_one_position_gets_that_position_for_either_class(nam
 
 
 @pytest.mark.parametrize("kind", ["trained-bert", "trained-roberta", "pa-lstm"])
-@pytest.mark.parametrize("name", ["lime", "shap", "occlusion", "integrated-gradients"])
+@pytest.mark.parametrize("name", ["lime", "shap", "occlusion", "integrated-gradients", "guided-lime"])
 def test_a_trained_model_is_explained_by_the_verb_that_decides(kind, name):
     for instance in (RELATIONS[0], RELATIONS[8]):
         explanation = get_explainer(name).explain(model_of(kind), instance)

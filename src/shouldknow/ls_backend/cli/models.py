@@ -31,7 +31,7 @@ from shouldknow.ls_backend.distributed import workers_for
 from shouldknow.ls_backend.explainers import default_explainer, explain_all, get_explainer
 from shouldknow.ls_backend.explainers.selection import selected_words
 from shouldknow.ls_backend.models import Markers, Model, load_model, match_model
-from shouldknow.ls_backend.progress import track
+from shouldknow.ls_backend.progress import track_words
 
 app = typer.Typer()
 _ERASER = "With --to eraser"
@@ -51,7 +51,7 @@ def explain(
     explainer: Annotated[str | None, typer.Option(metavar="NAME", help=EXPLAINER_HELP)] = None,
     samples: Annotated[
         int | None,
-        typer.Option(min=2, max=100_000, help="Most model calls for lime and shap; steps for integrated-gradients."),
+        typer.Option(min=2, max=100_000, help="Most model calls for a sampler; steps for integrated-gradients."),
     ] = None,
     accuracy: Annotated[
         float | None, typer.Option(help="The correlation with converged weights at which lime and shap stop.")
@@ -108,7 +108,7 @@ def explain(
         sampling = samples is not None or accuracy is not None or entity_words or hide_types
         run = workers.explain_all if workers else explain_all
         explanations = run(loaded, method or named(default_explainer(loaded, sampling=sampling)), instances)
-        for explanation in track(explanations, "Explaining", total=len(instances)):
+        for explanation in track_words(explanations, "Explaining", instances, lambda e: e.instance_id):
             answered.append(explanation.instance_id)
             yield dataset.by_id[explanation.instance_id], explanation
 

@@ -26,7 +26,7 @@ from shouldknow.ls_backend.explainers import Explainer, check_explainer, default
 from shouldknow.ls_backend.explainers.bulk import explain_despite
 from shouldknow.ls_backend.explainers.comparison import rank_explainers, trials_of
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.progress import track
+from shouldknow.ls_backend.progress import track_words
 
 _NOTHING = Dataset(())
 _EXPLANATION, _TRIALS = TypeAdapter(Explanation), TypeAdapter(list[Trial])
@@ -124,7 +124,7 @@ def _explain(
     def work(new: Sequence[Instance]) -> Iterator[tuple[str, Explanation]]:
         explain = workers.explain_despite if workers else explain_despite
         made = explain((NoPredictionError, InputError), model, explainer, new)
-        return ((explanation.instance_id, explanation) for explanation in track(made, doing, total=len(new)))
+        return ((e.instance_id, e) for e in track_words(made, doing, new, lambda e: e.instance_id))
 
     found = kept.each(explainer.key, instances, work, _EXPLANATION)
     if failed := len(instances) - len(found):

@@ -14,7 +14,7 @@ from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import SupportsAcceleration, SupportsQuotes
 from shouldknow.ls_backend.models.cores import single_threaded_libraries, spread
-from shouldknow.ls_backend.progress import track
+from shouldknow.ls_backend.progress import track_words
 
 R = TypeVar("R")
 _AT_ONCE = 256
@@ -63,8 +63,8 @@ def explain_by_id(
     run: Callable[..., Iterator[Explanation]] = explain_all,
 ) -> dict[str, Explanation]:
     """Return the instances' explanations by id, under a progress bar that says `doing`."""
-    found = run(model, explainer, instances)
-    return {e.instance_id: e for e in track(found, doing, total=len(instances))} if instances else {}
+    found = track_words(run(model, explainer, instances), doing, instances, lambda e: e.instance_id)
+    return {e.instance_id: e for e in found} if instances else {}
 
 
 def for_each(model: Model, work: Callable[[Instance], R], instances: Iterable[Instance]) -> Iterator[R]:

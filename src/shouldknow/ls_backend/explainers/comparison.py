@@ -9,6 +9,7 @@ import numpy as np
 from shouldknow.analysis.core.leakage import training_texts_of
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset, Explanation, Instance
+from shouldknow.analysis.counterfactuals.edits import keep_words
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking, Trial, choose_explainer
 from shouldknow.analysis.metrics.faithfulness import faithfulness
 from shouldknow.ls_backend.explainers.base import Explainer
@@ -18,9 +19,11 @@ from shouldknow.ls_backend.explainers.random import Random
 from shouldknow.ls_backend.explainers.registry import check_explainer
 from shouldknow.ls_backend.explainers.value_function import masker_for
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Masker
+from shouldknow.ls_backend.models.base import Masker, reads_in_windows
 from shouldknow.ls_backend.models.cores import cores
-from shouldknow.ls_backend.progress import track
+from shouldknow.ls_backend.progress import part, track_words
+
+_WARM_UP_WORDS = 64
 
 
 def _clock() -> float:
@@ -36,7 +39,7 @@ def trials_of(
 ) -> Iterator[list[Trial]]:
     """Yield for each instance a trial of each explainer, and last one of random weights. `instead` is a `try_all`."""
     tried = (instead or try_all)(model, [*explainers, Random()], instances)
-    return track(tried, "Comparing explainers", total=len(instances))
+    return track_words(tried, "Comparing explainers", instances, lambda row: row[0].explanation.instance_id)
 
 
 def rank_explainers(
@@ -56,15 +59,21 @@ def try_all(
     # Imports and faster copies are paid for once, and would otherwise be charged to the first instance.
     for explainer in () if warm else explainers:
         check_explainer(explainer, model)
-        explainer.explain(model, instances[0])
+        explainer.explain(model, _opening(instances[0]))
     return for_each(model, partial(_try, model, explainers), instances)
 
 
-def _try(model: Model, explainers: Iterable[Explainer], instance: Instance) -> list[Trial]:
+def _opening(instance: Instance) -> Instance:
+    edit = keep_words(instance, set(range(_WARM_UP_WORDS))) if len(instance.words) > _WARM_UP_WORDS else None
+    return edit.instance if edit else instance
+
+
+def _try(model: Model, explainers: Sequence[Explainer], instance: Instance) -> list[Trial]:
     shared, trials = _SharedCalls(model, instance), []
-    for explainer in explainers:
+    for number, explainer in enumerate(explainers):
         started = _clock() + shared.seconds_saved
-        explanation = explainer.explain(shared if isinstance(explainer, MaskingExplainer) else model, instance)
+        with part(number, len(explainers)):
+            explanation = explainer.explain(shared if isinstance(explainer, MaskingExplainer) else model, instance)
         seconds = _clock() + shared.seconds_saved - started
         trials.append(Trial(explanation, faithfulness(instance, explanation, shared.confidence), seconds))
     return trials
@@ -80,6 +89,7 @@ class _SharedCalls:
 
     def __init__(self, model: Model, instance: Instance) -> None:
         self.labels, self.version, self.training_texts = model.labels, model.version, training_texts_of(model)
+        self.reads_in_windows = reads_in_windows(model)
         self._model, self._instance = model, instance
         probabilities = model.predict([instance])[0]
         self._label = probabilities.argmax()

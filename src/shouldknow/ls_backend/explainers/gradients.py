@@ -1,7 +1,7 @@
 """Explainers that differentiate the prediction once, on Captum."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +10,7 @@ from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Differentiable, EmbeddedWindow
+from shouldknow.ls_backend.progress import reached
 
 Margin = Callable[[Any], Any]
 
@@ -31,6 +32,13 @@ def margin_of(window: EmbeddedWindow, probabilities: np.ndarray) -> Margin:
     return lambda embeddings: window.logits(embeddings) @ coefficients
 
 
+def windows_of(model: Differentiable, instance: Instance, *, bits: int = 32) -> Iterator[EmbeddedWindow]:
+    """Yield the instance's windows, and move the progress bar after each."""
+    for window in model.embed(instance, bits=bits):
+        yield window
+        reached(instance, window.stop / len(instance.words))
+
+
 class _OneGradient(Explainer):
     needs = Differentiable
 
@@ -40,7 +48,7 @@ class _OneGradient(Explainer):
 
     def attribute(self, model: Model, instance: Instance, probabilities: np.ndarray) -> Attribution:
         weights = np.zeros(len(instance.words))
-        for window in cast(Differentiable, model).embed(instance):
+        for window in windows_of(cast(Differentiable, model), instance):
             pieces = self.weigh(margin_of(window, probabilities), window.embeddings.detach().requires_grad_())
             weights += window.to_words(pieces[0].detach().cpu().numpy())
         return Attribution(weights)

@@ -9,7 +9,7 @@ import numpy as np
 
 from shouldknow.analysis.core.records import Instance
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
-from shouldknow.ls_backend.explainers.gradients import contrast, margin_of
+from shouldknow.ls_backend.explainers.gradients import contrast, margin_of, windows_of
 from shouldknow.ls_backend.explainers.value_function import masker_for
 from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.base import Differentiable
@@ -36,7 +36,7 @@ class IntegratedGradients(Explainer):
 
         bits = masker_for(model, instance, probabilities, tuned=self.tuned).bits
         weights, baseline = np.zeros(len(instance.words)), 0.0
-        for window in cast(Differentiable, model).embed(instance, bits=bits):
+        for window in windows_of(cast(Differentiable, model), instance, bits=bits):
             margin = margin_of(window, probabilities)
             pieces = attr.IntegratedGradients(margin).attribute(
                 window.embeddings,

@@ -10,19 +10,17 @@ import numpy as np
 
 from shouldknow.analysis.core.answers import log_odds
 from shouldknow.analysis.core.records import Instance
-from shouldknow.analysis.metrics.faithfulness import Unit, units_of
+from shouldknow.analysis.metrics.faithfulness import units_of
 from shouldknow.ls_backend.explainers.base import Attribution, Explainer
 from shouldknow.ls_backend.explainers.entity_hiding import hiding_types, hiding_whole_names
+from shouldknow.ls_backend.explainers.passages import joined, passage_drops, passages_of, weightiest
 from shouldknow.ls_backend.explainers.value_function import ValueFunction, masker_for
 from shouldknow.ls_backend.models import Model
-from shouldknow.ls_backend.models.base import Masker, SupportsQuotes
+from shouldknow.ls_backend.models.base import Masker, SupportsQuotes, reads_in_windows
 
 _LONG_TEXT = 128
 """Units. Beyond this, passages are weighed first, and only the weightiest word by word."""
-_REFINED = 64
-_LONGEST_PASSAGE = 32
 _OPTIONAL = ("entity_words", "hide_types")
-_SENTENCE_ENDS = frozenset(".!?。！？")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,17 +53,17 @@ class MaskingExplainer(Explainer):
         label, words = int(probabilities.argmax()), len(instance.words)
         masker, units = self._masker(model, instance, probabilities), units_of(instance, unread=model.unread(instance))
         if self.entity_words:
-            units = [(position,) for position in _joined(units)]
+            units = [(position,) for position in joined(units)]
         weights, calls = np.zeros(words), 0
         if len(units) > _LONG_TEXT:
-            passages = _passages(instance, units)
-            coarse = ValueFunction(masker, label, [_joined(passage) for passage in passages], words)
-            drops = coarse.drops()
-            weights, calls = coarse.to_words(drops / [len(passage) for passage in passages]), coarse.calls
-            units = _weightiest(instance, passages, drops)
+            passages = passages_of(instance, units)
+            drops, calls = passage_drops(masker, label, instance, passages, windowed=reads_in_windows(model))
+            for passage, drop in zip(passages, drops, strict=True):
+                weights[list(joined(passage))] = drop / len(passage)
+            units = weightiest(instance, passages, drops)
         game = ValueFunction(masker, label, units, words)
         values = self.weigh(game, self.generator(instance)) if game.size > 1 else game.drops()
-        weighed = list(_joined(units))
+        weighed = list(joined(units))
         weights[weighed] = game.to_words(values)[weighed]
         diagnostics = {
             "score": log_odds(probabilities, label).item(),
@@ -81,26 +79,3 @@ class MaskingExplainer(Explainer):
         if self.hide_types:
             masker = hiding_types(instance, masker, lambda untyped: running(untyped, model.predict([untyped])[0]))
         return hiding_whole_names(instance, masker) if self.entity_words else masker
-
-
-def _passages(instance: Instance, units: Sequence[Unit]) -> list[list[Unit]]:
-    passages: list[list[Unit]] = [[]]
-    for unit in units:
-        passages[-1].append(unit)
-        if len(passages[-1]) == _LONGEST_PASSAGE or instance.words[unit[-1]] in _SENTENCE_ENDS:
-            passages.append([])
-    return [passage for passage in passages if passage]
-
-
-def _weightiest(instance: Instance, passages: Sequence[list[Unit]], drops: np.ndarray) -> list[Unit]:
-    """Return the units of the passages that move the score most, and the entities wherever they are."""
-    chosen: set[Unit] = set()
-    for number in np.argsort(-np.abs(drops), kind="stable"):
-        if len(chosen) + len(passages[number]) > _REFINED:
-            break
-        chosen.update(passages[number])
-    return [unit for passage in passages for unit in passage if unit in chosen or unit[0] in instance.entity_words]
-
-
-def _joined(units: Sequence[Unit]) -> Unit:
-    return tuple(position for unit in units for position in unit)

@@ -9,6 +9,7 @@ from shouldknow.ls_backend.explainers.base import Explainer
 from shouldknow.ls_backend.explainers.between import Between
 from shouldknow.ls_backend.explainers.coefficients import Coefficients
 from shouldknow.ls_backend.explainers.gradients import Gradient, GradientTimesInput
+from shouldknow.ls_backend.explainers.guided_lime import GuidedLime
 from shouldknow.ls_backend.explainers.integrated_gradients import IntegratedGradients
 from shouldknow.ls_backend.explainers.lime import Lime
 from shouldknow.ls_backend.explainers.occlusion import Occlusion
@@ -24,6 +25,7 @@ _KINDS: dict[str, type[Explainer]] = {
         Between,
         Lime,
         Shap,
+        GuidedLime,
         IntegratedGradients,
         Gradient,
         GradientTimesInput,
@@ -36,7 +38,7 @@ _KINDS: dict[str, type[Explainer]] = {
     )
 }
 EXPLAINERS = tuple(_KINDS)
-DEFAULT_EXPLAINER = IntegratedGradients.name
+DEFAULT_EXPLAINER = GuidedLime.name
 
 
 def get_explainer(

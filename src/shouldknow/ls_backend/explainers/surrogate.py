@@ -18,18 +18,19 @@ class Surrogate:
         self._mean, self._spread = scores.mean(), scores.std()
         standard = (scores - self._mean) / (self._spread or 1)
         self._relevance, noise = _tune(self._shown, standard)
-        covariance = _likeness(self._shown, self._shown, self._relevance) + noise * np.eye(len(shown))
+        covariance = likeness(self._shown, self._shown, self._relevance) + noise * np.eye(len(shown))
         inverse = np.linalg.inv(covariance)
         self._coefficients = inverse @ standard
         self.miss = np.mean((self._spread * self._coefficients / np.diag(inverse)) ** 2)
         """The mean squared error on each sample when it is left out."""
 
     def __call__(self, shown: np.ndarray) -> np.ndarray:
-        standard = _likeness(shown.astype(float), self._shown, self._relevance) @ self._coefficients
+        standard = likeness(shown.astype(float), self._shown, self._relevance) @ self._coefficients
         return self._mean + self._spread * standard
 
 
-def _likeness(these: np.ndarray, those: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+def likeness(these: np.ndarray, those: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+    """Return how alike each of these masks is to each of those, from 0 to 1."""
     return np.exp(2 * (these * relevance) @ those.T - (these @ relevance)[:, None] - those @ relevance)
 
 
@@ -49,7 +50,7 @@ def _tune(shown: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
     def surprise(logs: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the negative log posterior, and its gradient."""
         relevance, (signal, noise) = np.exp(logs[:-2]), np.exp(logs[-2:])
-        covariance = signal * _likeness(shown, shown, relevance)
+        covariance = signal * likeness(shown, shown, relevance)
         factor = cho_factor(covariance + noise * identity)
         inverse = cho_solve(factor, identity)
         coefficients, stray = inverse @ scores, logs - prior

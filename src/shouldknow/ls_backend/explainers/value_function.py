@@ -50,9 +50,10 @@ class ValueFunction:
             self._known.update(zip((keys[n] for n in rows), scores.tolist(), strict=True))
         return np.array([self._known[key] for key in keys])
 
-    def drops(self) -> np.ndarray:
-        """Return how far the score falls when each unit alone is hidden."""
-        scores = self(~np.eye(self.size + 1, self.size, dtype=bool))
+    def drops(self, units: np.ndarray | None = None) -> np.ndarray:
+        """Return how far the score falls when each of these units alone is hidden, by default each of all."""
+        every = np.arange(self.size)
+        scores = self(every != np.append(every if units is None else units, -1)[:, None])
         return scores[-1] - scores[:-1]
 
     def to_words(self, values: np.ndarray) -> np.ndarray:

@@ -60,6 +60,8 @@ class EmbeddedWindow:
     """From a batch of such tensors to this window's term in the sum that is the model's logits."""
     to_words: Callable[[np.ndarray], np.ndarray]
     """Sums one value for each piece into one for each word of the instance."""
+    stop: int
+    """The position after its last word."""
 
 
 @runtime_checkable
@@ -113,6 +115,11 @@ class SupportsQuotes(Protocol):
 
     def concurrently(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield `map`'s results in order, with several calls under way."""
+
+
+def reads_in_windows(model: Model) -> bool:
+    """Return whether a mask costs the model only the part of a long text that it changes."""
+    return getattr(model, "reads_in_windows", False)
 
 
 def prediction_for(model: Model, instance: Instance) -> np.ndarray:

@@ -22,7 +22,8 @@ def checked(file: ProjectFile, spec: ModelSpec | None, before: ProjectRecord | N
     """
     explainer = get_explainer(file.explainer or DEFAULT_EXPLAINER)
     if spec is None:
-        return {"file": file, "explainer": explainer.name}
+        unnamed = before and not (file.explainer or before.file.explainer)
+        return {"file": file, "explainer": before.explainer if before and unnamed else explainer.name}
     offered = dict.fromkeys((*file.label_names, *file.renaming.names), 0)
     spec = match_model(pin_model(spec), offered, negative_label=file.negative, closed=True)
     model = load_model(spec)

@@ -28,7 +28,8 @@ class DifferentiableModel(NeuralModel):
             ids = np.stack([window.ids, np.where(window.of_words, self.network.unknown, window.ids)])
             embeddings, baseline = self.network.embed(torch.from_numpy(ids).to(self.network.device)).split(1)
             logits = partial(self._share, window.row(), len(windows), bits)
-            yield EmbeddedWindow(embeddings, baseline, logits, partial(window.to_words, words=len(instance.words)))
+            to_words = partial(window.to_words, words=len(instance.words))
+            yield EmbeddedWindow(embeddings, baseline, logits, to_words, window.span.stop)
 
     def _share(self, row: Row, windows: int, bits: int, embeddings: torch.Tensor) -> torch.Tensor:
         if self.network.padding is None and len(embeddings) > 1:

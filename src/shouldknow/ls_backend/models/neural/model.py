@@ -1,7 +1,7 @@
 """A network as a model: windows, masking, and a faster copy for as long as it agrees."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -22,11 +22,15 @@ _TOLERANCE = 0.5
 class NeuralModel:
     """The logits of a text are the mean of its windows' logits."""
 
+    reads_in_windows = True
+    """A mask costs only the windows that it changes."""
+
     def __init__(self, info: ModelInfo, network: Network) -> None:
         self.labels, self.version, self.training_texts = info.labels, info.version, info.training_texts
         self.network = network.to(best_device()).eval().requires_grad_(False)
         self.shares_cores = self.network.device.type == "cpu"
         self.windows = lru_cache(maxsize=32)(network.split)
+        self._unchanged: Callable[[Runner, Instance], dict[int, np.ndarray]] = lru_cache(maxsize=32)(lambda *_: {})
         self._original = partial(run_original, self.network)
         self._faster = FasterRuntimes(self.network)
         self._reported: set[int] = set()
@@ -70,7 +74,13 @@ class NeuralModel:
     def _masked(self, run: Runner, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
         windows = self.windows(instance)
         logits = np.zeros((len(keep), len(self.labels)))
-        for window in windows if len(keep) else ():
+        unchanged, always = self._unchanged(run, instance), keep.all(axis=0)
+        for number, window in enumerate(windows if len(keep) else ()):
+            if always[window.span].all():
+                if number not in unchanged:
+                    unchanged[number] = run([window.row()])
+                logits += unchanged[number]
+                continue
             # Most masks of a long text leave most windows as they were, and each distinct input runs once.
             seen = keep[:, window.covers(keep.shape[1])]
             _, distinct, copies = np.unique(seen, axis=0, return_index=True, return_inverse=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,12 @@ class Pieces:
     @property
     def of_words(self) -> np.ndarray:
         return self.stop > self.first
+
+    @cached_property
+    def span(self) -> slice:
+        """From its first word to its last."""
+        stop = int(self.stop.max(initial=0))
+        return slice(int(self.first[self.of_words].min(initial=stop)), stop)
 
     def covers(self, words: int) -> np.ndarray:
         return self.to_words(np.ones(len(self)), words) > 0
