@@ -233,7 +233,7 @@ def test_a_function_stays_where_it_is_and_the_message_says_so(machine, tmp_path,
     with (tmp_path / "own" / "function.py").open("a") as code:
         code.write("# edited\n")
     versions.follow_model(other, 1)
-    with pytest.raises(ShouldKnowError, match=rf"is not version {version} on .*: it is version .* is not copied"):
+    with pytest.raises(ShouldKnowError, match=rf"lacks version {version}: it is version .* is not copied"):
         other.model_of(other.find(1))
     shutil.rmtree(tmp_path / "own")
     with pytest.raises(ShouldKnowError, match="Put the same code in the same place on each"):

@@ -140,6 +140,27 @@ def test_a_failure_on_a_worker_is_the_commands(pool, tmp_path):
     eventually(lambda: not pool.leftovers(), seconds=20, pause=0.05)
 
 
+def test_a_function_whose_weights_differ_on_the_worker_is_noticed(pool, tmp_path):
+    (code := tmp_path / "model.py").write_text(
+        "from pathlib import Path\n"
+        "share = float(Path(__file__).with_name('weights').read_text())\n"
+        "classify = lambda texts: [{'a': share, 'b': 1 - share} for _ in texts]\n"
+    )
+    (tmp_path / "weights").write_text("0.3")
+    loaded = shouldknow.load_model(f"{code}:classify")
+    (tmp_path / "weights").write_text("0.4")
+    with pytest.raises(ShouldKnowError, match=r"answers '0' otherwise on \S+ than here"):
+        pool.explain(texts("Ada founded Acme"), loaded, explainer="occlusion")
+
+
+@pytest.mark.slow
+def test_a_transformers_pipeline_in_memory_reaches_the_workers(pool):
+    from transformers import pipeline
+
+    model = pipeline("text-classification", spec_of("bert").source)
+    assert dict(pool.explain(JUDGED, model)) == dict(shouldknow.explain(JUDGED, model))
+
+
 def test_what_cannot_work_is_refused_at_once(idle, tmp_path):
     with pytest.raises(ShouldKnowError, match="queue=True needs the workers' Redis"):
         shouldknow.explain(JUDGED, spec_of("linear"), queue=True, home=tmp_path / "other")

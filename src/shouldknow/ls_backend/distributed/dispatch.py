@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Batch:
+class Batch:
     instances: list[Instance]
     number: int | None = None
     """Another for each attempt, so that a worker that was given up on cannot answer. None while it is not in Redis."""
@@ -56,23 +56,22 @@ class Dispatcher:
         self._characters, self._fewest = 0.0, 1
         self._looked_at, self._stalled_seconds = time.monotonic(), 0.0
 
-    def replies(self, request: Request, instances: Iterable[Instance]) -> Iterator[Reply]:
-        """Yield the replies to `request` for all the instances, in their order."""
-        rest, batches = iter(instances), deque[_Batch]()
+    def replies(self, request: Request, instances: Iterable[Instance]) -> Iterator[tuple[Batch, Reply]]:
+        """Yield the batches of all the instances in their order, each with its reply to `request`."""
+        rest, batches = iter(instances), deque[Batch]()
         self._characters, workers = 0, 1
         while True:
             while sum(b.reply is None for b in batches) < _OUT * workers and len(batches) < _AHEAD * workers:
                 if not (taken := self._take(rest, workers)):
                     break
-                batches.append(_Batch(taken))
+                batches.append(Batch(taken))
             if not batches:
                 return
             workers = self._look(request, [batch for batch in batches if batch.reply is None]) or workers
             if batches[0].reply is None:
                 time.sleep(_POLL_SECONDS)
             while batches and (reply := batches[0].reply):
-                batches.popleft()
-                yield reply
+                yield batches.popleft(), reply
 
     def close(self) -> None:
         """Take what is left out of Redis. A worker that is at a batch finishes it, and its reply goes nowhere."""
@@ -93,7 +92,7 @@ class Dispatcher:
                 break
         return taken
 
-    def _look(self, request: Request, batches: list[_Batch]) -> int:
+    def _look(self, request: Request, batches: list[Batch]) -> int:
         """Send and read what there is to, and return how many workers are alive."""
         # At most a second, as nobody was listening while this process was busy or suspended.
         seconds, self._looked_at = min(time.monotonic() - self._looked_at, 1), time.monotonic()
@@ -117,7 +116,7 @@ class Dispatcher:
             raise ServiceError(f"{trouble}. Start it again, or leave out --queue.")
         return workers
 
-    def _send(self, request: Request, batch: _Batch) -> None:
+    def _send(self, request: Request, batch: Batch) -> None:
         self._sent.add(number := next(self._numbers))
         message = request.model_copy(update={"instances": batch.instances}).model_dump_json()
         self._queue.submit_batch(self._run_id, number, message, kept_seconds=KEPT_SECONDS)
@@ -127,7 +126,7 @@ class Dispatcher:
         self._queue.drop_batch(self._run_id, number, abandoned=number in self._abandoned)
         self._sent.remove(number)
 
-    def _read(self, batch: _Batch, number: int, seconds: float) -> None:
+    def _read(self, batch: Batch, number: int, seconds: float) -> None:
         key = self._queue.batch_key(self._run_id, number)
         found: Any = self._queue.redis.pipeline().expire(key, KEPT_SECONDS).lrange(key, batch.read, -1)  # type: ignore[union-attr]
         exists, entries = found.execute()
@@ -150,7 +149,7 @@ class Dispatcher:
                 raise ServiceError(f"Workers stopped {_ATTEMPTS} times while explaining the {items}. {remedy}")
             log.warning("A worker on %s has stopped. Another takes its %s.", batch.host, items)
 
-    def _accept(self, batch: _Batch, reply: Reply) -> None:
+    def _accept(self, batch: Batch, reply: Reply) -> None:
         if reply.trouble is None:
             batch.reply, self._fewest = reply, reply.cores
             characters = sum(len(instance.text) for instance in batch.instances)

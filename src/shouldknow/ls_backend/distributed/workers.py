@@ -15,10 +15,11 @@ from shouldknow.analysis.core.errors import InputError, ServiceError
 from shouldknow.analysis.core.records import Explanation, Instance
 from shouldknow.analysis.core.wording import counted
 from shouldknow.analysis.evaluation.explainers import Trial
-from shouldknow.ls_backend.distributed.dispatch import KEPT_SECONDS, Dispatcher
+from shouldknow.ls_backend.distributed.dispatch import KEPT_SECONDS, Batch, Dispatcher
 from shouldknow.ls_backend.distributed.messages import Method, Reply, Request
 from shouldknow.ls_backend.explainers import Explainer, check_explainer
 from shouldknow.ls_backend.models import Model, ModelSpec, describe_model, pin_model
+from shouldknow.ls_backend.models.sources import function
 from shouldknow.ls_backend.models.sources.described import llm_file_of
 from shouldknow.ls_backend.models.sources.in_memory import InMemory
 from shouldknow.ls_backend.models.sources.registry import files_of
@@ -27,6 +28,9 @@ from shouldknow.ls_backend.project.workspace import Workspace
 from shouldknow.ls_backend.queues import RedisQueue
 from shouldknow.ls_backend.settings import Settings
 from shouldknow.ls_backend.store.copies import Run
+
+_TOLERANCE = 1e-3
+"""Another processor moves a probability by less than this."""
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +103,21 @@ class Workers:
             self._spec, self._version = _spec_behind(model, self._spec), model.version
             self._offer()
         assert self._version == model.version, "one model for each run"
-        return self._dispatcher.replies(Request.model_validate({"methods": methods, **asked}), instances)
+        replies = self._dispatcher.replies(Request.model_validate({"methods": methods, **asked}), instances)
+        return (self._checked(model, batch, reply) for batch, reply in replies)
+
+    def _checked(self, model: Model, batch: Batch, reply: Reply) -> Reply:
+        """Return the reply, unless a function answers otherwise there. Its version does not cover what it loads."""
+        first = next(iter(reply.explanations or [row[0].explanation for row in reply.trials]), None)
+        if first and function.recognises(self._spec.source):
+            own = model.predict([instance for instance in batch.instances if instance.id == first.instance_id])[0]
+            if any(abs(first.probabilities[name] - p) > _TOLERANCE for name, p in zip(model.labels, own, strict=True)):
+                raise InputError(
+                    f"answers {first.instance_id!r} otherwise on {batch.host} than here. "
+                    "Give each machine the same files for it to load, and restart the workers.",
+                    path=self._spec.source,
+                )
+        return reply
 
     def _offer(self) -> None:
         assert self._version is not None

@@ -149,7 +149,7 @@ class ModelCopies:
             found = f"it is version {describe_model(spec).version}"
         except InputError as error:
             found = error.cause.partition(". ")[0].rstrip(".")
-        return InputError(f"is not version {version} on {socket.gethostname()}: {found}. {remedy}", path=spec.source)
+        return InputError(f"{socket.gethostname()} lacks version {version}: {found}. {remedy}", path=spec.source)
 
 
 def _is_named(spec: ModelSpec) -> bool:
