@@ -1,15 +1,14 @@
-"""Which explainer to trust on CoNLL04 dev, and our default beside `shap.Explainer` (Partition)."""
+"""Which explainer to trust on CoNLL04 dev."""
 
 from collections.abc import Sequence
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from benchmarks.stock import StockPartition
 from benchmarks.trials import trials
 from shouldknow.analysis.core.options import AnalysisOptions
 from shouldknow.analysis.core.records import Dataset
 from shouldknow.analysis.evaluation.explainers import ExplainerRanking, choose_explainer
-from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, EXPLAINERS, Explainer, get_explainer
+from shouldknow.ls_backend.explainers import EXPLAINERS, Explainer, get_explainer
 from shouldknow.ls_backend.models import Model
 
 
@@ -41,15 +40,11 @@ def show(comparison: ExplainerRanking) -> None:
 
 def main() -> None:
     arguments = conll04.parser(__doc__)
-    arguments.add_argument("--items", type=int, help="judged items for our explainers; all by default")
-    arguments.add_argument("--partition-items", type=int, default=40)
+    arguments.add_argument("--items", type=int, help="judged items; all by default")
     args = arguments.parse_args()
     model = conll04.model(args.data)
     able = [explainer for explainer in map(get_explainer, EXPLAINERS) if explainer.supports(model)]
     show(compare(model, able, conll04.judged(args.data, args.items)))
-    if args.partition_items:
-        pair = [StockPartition(), get_explainer(DEFAULT_EXPLAINER)]
-        show(compare(model, pair, conll04.judged(args.data, args.partition_items)))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ import numpy as np
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from benchmarks.references import SENTENCES, references, sentences
-from benchmarks.stock import StockKernel, StockLime, StockPartition
+from benchmarks.references import references
+from benchmarks.sentences import SENTENCES, relations
+from benchmarks.stock import StockKernel, StockLime
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import units_of
 from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, Explainer, explain_all, get_explainer
@@ -27,7 +28,7 @@ _WARM_UP = Instance.from_words("warm-up", ["one", "two", "three"])
 class Entrant:
     title: str
     explainer: Explainer
-    reference: str | None
+    reference: str
     """The field of `References` that it estimates."""
     cut_down: bool = False
     """Gets, on each sentence, as many samples as our default made model calls."""
@@ -40,17 +41,12 @@ def races() -> list[list[Entrant]]:
     return [
         [kernel, *_ours(Shap), replace(kernel, title=f"{kernel.title}, cut to our calls", cut_down=True)],
         [lime, *_ours(Lime), replace(lime, title=f"{lime.title}, cut to our calls", cut_down=True)],
-        [
-            Entrant("`shap.Explainer` (Partition)", StockPartition(), None),
-            Entrant(f"`{DEFAULT_EXPLAINER}`", get_explainer(DEFAULT_EXPLAINER), None),
-        ],
     ]
 
 
 def _ours(kind: type[Shap] | type[Lime]) -> list[Entrant]:
     return [
         Entrant(f"`{kind.name}`", kind(), kind.name),
-        Entrant(f"`{kind.name} --accuracy 0.9`", kind(accuracy=0.9), kind.name),
         Entrant(f"`{kind.name} --accuracy 0.99 --samples 2048`", kind(accuracy=0.99, samples=2048), kind.name),
     ]
 
@@ -68,13 +64,11 @@ def run(model: Model, race: Sequence[Entrant], instances: Sequence[Instance]) ->
             explanation = replace(entrant.explainer, **settings).explain(model, instance)
             seconds[row, column] = time.process_time() - started
             calls[row, column] = explanation.diagnostics.get("calls", 0)
-            if entrant.reference:
-                weights = [explanation.weights[unit[0]] for unit in units_of(instance)]
-                correlations[row, column] = np.corrcoef(weights, getattr(converged, entrant.reference))[0, 1]
+            weights = [explanation.weights[unit[0]] for unit in units_of(instance)]
+            correlations[row, column] = np.corrcoef(weights, getattr(converged, entrant.reference))[0, 1]
     for entrant, took, made, found in zip(race, seconds, calls, correlations, strict=True):
-        quality = [found.mean(), found.min()] if entrant.reference else [None, None]
         speed = f"{seconds[0].sum() / took.sum():.1f}"
-        yield [entrant.title, round(made.mean()) or None, f"{took.mean():.2f}", speed, *quality]
+        yield [entrant.title, round(made.mean()), f"{took.mean():.2f}", speed, found.mean(), found.min()]
 
 
 def project(model: Model, instances: Sequence[Instance]) -> Iterator[list[object]]:
@@ -96,7 +90,8 @@ def main() -> None:
     arguments.add_argument("--sentences", type=int, default=SENTENCES)
     arguments.add_argument("--project", type=int, default=1000, help="sentences in the project")
     args = arguments.parse_args()
-    model, instances = conll04.model(args.data), sentences(args.data, args.sentences)
+    model, dataset = relations(args.data, args.sentences)
+    instances = dataset.instances
     print(f"{cores()} cores; sentences of {[len(units_of(instance)) for instance in instances]} units")
     by_sentence = {i.text: i for name in ("test", "dev", "train") for i in conll04.split(args.data, name)}
     if args.project:
