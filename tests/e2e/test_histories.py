@@ -105,7 +105,8 @@ def flags_of_the_export(project, path):
         return listed(csv.DictReader(table))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_every_view_lists_the_same_flags_and_nothing_is_lost(site, tmp_path, seed):
     alone = Site.without_backend(site, tmp_path / "home")
     history, seen = History(alone, tmp_path, seed), set()

@@ -171,7 +171,7 @@ def test_no_copy_of_a_text_is_both_evaluated_and_worked_on_or_shown(quiet):
 def test_attaching_again_keeps_what_changed_while_the_model_loaded(quiet, monkeypatch):
     id, workspace = own_project(quiet, SENTIMENT, {"review": "Fine"}), quiet.connection._workspace
     lifecycle.attach_project(workspace, id, Attachment(), None, None)
-    load = lifecycle.checked
+    load = lifecycle.prepared
 
     def slowly(*arguments):
         monkeypatch.undo()
@@ -179,7 +179,7 @@ def test_attaching_again_keeps_what_changed_while_the_model_loaded(quiet, monkey
         quiet.connection.project(id).use_model(f"{MODELS}:sentiment")
         return load(*arguments)
 
-    monkeypatch.setattr(lifecycle, "checked", slowly)
+    monkeypatch.setattr(lifecycle, "prepared", slowly)
     record = lifecycle.attach_project(workspace, id, Attachment(), None, None)
     assert record.overrides == {"spammer": False}
     assert record.model.source.endswith(":sentiment")
