@@ -113,7 +113,7 @@ def _fixes(summary: Summary) -> Iterator[Fix]:
     """Yield what to fix: what would void the rest, then what keeps the model from shipping, then the largest causes."""
     yield from _set_up_wrongly(summary)
     if summary.counts.highlighted and summary.faithfulness and summary.faithfulness.faithful is False:
-        remedy = "Compare explainers with --explainer shap,integrated-gradients,occlusion before acting on the rest."
+        remedy = "Compare explainers with --explainer lime,shap,occlusion before acting on the rest."
         yield Fix("The explanations do not describe the model.", remedy, "faithfulness")
     for check in summary.readiness.checks[:1] if summary.readiness else ():
         if check.state is State.NOT_READY:

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand
 from typer.main import get_group
 
+from shouldknow.analysis.core.garbage import collecting_seldom
 from shouldknow.ls_backend.cli.help import PlainGroup, use_plain_values
 
 JOBS = {
@@ -87,9 +88,10 @@ _GROUPS = ("project", "model", "rules")
 
 class _Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
-        from shouldknow.ls_backend.cli.outputs import guard_commands
+        with collecting_seldom():
+            from shouldknow.ls_backend.cli.outputs import guard_commands
 
-        program, commands = typer.Typer(), deepcopy(import_module(f"{__package__}.{_MODULES[name]}").app)
+            program, commands = typer.Typer(), deepcopy(import_module(f"{__package__}.{_MODULES[name]}").app)
         program.add_typer(commands, name=name if name in _GROUPS else None)
         guard_commands(program)
         use_plain_values(program)
