@@ -1,11 +1,11 @@
 """Converged SHAP and LIME weights to measure error against, by plain regression at full precision."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import conll04
-from benchmarks.sentences import SENTENCES, relations
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import units_of
 from shouldknow.ls_backend.explainers.lime import lime_weights
@@ -16,6 +16,7 @@ from shouldknow.ls_backend.models import Model
 from shouldknow.ls_backend.models.neural.model import NeuralModel
 
 SAMPLES = 10_000
+SENTENCES = 5
 _EXACT_UP_TO = 13
 
 
@@ -27,6 +28,12 @@ class References:
     lime: np.ndarray
     stock_lime: np.ndarray
     """The library hides up to all of the words, not half, and so converges on other weights."""
+
+
+def sentences(data: Path, count: int) -> list[Instance]:
+    """Test relations at evenly spaced quantiles of length."""
+    ranked = sorted(conll04.split(data, "test"), key=lambda instance: (len(units_of(instance)), instance.id))
+    return [ranked[int((number + 0.5) / count * len(ranked))] for number in range(count)]
 
 
 def references(model: Model, instance: Instance) -> References:
@@ -62,10 +69,9 @@ def _evaluate(model: Model, instance: Instance) -> dict[str, np.ndarray]:
 def main() -> None:
     arguments = conll04.parser(__doc__)
     arguments.add_argument("--sentences", type=int, default=SENTENCES)
-    arguments.add_argument("--tuning", action="store_true", help="use the sentences that are set aside for tuning")
     args = arguments.parse_args()
-    model, dataset = relations(args.data, args.sentences, tuning=args.tuning)
-    for instance in dataset.instances:
+    model = conll04.model(args.data)
+    for instance in sentences(args.data, args.sentences):
         print(instance.id, len(references(model, instance).shap), "units", flush=True)
 
 

@@ -1,7 +1,7 @@
 """Our explainers beside the stock libraries: time, and error against converged references, in one run."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +9,11 @@ import numpy as np
 
 from benchmarks import conll04
 from benchmarks.printing import print_table
-from benchmarks.references import references
-from benchmarks.sentences import SENTENCES, relations
+from benchmarks.references import SENTENCES, references, sentences
 from benchmarks.stock import StockKernel, StockLime
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.metrics.faithfulness import units_of
-from shouldknow.ls_backend.explainers import DEFAULT_EXPLAINER, Explainer, explain_all, get_explainer
+from shouldknow.ls_backend.explainers import Explainer
 from shouldknow.ls_backend.explainers.lime import Lime
 from shouldknow.ls_backend.explainers.shap import Shap
 from shouldknow.ls_backend.models import Model
@@ -71,34 +70,14 @@ def run(model: Model, race: Sequence[Entrant], instances: Sequence[Instance]) ->
         yield [entrant.title, round(made.mean()), f"{took.mean():.2f}", speed, found.mean(), found.min()]
 
 
-def project(model: Model, instances: Sequence[Instance]) -> Iterator[list[object]]:
-    def timed(work: Callable[[], object]) -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
-
-    explainer = get_explainer(DEFAULT_EXPLAINER)
-    explainer.explain(model, _WARM_UP)
-    plain = timed(lambda: model.predict(instances))
-    explained = timed(lambda: list(explain_all(model, explainer, instances)))
-    yield ["Batched prediction", f"{plain:.1f}", "1.0"]
-    yield [f"`{DEFAULT_EXPLAINER}`, prediction included", f"{explained:.1f}", f"{explained / plain:.1f}"]
-
-
 def main() -> None:
     arguments = conll04.parser(__doc__)
     arguments.add_argument("--sentences", type=int, default=SENTENCES)
-    arguments.add_argument("--project", type=int, default=1000, help="sentences in the project")
     args = arguments.parse_args()
-    model, dataset = relations(args.data, args.sentences)
-    instances = dataset.instances
+    model, instances = conll04.model(args.data), sentences(args.data, args.sentences)
     print(f"{cores()} cores; sentences of {[len(units_of(instance)) for instance in instances]} units")
-    by_sentence = {i.text: i for name in ("test", "dev", "train") for i in conll04.split(args.data, name)}
-    if args.project:
-        chosen = list(by_sentence.values())[: args.project]
-        print_table([f"{args.project} sentences", "Seconds", "Multiple"], project(model, chosen))
     header = ["Explainer", "Model calls", "Core-seconds", "Times faster", "Correlation", "Lowest"]
-    print_table(header, (row for race in races() if instances for row in run(model, race, instances)))
+    print_table(header, (row for race in races() for row in run(model, race, instances)))
 
 
 if __name__ == "__main__":
