@@ -27,7 +27,7 @@ def main() -> None:
         rows.append((f"`{name}`", len(suspects), shared[0], len(confirmed), shared[1], *others))
     print(f"{len(dataset.instances)} items, {sum(bool(item.correct) for item in fitted.items)} predicted correctly.")
     also = f"Of those, suspected by `{_REFERENCE}`"
-    print_table(("Explainer", "Suspected", also, "Confirmed", also, "Cleared", "Unmoved"), rows)
+    print_table(("Explainer", "Suspected", also, "Confirmed", also, "Refuted", "Unmoved"), rows)
 
 
 if __name__ == "__main__":

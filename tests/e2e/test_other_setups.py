@@ -94,7 +94,7 @@ def test_two_workers_with_a_torch_model_finish_twenty_jobs(site, tmp_path):
         other = Site(tmp_path)
         with beside("worker", "--home", tmp_path):
             project = other.connection.create_project(other.project().file, model=tmp_path / "model")
-            eventually(lambda: project.status().queue.workers == 4)
+            eventually(lambda: project.status().queue.workers == len(list(tmp_path.glob("logs/worker-*.log"))) + 1)
             project.import_data(Dataset(tuple(items)))
             for task in other.tasks(project.id):
                 other.annotate(task, "no_relation")
