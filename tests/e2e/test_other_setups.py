@@ -8,6 +8,7 @@ import pytest
 
 from shouldknow.analysis.core.records import NO_RELATION, Dataset
 from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.ls_backend.queues import LANES
 from shouldknow.ls_backend.services.processes import answers, free_port
 from shouldknow.ls_backend.training.options import TrainingOptions
 from shouldknow.ls_backend.training.trainer import train
@@ -94,7 +95,7 @@ def test_two_workers_with_a_torch_model_finish_twenty_jobs(site, tmp_path):
         other = Site(tmp_path)
         with beside("worker", "--home", tmp_path):
             project = other.connection.create_project(other.project().file, model=tmp_path / "model")
-            eventually(lambda: project.status().queue.workers == len(list(tmp_path.glob("logs/worker-*.log"))) + 1)
+            eventually(lambda: project.status().queue.workers == len(LANES) + 1)
             project.import_data(Dataset(tuple(items)))
             for task in other.tasks(project.id):
                 other.annotate(task, "no_relation")
