@@ -19,6 +19,7 @@ from tests.e2e.harness import Site, eventually, pair, started
 
 pytestmark = pytest.mark.slow
 
+WITH_REDIS = {"PATH": os.pathsep.join([str(Path(sys.prefix, "redis", "bin")), os.environ["PATH"]])}
 ON_SEEDED_WEIGHTS = ("the_verb_that_decides", "gradients_in_eight_bits", "cure_someone_elses_model")
 """These hold one seeded random model to a threshold, and another transformers draws other weights from that seed."""
 
@@ -58,15 +59,14 @@ def python(tmp_path_factory):
 def test_the_tests_without_servers_pass(python):
     chosen = " and ".join(f"not {name}" for name in ON_SEEDED_WEIGHTS)
     command = [python, "-m", "pytest", "-q", "--ignore=tests/e2e", "-k", chosen, "-p", "no:cacheprovider", "--tb=short"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | WITH_REDIS, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-20_000:] + done.stderr
 
 
 def test_the_loop_runs_on_redis(python, site, tmp_path):
     reach = ("--url", site.url, "--token", site.token, "--backend-port", free_port())
-    path = {"PATH": os.pathsep.join([str(Path(sys.prefix, "redis", "bin")), os.environ["PATH"]])}
     with started(
-        "up", "--home", tmp_path, *reach, log=tmp_path / "up.log", env=path, program=(python, "-m", "shouldknow")
+        "up", "--home", tmp_path, *reach, log=tmp_path / "up.log", env=WITH_REDIS, program=(python, "-m", "shouldknow")
     ):
         lowest = Site(tmp_path)
         project = lowest.project([pair("a", "Ada reportedly joined Acme")])

@@ -1,7 +1,7 @@
 shouldknow: 1
 title: shouldknow demo
 overlap: 1
-# Slower than the default and more faithful, which a small project can afford.
+# Slower than the default and more precise, which a small project can afford.
 explainer: lime
 analysis:
   targets: {precision: 0.85, recall: 0.85}
