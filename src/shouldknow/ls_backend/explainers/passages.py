@@ -38,7 +38,8 @@ def passage_drops(
     Stretches of passages then share one fall, and only the weightiest are divided again.
     """
     sizes, drops = np.array([len(passage) for passage in passages]), np.zeros(len(passages))
-    unsettled, calls = np.arange(len(passages)), 0
+    unsettled: np.ndarray = np.arange(len(passages))
+    calls = 0
     while len(unsettled):
         stretches = np.array_split(unsettled, len(unsettled) if windowed else min(len(unsettled), _MOST_STRETCHES))
         hidden = [joined([unit for number in stretch for unit in passages[number]]) for stretch in stretches]

@@ -74,7 +74,7 @@ class NeuralModel:
     def _masked(self, run: Runner, instance: Instance, keep: np.ndarray, *, remove: bool = False) -> np.ndarray:
         windows = self.windows(instance)
         logits = np.zeros((len(keep), len(self.labels)))
-        unchanged, always = self._unchanged(run, instance), keep.all(axis=0)
+        unchanged, always = self._unchanged(run, instance), np.asarray(keep.all(axis=0))
         for number, window in enumerate(windows if len(keep) else ()):
             if always[window.span].all():
                 if number not in unchanged:
