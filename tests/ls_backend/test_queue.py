@@ -229,6 +229,8 @@ def test_nothing_is_lost_or_doubled(idle, tmp_path, fault):
         said = process.communicate()[1]
         assert process.returncode == 0 and ("Another takes its" in said) == (fault != "Redis emptied"), said
         assert fault != "killed" or eventually(lambda: not idle.leftovers(), seconds=20)
+        # An emptied Redis knows of no worker until their next heartbeat.
+        eventually(idle.queue.file_workers)
         assert len(idle.explain(JUDGED, spec_of("linear"))) == len(RELATIONS)
     assert (tmp_path / "out" / "there.jsonl").read_text() == (tmp_path / "here.jsonl").read_text()
 
