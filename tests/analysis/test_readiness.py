@@ -14,7 +14,7 @@ from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.crowd.aggregation import CrowdSkills
 from shouldknow.analysis.evaluation.readiness import State, readiness_of
 from shouldknow.analysis.stats.bootstrap import mean_estimate
-from shouldknow.analysis.stats.intervals import Rate
+from shouldknow.analysis.stats.intervals import Interval, Rate, wilson_bounds
 from shouldknow.analysis.stats.sampling import groups_of
 from tests.studies import SHORTCUT, study
 
@@ -251,3 +251,13 @@ def test_every_score_leaves_out_the_same_items_and_says_so(tmp_path):
     assert [line["correct"] for line in lines] == [*[None] * 6, True, False, False, False, None, None]
     assert [line["left_out"] for line in lines] == [*["trained_on"] * 6, *[None] * 4, "tied", "unlabelled"]
     assert "It is unknown whether" in diagnose(dataset, explanations).summary.coverage.note
+
+
+@pytest.mark.parametrize("risk", [0.025, 0.05, 0.1])
+def test_wilsons_bounds_are_scipys(risk):
+    assert wilson_bounds(0, 0, risk=risk) == Interval(0, 1)
+    for items in (1, 2, 7, 40, 5000):
+        for hits in {0, 1, items // 3, items - 1, items}:
+            ours = wilson_bounds(hits, items, risk=risk)
+            theirs = binomtest(hits, items).proportion_ci(1 - 2 * risk, "wilson")
+            assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-12)

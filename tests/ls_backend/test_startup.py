@@ -7,13 +7,13 @@ import pytest
 
 from tests.released.stored import sqlite_home
 
-HEAVY = {"torch", "sklearn", "pandas", "openai", "alembic"}
+HEAVY = {"torch", "sklearn", "pandas", "openai", "alembic", "scipy.stats"}
 
 
 def imported(*arguments, cwd):
     command = [sys.executable, "-X", "importtime", "-m", "shouldknow", *map(str, arguments)]
     lines = subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stderr.splitlines()
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+    return {line.rpartition("|")[2].strip() for line in lines}
 
 
 @pytest.mark.parametrize(

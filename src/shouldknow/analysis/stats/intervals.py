@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 import scipy
@@ -57,12 +57,15 @@ def exact_bounds(rate: float, items: float, *, risk: float) -> Interval:
     )
 
 
-@lru_cache(1024)
 def wilson_bounds(hits: int, items: int, *, risk: float) -> Interval:
     """Return Wilson's bounds on a rate, each wrong about `risk` of the time."""
-    from scipy.stats import binomtest
-
-    return Interval(*map(float, binomtest(hits, items).proportion_ci(1 - 2 * risk, "wilson") if items else (0, 1)))
+    # `scipy.stats` has these, but importing it would add half again to the time of `status`.
+    if not items:
+        return Interval(0.0, 1.0)
+    z = NormalDist().inv_cdf(1 - risk)
+    centre = (hits + z**2 / 2) / (items + z**2)
+    margin = z * (hits * (items - hits) / items + z**2 / 4) ** 0.5 / (items + z**2)
+    return Interval(centre - margin if hits else 0.0, centre + margin if hits < items else 1.0)
 
 
 def mean_bounds(values: Sequence[float], *, risk: float) -> Interval:
