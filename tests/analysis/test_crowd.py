@@ -20,6 +20,7 @@ from shouldknow.analysis.crowd.qualification import (
     QualityOptions,
     rate_annotators,
 )
+from shouldknow.analysis.crowd.skills import fit_skills
 from tests.records import at, judged, relation
 
 ITEM = relation()
@@ -186,3 +187,25 @@ def test_very_many_labels_or_annotators_take_little_memory_and_give_chance(shape
     assert peak < 30e6
     assert figures.label_alpha == pytest.approx(0, abs=0.02)
     assert figures.pairwise_f1 == pytest.approx(1 / min(labels, 6), abs=0.03)
+
+
+@pytest.mark.parametrize("labels", [60, 1000])
+@pytest.mark.parametrize("seed", range(3))
+def test_skill_on_very_many_labels_finds_each_accuracy_and_beats_the_majority(labels, seed):
+    rng, truths = random.Random(seed), {str(n): str(n % labels) for n in range(3000)}
+    accuracies = {"guesser": 0.0} | {str(n): rng.uniform(0.6, 0.95) for n in range(9)}
+    answers = {
+        item: [
+            (name, truth if rng.random() < accuracies[name] else str(rng.randrange(labels)))
+            for name in rng.sample(list(accuracies), 3)
+        ]
+        for item, truth in truths.items()
+    }
+    skills = fit_skills((item, *answer) for item, given in answers.items() for answer in given)
+    assert skills.accuracies == pytest.approx(accuracies, abs=0.07) and not skills.confusions
+    by_skill = by_majority = 0
+    for item, given in answers.items():
+        scores, said = skills.scores(given), [label for _, label in given]
+        by_skill += max(scores, key=scores.get) == truths[item]
+        by_majority += max(said, key=said.count) == truths[item]
+    assert by_skill > by_majority + 60
