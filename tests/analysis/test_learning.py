@@ -1,5 +1,6 @@
 """The linear model, the recipes that use highlights, and the choice among them."""
 
+import tracemalloc
 from dataclasses import replace
 from random import Random
 
@@ -9,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shouldknow.analysis.core.records import NO_RELATION, Entity, Instance
+from shouldknow.analysis.core.text import instance_from_text
+from shouldknow.analysis.learning import linear
 from shouldknow.analysis.learning.choice import choose_for_network, choose_recipe, within_budget
 from shouldknow.analysis.learning.informativeness import marks_are_informative
 from shouldknow.analysis.learning.items import TrainingItem, with_random_marks, without_marks
@@ -196,3 +199,34 @@ def test_the_opinion_on_an_item_never_rests_on_its_own_label():
         for own in (items[0], flipped)
     )
     assert first == pytest.approx(second)
+
+
+def intents(labels, each):
+    rng = Random(0)
+    return [
+        TrainingItem(
+            replace(instance_from_text(f"{n} {k}", f"w{rng.randrange(30)} w{rng.randrange(30)} key{k}"), label=str(k)),
+            frozenset({2}),
+        )
+        for k in range(labels)
+        for n in range(each + k % 3)
+    ]
+
+
+def test_soft_targets_give_the_model_of_repeated_rows(monkeypatch):
+    items = apply_recipe(intents(25, 4), HighlightRecipe.KEEP_AND_BLANK)
+    asked, soft = [item.instance for item in items], LinearLearner()(items)
+    monkeypatch.setattr(linear, "_MOST_REPEATS", 25)
+    monkeypatch.setattr(linear, "_TOLERANCE", 1e-8)
+    assert soft.predict(asked) == pytest.approx(LinearLearner()(items).predict(asked), abs=0.02)
+
+
+def test_blank_copies_cost_no_more_than_other_items_with_very_many_labels():
+    items = intents(300, 2)
+    fitted(*instances(reviews(10)))
+    tracemalloc.start()
+    model = LinearLearner()(apply_recipe(items, HighlightRecipe.KEEP_AND_BLANK))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 150e6 and accuracy(model, items) == 1
+    assert HighlightOpinion.if_helpful(items, NO_RELATION) is None

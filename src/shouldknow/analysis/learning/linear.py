@@ -11,12 +11,16 @@ import scipy
 from shouldknow.analysis.core.records import Instance
 from shouldknow.analysis.counterfactuals.edits import keep_words
 from shouldknow.analysis.learning.items import TrainingItem
+from shouldknow.analysis.learning.soft_targets import regress_on_soft_targets
 from shouldknow.analysis.learning.terms import TermVector, hashes, terms_of
 
 _INVERSE_PENALTY = 10.0
 _STRESS = 3.0
 """How much larger a term is made if people have marked it, so that the penalty holds its weight back less."""
 _AT_ONCE = 1000
+_TOLERANCE = 1e-3
+_MOST_REPEATS = 20
+"""scikit-learn takes one label for a row, so a row with several is repeated, at a cost of the labels squared."""
 
 
 def _read(instance: Instance) -> TermVector:
@@ -134,8 +138,10 @@ def _regress(table: Any, targets: np.ndarray, weights: np.ndarray) -> tuple[np.n
     # On a few dozen items, a chance majority would win most predictions. A clear one keeps half its advantage.
     balancing = (len(shares) * shares) ** (-1 if shares.max() < 2 * shares.min() else -0.5)
     targets = targets * weights[:, None] * balancing
+    if np.count_nonzero(targets, axis=1).max() > _MOST_REPEATS:
+        return regress_on_soft_targets(table, targets, inverse_penalty=_INVERSE_PENALTY, tolerance=_TOLERANCE)
     rows, labels = np.nonzero(targets)
-    fitted = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", tol=1e-3)
+    fitted = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", tol=_TOLERANCE)
     fitted.fit(table[rows], labels, sample_weight=targets[rows, labels])
     if len(shares) == 2:
         return fitted.coef_.T * [-0.5, 0.5], fitted.intercept_ * [-0.5, 0.5]

@@ -15,6 +15,8 @@ from shouldknow.analysis.stats.sampling import fold_of
 
 _VALIDATED = BUDGET // 5
 """Words. A live project fits its risks again and again, so the recipe is chosen on fewer than `train` takes."""
+_MOST_LABELS = 50
+"""Each fold's model holds a weight for every term and label."""
 
 
 class HighlightOpinion:
@@ -34,7 +36,7 @@ class HighlightOpinion:
         With labels alone it only adds to `SecondOpinion` where there are targets, which that one does not read.
         On relations no recipe has been seen to win, and trying them would add seconds to every fit.
         """
-        if any(item.instance.types for item in items):
+        if any(item.instance.types for item in items) or len({item.instance.label for item in items}) > _MOST_LABELS:
             return None
         learn = LinearLearner()
         recipe = choose_recipe(items, learn, negative_label=negative_label, seed=0, budget=_VALIDATED).recipe
