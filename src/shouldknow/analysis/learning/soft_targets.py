@@ -15,7 +15,6 @@ def regress_on_soft_targets(
     penalties = np.append(np.full(shape[0] - 1, 1 / inverse_penalty), 0)[:, None] / targets.sum()
     targets = targets / targets.sum()
     totals = targets.sum(axis=1, keepdims=True)
-    latest: dict[str, np.ndarray] = {}
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(shape)
@@ -24,9 +23,7 @@ def regress_on_soft_targets(
         return float(np.vdot(pull, weights) / 2 - np.vdot(targets, logs)), gradient.ravel()
 
     def curvature(flat: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        if latest.get("at") is not flat:
-            latest.update(at=flat, chances=scipy.special.softmax(table @ flat.reshape(shape), axis=1))
-        step, chances = direction.reshape(shape), latest["chances"]
+        step, chances = direction.reshape(shape), scipy.special.softmax(table @ flat.reshape(shape), axis=1)
         moved = chances * (table @ step)
         moved -= chances * moved.sum(axis=1, keepdims=True)
         return (table.T @ (totals * moved) + penalties * step).ravel()
