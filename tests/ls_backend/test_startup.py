@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import accumulate
 
 import pytest
 
@@ -13,7 +14,9 @@ HEAVY = {"torch", "sklearn", "pandas", "openai", "alembic", "scipy.stats"}
 def imported(*arguments, cwd):
     command = [sys.executable, "-X", "importtime", "-m", "shouldknow", *map(str, arguments)]
     lines = subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stderr.splitlines()
-    return {line.rpartition("|")[2].strip() for line in lines}
+    # With their parents, as a package that `importlib` loads is listed only by its modules.
+    modules = (line.rpartition("|")[2].strip() for line in lines)
+    return {name for module in modules for name in accumulate(module.split("."), "{}.{}".format)}
 
 
 @pytest.mark.parametrize(
