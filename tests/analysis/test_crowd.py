@@ -1,5 +1,4 @@
 import random
-import tracemalloc
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -21,6 +20,7 @@ from shouldknow.analysis.crowd.qualification import (
     rate_annotators,
 )
 from shouldknow.analysis.crowd.skills import fit_skills
+from tests.memory import with_peak_bytes
 from tests.records import at, judged, relation
 
 ITEM = relation()
@@ -180,10 +180,7 @@ def test_alpha_is_the_reference_librarys(seed):
 @pytest.mark.parametrize(("shape", "labels"), [((1000, 3), 1000), ((1, 1500), 4)], ids=["labels", "annotators"])
 def test_very_many_labels_or_annotators_take_little_memory_and_give_chance(shape, labels):
     data = _crowd(np.random.default_rng(0).integers(labels, size=shape))
-    tracemalloc.start()
-    figures = measure_agreement(data)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    figures, peak = with_peak_bytes(lambda: measure_agreement(data))
     assert peak < 30e6
     assert figures.label_alpha == pytest.approx(0, abs=0.02)
     assert figures.pairwise_f1 == pytest.approx(1 / min(labels, 6), abs=0.03)

@@ -1,6 +1,5 @@
 """The linear model, the recipes that use highlights, and the choice among them."""
 
-import tracemalloc
 from dataclasses import replace
 from random import Random
 
@@ -10,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shouldknow.analysis.core.records import NO_RELATION, Entity, Instance
-from shouldknow.analysis.core.text import instance_from_text
 from shouldknow.analysis.learning import linear
 from shouldknow.analysis.learning.choice import choose_for_network, choose_recipe, within_budget
 from shouldknow.analysis.learning.informativeness import marks_are_informative
@@ -28,6 +26,7 @@ from shouldknow.analysis.risk import LabelledPrediction, RiskInputs, RiskModel, 
 from shouldknow.analysis.risk.features.highlight_opinion import HighlightOpinion
 from tests import records
 from tests.highlighted import OTHER, accuracy, instances, reviews
+from tests.memory import with_peak_bytes
 from tests.records import at, relation
 
 SHIFTED = reviews(100, seed=9, agreeing=0)
@@ -205,7 +204,9 @@ def intents(labels, each):
     rng = Random(0)
     return [
         TrainingItem(
-            replace(instance_from_text(f"{n} {k}", f"w{rng.randrange(30)} w{rng.randrange(30)} key{k}"), label=str(k)),
+            Instance.from_words(
+                f"{n} {k}", [f"w{rng.randrange(30)}", f"w{rng.randrange(30)}", f"key{k}"], label=str(k)
+            ),
             frozenset({2}),
         )
         for k in range(labels)
@@ -223,10 +224,7 @@ def test_soft_targets_give_the_model_of_repeated_rows(monkeypatch):
 
 def test_blank_copies_cost_no_more_than_other_items_with_very_many_labels():
     items = intents(300, 2)
-    fitted(*instances(reviews(10)))
-    tracemalloc.start()
-    model = LinearLearner()(apply_recipe(items, HighlightRecipe.KEEP_AND_BLANK))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    fitted(*instances(reviews(10)))  # So that importing scikit-learn is not counted.
+    model, peak = with_peak_bytes(lambda: LinearLearner()(apply_recipe(items, HighlightRecipe.KEEP_AND_BLANK)))
     assert peak < 150e6 and accuracy(model, items) == 1
     assert HighlightOpinion.if_helpful(items, NO_RELATION) is None

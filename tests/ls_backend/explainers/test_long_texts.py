@@ -1,5 +1,4 @@
 import json
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from shouldknow.analysis.core.records import Entity, Instance
 from shouldknow.ls_backend.cli.program import app
 from shouldknow.ls_backend.explainers import EXPLAINERS, get_explainer
 from shouldknow.ls_backend.progress import track_words
+from tests.memory import with_peak_bytes
 from tests.model_zoo import model_of, spec_of
 from tests.toy_models import Formula
 
@@ -23,10 +23,7 @@ def text(words, **fields):
 def test_two_words_among_five_thousand_are_found_in_bounded_memory(name):
     model = Formula(lambda keep: 3 * keep[:, 4321] - keep[:, 17])
     get_explainer(name).explain(Formula(lambda keep: keep[:, 0]), text(9))
-    tracemalloc.start()
-    explanation = get_explainer(name).explain(model, text(5000))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    explanation, peak = with_peak_bytes(lambda: get_explainer(name).explain(model, text(5000)))
     assert (np.argmax(explanation.weights), np.argmin(explanation.weights)) == (4321, 17)
     assert explanation.diagnostics["calls"] < 1500
     assert peak < 150e6
